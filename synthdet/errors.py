@@ -1,0 +1,40 @@
+"""The two ways a call can fail for a reason that the user can mend, and the way to tell them something."""
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+_log = logging.getLogger("synthdet")
+notice = _log.warning
+
+
+class SynthdetError(Exception):
+    """A problem with the user's files. The message names the file or key, the cause and the mend."""
+
+
+class UsageError(SynthdetError):
+    """A wrong call: an argument that is out of range or contradicts another."""
+
+
+def bullets(heading: str, items: Collection[object]) -> str:
+    return "\n  ".join([heading, *map(str, items)])
+
+
+def a_few(items: Collection[object], most: int = 5) -> str:
+    shown = ", ".join(str(item) for item, _ in zip(items, range(most), strict=False))
+    return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def counted(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith(("s", "x")) else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """For going over files whose notices the user has had already."""
+    was, _log.disabled = _log.disabled, True
+    try:
+        yield
+    finally:
+        _log.disabled = was

@@ -1,0 +1,97 @@
+"""Rules for touching the disk: whose a file is, how one is replaced, and who may write in a folder."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+from typing import TextIO
+
+from synthdet.errors import SynthdetError
+
+StrPath = str | os.PathLike[str]
+
+DATASET_MARK = ".synthdet"
+EXPORT_MARK = ".synthdet-export"
+SIGNATURE = b"Written by synthdet"
+_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _LITTER
+
+
+def is_signed(file: Path) -> bool:
+    """Whether synthdet wrote this stand-alone file: a preview or a report says so in its first bytes."""
+    with file.open("rb") as stream:
+        return SIGNATURE in stream.read(96)
+
+
+def check_replaceable(file: Path) -> None:
+    if file.exists() and not (file.is_file() and is_signed(file)):
+        raise SynthdetError(f"{file} exists and synthdet did not write it. Choose another name with --out.")
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of path-2, path-3... that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())
+
+
+def composed(name: str) -> str:
+    """One spelling for accents, which macOS stores apart from their letters."""
+    return unicodedata.normalize("NFC", name)
+
+
+def class_name(text: str, origin: object) -> str:
+    """Any text that fits on one line of every format."""
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") or letter in "\ufffe\uffff" for letter in text):
+        raise SynthdetError(f"{origin}: the class {text!a} holds a control character or invalid text. Rename it.")
+    return composed(text)
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The user's files below `folder`, in an order that is the same everywhere; never synthdet's own output."""
+
+    def descend(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        for path in sorted(parent.iterdir(), key=lambda path: composed(path.name)):
+            if is_litter(path.name):
+                continue
+            if not path.is_dir():
+                yield path
+            elif path.resolve() not in above and not any((path / m).exists() for m in (DATASET_MARK, EXPORT_MARK)):
+                yield from descend(path, (*above, path.resolve()))
+
+    return descend(folder, (folder.resolve(),))
+
+
+def digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]
+
+
+@contextmanager
+def replacing(file: Path, scratch: Path) -> Iterator[TextIO]:
+    """Write text in the folder `scratch`, and rename it to `file` once it is whole."""
+    partial = scratch / f"{file.name}.partial"
+    with partial.open("w", encoding="utf-8", newline="\n") as stream:
+        yield stream
+    partial.replace(file)
+
+
+@contextmanager
+def sole_writer(mark: Path) -> Iterator[None]:
+    """Lock the folder that holds `mark`. The system frees the lock when the process dies."""
+    from filelock import FileLock, Timeout  # slow to import, and workers never lock
+
+    mark.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(mark / "lock").acquire(blocking=False)
+    except Timeout:
+        raise SynthdetError(
+            f"Another synthdet run is writing in {mark.parent}. Wait for it, or choose another folder with --out."
+        ) from None
+    with held:
+        yield

@@ -1,0 +1,159 @@
+"""Every recipe key, with its limits. The defaults are the `plain` preset; docs/recipes.md explains each key."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from synthdet.recipe.values import Angles, Colour, Counts, Fractions, Name, Share, Size, Weight
+
+
+class Section(BaseModel):
+    """A group of keys. An empty value, or `off` for a whole group, means the default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if given is False or (isinstance(given, str) and given.lower() in ("off", "false")):
+            return {}
+        if not isinstance(given, dict):
+            raise ValueError(f"this is a group: set one of {', '.join(cls.model_fields)} in it, or turn it `off`")
+        for key in given:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key `{key}`. Did you mean `{cls._nearest(str(key))}`?")
+        return {key: value for key, value in given.items() if value is not None}
+
+    @classmethod
+    def _nearest(cls, key: str) -> str:
+        """The closest key here or one group down, since a key is as often misplaced as mistyped."""
+        paths = {name: name for name in cls.model_fields}
+        for name, field in cls.model_fields.items():
+            if isinstance(field.default, Section):
+                paths = {inner: f"{name}.{inner}" for inner in type(field.default).model_fields} | paths
+        return paths[get_close_matches(key.lower(), paths, n=1, cutoff=0)[0]]
+
+
+class Dose(Section):
+    """How often an effect is applied, and how strongly against its usual range."""
+
+    chance: Share = 0
+    strength: float = Field(default=1, gt=0, le=2)
+
+
+Effect = Annotated[Dose, BeforeValidator(lambda v: v if isinstance(v, dict) or v in ("off", False) else {"chance": v})]
+
+
+class Background(Section):
+    kind: Literal["colour", "texture", "interface"] = "colour"
+    colour: Colour | None = None
+    photos: Share = 1
+    shapes: Counts = (0, 0)
+    text: Counts = (0, 0)
+
+
+class Pose(Section):
+    upright: Share = 0
+    perspective: float = Field(default=0, ge=0, le=70)
+    stretch: float = Field(default=0, ge=0, le=1)
+    mirror: bool = False
+
+
+class Layout(Section):
+    scatter: Weight = 1
+    cluster: Weight = 0
+    grid: Weight = 0
+    row: Weight = 0
+    overlap: bool = False
+    crop: bool = False
+    min_visible: float = Field(default=0.5, gt=0, le=1)
+    region: tuple[Share, Share, Share, Share] = (0, 0, 1, 1)
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        left, top, right, bottom = self.region
+        if left >= right or top >= bottom:
+            raise ValueError("region is [left, top, right, bottom] as shares of the canvas, and must have an area")
+        if not self.scatter + self.cluster + self.grid + self.row:
+            raise ValueError("give one of scatter, cluster, grid and row a weight above 0")
+        return self
+
+
+class Negatives(Section):
+    distractors: Counts = (1, 3)
+    decoys: Counts = (0, 0)
+    occluders: Share = 0
+    badges: Share = 0
+
+
+class Appearance(Section):
+    markings: Effect = Dose()
+    edges: Effect = Dose()
+    tint: Effect = Dose()
+    haze: Effect = Dose()
+    shading: Effect = Dose()
+    glare: Effect = Dose()
+    light: Effect = Dose()
+    shadow: Effect = Dose()
+
+
+class Camera(Section):
+    uneven_light: Effect = Dose()
+    white_balance: Effect = Dose()
+    exposure: Effect = Dose()
+    defocus: Effect = Dose()
+    motion: Effect = Dose()
+    low_resolution: Effect = Dose()
+    noise: Effect = Dose()
+    compression: Effect = Dose()
+
+
+class Recipe(Section):
+    sprites: Path | None = None
+    backgrounds: Path | None = None
+    distractors: Path | None = None
+    cutout: bool = False
+
+    per_class: int | None = Field(default=None, ge=1, le=10**8)
+    count: int | None = Field(default=None, ge=1, le=10**8)
+    seed: int = Field(default=0, ge=0, lt=2**64)
+
+    size: Size = (1024, 800)
+    format: Literal["jpg", "png"] = "jpg"
+    quality: int = Field(default=90, ge=1, le=100)
+
+    classes: tuple[Name, ...] = ()
+    class_weights: dict[Name, Weight] = {}
+    empty: float = Field(default=0, ge=0, le=0.99)
+
+    objects: Counts = (1, 10)
+    object_size: Fractions = (0.1, 0.3)
+    rotation: Angles = (0, 0)
+    boxes: Literal["visible", "whole"] = "visible"
+
+    background: Background = Background()
+    pose: Pose = Pose()
+    layout: Layout = Layout()
+    negatives: Negatives = Negatives()
+    appearance: Appearance = Appearance()
+    camera: Camera = Camera()
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _any_spelling(cls, name: Any) -> str:
+        return str(name).lower().replace("jpeg", "jpg")
+
+    @field_validator("objects")
+    @classmethod
+    def _has_a_lead(cls, objects: tuple[int, int]) -> tuple[int, int]:
+        if objects[0] < 1:
+            raise ValueError("start from 1; for images without objects, set `empty` to their share")
+        return objects
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.count and self.per_class:
+            raise ValueError("give count or per_class, not both")
+        return self

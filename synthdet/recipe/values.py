@@ -1,0 +1,62 @@
+"""The kinds of value that a recipe holds, and the spellings that people use for them."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+
+from synthdet.files import composed
+
+MAX_CANVAS_SIDE = 8192
+MAX_OBJECTS = 500
+
+
+def _ends(value: Any) -> Any:
+    parts = value.split(":") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
+    if len(parts) not in (1, 2):
+        raise ValueError("write a range as MIN:MAX, or one number")
+    return parts[0], parts[-1]
+
+
+def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("the smaller number comes first")
+    return ends
+
+
+def _either_way(value: Any) -> Any:
+    if isinstance(value, int | float) or (isinstance(value, str) and ":" not in value):
+        degrees = str(value).strip().lstrip("+-")
+        return f"-{degrees}", degrees
+    return _ends(value)
+
+
+def sides(value: Any) -> Any:
+    parts = re.split("[xX*\N{MULTIPLICATION SIGN}]", str(value)) if isinstance(value, str | int) else value
+    if not isinstance(parts, list | tuple) or len(parts) not in (1, 2):
+        raise ValueError("write a size as WIDTHxHEIGHT, such as 1024x800")
+    return parts[0], parts[-1]
+
+
+def _hex_colour(value: str) -> str:
+    if not re.fullmatch("#?[0-9a-fA-F]{6}", value):
+        raise ValueError("write a colour as six hex digits in quotes, such as '#1e90ff'")
+    return "#" + value[-6:].lower()
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Name = Annotated[str, AfterValidator(composed)]
+Colour = Annotated[str, AfterValidator(_hex_colour)]
+
+_Count = Annotated[int, Field(ge=0, le=MAX_OBJECTS)]
+Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_ends), AfterValidator(_ordered)]
+
+_Fraction = Annotated[float, Field(gt=0, le=2)]
+Fractions = Annotated[tuple[_Fraction, _Fraction], BeforeValidator(_ends), AfterValidator(_ordered)]
+
+_Angle = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees + 0.0)]  # -0.0 becomes 0.0
+Angles = Annotated[tuple[_Angle, _Angle], BeforeValidator(_either_way), AfterValidator(_ordered)]
+
+_Side = Annotated[int, Field(ge=16, le=MAX_CANVAS_SIDE)]
+Size = Annotated[tuple[_Side, _Side], BeforeValidator(sides), PlainSerializer(lambda size: f"{size[0]}x{size[1]}")]

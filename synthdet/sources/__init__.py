@@ -1,0 +1,1 @@
+"""The user's sprites and photos, checked and made ready to draw."""

@@ -1,0 +1,135 @@
+"""Everything that a recipe can draw, by number."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from synthdet.arrays import Pixels
+from synthdet.bundled import STARTER_SPRITES
+from synthdet.errors import SynthdetError, a_few, bullets, counted, notice
+from synthdet.files import composed, digest
+from synthdet.recipe import Recipe
+from synthdet.sources.blanks import blank_shapes
+from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.folders import labelled_files, ordered_classes, pictures_in
+from synthdet.sources.shelf import Shelf
+from synthdet.sources.sprite import Sprite, read_sprite, resized, shape_sprite
+
+T = TypeVar("T")
+PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
+
+
+class Catalog:
+    """Reads every sprite at once. Photos are read when first drawn, or now with `check_photos`."""
+
+    def __init__(self, recipe: Recipe, check_photos: bool = False) -> None:
+        self._recipe = recipe
+        self._shelf = Shelf()
+        self._largest = math.ceil(recipe.object_size[1] * min(recipe.size))
+        if not recipe.sprites:
+            notice("No sprites given, so using the starter set. Name a folder of your own cut-outs to use those.")
+        self._files = labelled_files(recipe.sprites or STARTER_SPRITES)
+        if recipe.distractors:
+            extra = pictures_in(recipe.distractors, "distractors")
+            known = {file for file, _ in self._files}
+            self._files = [(file, None if file in extra else label) for file, label in self._files]
+            self._files += [(file, None) for file in extra if file not in known]
+        self.photos = pictures_in(recipe.backgrounds, "backgrounds") if recipe.backgrounds else []
+        labels = [label for _, label in self._files if label is not None]
+        if not labels:
+            raise SynthdetError(f"distractors: {recipe.distractors} holds all the sprites. Give another folder.")
+        self.classes = ordered_classes(labels, recipe.classes, recipe.class_weights)
+
+        problems: list[str] = []
+        self.sprites = _read_all(self._shelve_sprite, len(self._files), problems)
+        _read_all(self._shelve_photo, len(self.photos) if check_photos else 0, problems)
+        if problems := problems + _twins(self.sprites):
+            raise SynthdetError(bullets(f"{counted(len(problems), 'problem')} with the pictures:", problems))
+        if whole := [sprite.file.name for sprite in self.sprites if sprite.file and sprite.is_opaque]:
+            notice(f"No transparency, so pasted whole: {a_few(whole)}. --cutout lifts objects off a plain backdrop.")
+
+        self.variants: dict[str | None, list[int]] = defaultdict(list)
+        for number, sprite in enumerate(self.sprites):
+            self.variants[sprite.label].append(number)
+        self.distractors = self.variants.pop(None, [])
+        self._blanks = [shape_sprite(shape, None, None, self._largest) for shape in blank_shapes()]
+        self.blanks = range(len(self.sprites), len(self.sprites) + len(self._blanks))
+        self.sprites += [sprite for sprite, _ in self._blanks]
+
+    def pixels(self, sprite: int, level: int = 0) -> Pixels:
+        """Premultiplied BGRA, prefiltered to 2 ** (level / 2) of the stored size."""
+
+        def make() -> Pixels:
+            if level:
+                return resized(self.pixels(sprite), 2 ** (level / 2))
+            if sprite in self.blanks:
+                return self._blanks[sprite - self.blanks.start][1]
+            return self._shelf.stored(f"sprite{sprite}", lambda: self._read_sprite(sprite)[1])
+
+        return self._shelf.remembered((sprite, level), make)
+
+    def photo(self, number: int) -> Pixels:
+        return self._shelf.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
+
+    def fingerprints(self) -> dict[str, str]:
+        """A name for each source file that does not depend on where its folder is, and a digest of its bytes."""
+        roles = [(file, "distractor" if label is None else f"sprite of {label}") for file, label in self._files]
+        prints: dict[str, str] = defaultdict(str)
+        for file, role in [*roles, *((file, "background") for file in self.photos)]:
+            prints[f"{composed(file.name)} ({role})"] += digest(file)
+        return dict(prints)
+
+    def _read_sprite(self, number: int) -> tuple[Sprite, Pixels]:
+        return read_sprite(*self._files[number], self._largest, self._recipe.cutout)
+
+    def _shelve_sprite(self, number: int) -> Sprite:
+        sprite, pixels = self._read_sprite(number)
+        self._shelf.store(f"sprite{number}", pixels)
+        return sprite
+
+    def _shelve_photo(self, number: int) -> None:
+        self._photo_jpeg(number)
+
+    def _photo_jpeg(self, number: int) -> Pixels:
+        """Shelved as JPEG: raw, 2,000 photos would take 10 GB."""
+
+        def make() -> Pixels:
+            width, height = self._recipe.size
+            photo = opaque(read_picture(self.photos[number], max(width, height)))
+            cover = PHOTO_HEADROOM * max(width / photo.width, height / photo.height)
+            pixels = cv2.cvtColor(resized(np.asarray(photo), min(cover, 1)), cv2.COLOR_RGB2BGR)
+            return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]
+
+        return self._shelf.stored(f"photo{number}", make)
+
+
+def _read_all(read: Callable[[int], T], count: int, problems: list[str]) -> list[T]:
+    """Go on past a bad file, so that all of them can be named at once."""
+    results = []
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    try:
+        futures = [threads.submit(read, number) for number in range(count)]
+        for future in tqdm(futures, "Reading", unit="file", delay=2, leave=False, disable=None):
+            try:
+                results.append(future.result())
+            except SynthdetError as error:
+                problems.append(str(error))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return results
+
+
+def _twins(sprites: Sequence[Sprite]) -> list[str]:
+    first: dict[str, Sprite] = {}
+    return [
+        f"{twin.file} and {sprite.file}: one picture under two labels, which no detector can learn. Remove one."
+        for sprite in sprites
+        if (twin := first.setdefault(sprite.look, sprite)).label != sprite.label
+    ]

@@ -1,0 +1,58 @@
+"""Decoded sources wait in a temporary folder, so memory does not grow with their number."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from os import getpid
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache
+
+from synthdet.arrays import Pixels
+
+MEMORY_BYTES = 48 << 20
+
+
+class Shelf:
+    """A cache on disk that processes share, and a small one in memory for each. Nothing depends on either lasting."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or Path(tempfile.mkdtemp(prefix="synthdet-"))
+        if not folder:
+            weakref.finalize(self, _remove, self._folder, getpid())
+        self._recent: LRUCache[object, Pixels] = LRUCache(MEMORY_BYTES, getsizeof=lambda pixels: pixels.nbytes)
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["Shelf"], tuple[Path]]:
+        return Shelf, (self._folder,)
+
+    def store(self, name: str, array: Pixels) -> None:
+        partial = self._folder / f"{name}.{getpid()}.{threading.get_ident()}.npy"
+        with suppress(OSError):  # with no room here, the source is decoded again
+            np.save(partial, array)
+            partial.replace(self._folder / f"{name}.npy")
+
+    def stored(self, name: str, make: Callable[[], Pixels]) -> Pixels:
+        try:
+            array: Pixels = np.load(self._folder / f"{name}.npy")
+        except OSError:
+            self.store(name, array := make())
+        return array
+
+    def remembered(self, key: object, make: Callable[[], Pixels]) -> Pixels:
+        with self._lock:
+            array = self._recent.get(key)
+        if array is None:
+            array = make()
+            with self._lock, suppress(ValueError):  # one array may be larger than the whole cache
+                self._recent[key] = array
+        return array
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if getpid() == owner:  # not in a forked data loader
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""From an index to an image and its labels. Nothing here touches an output file."""

@@ -1,0 +1,211 @@
+"""Effects on one object. None changes which pixels belong to it, and none moves a hue far enough to change a class."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import cv2
+import numpy as np
+
+from synthdet.annotations import Box
+from synthdet.arrays import Floats
+from synthdet.compose.chance import Rng, between, scale_between
+from synthdet.compose.effects import LUMA, Effect, colour_cast, lit
+from synthdet.compose.patch import Patch
+from synthdet.sources.sprite import object_mask
+
+_DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
+
+
+class ObjectEffect(Effect, Protocol):
+    def apply(self, patch: Patch) -> Patch: ...
+
+
+@dataclass(frozen=True)
+class Markings:
+    """Bolder or finer markings, a little out of place, inside the same outline: no real one is quite the sprite."""
+
+    boldness: float
+    reach: float
+    """The size of the markings that change most, as a share of the object's."""
+    drift: tuple[float, ...]
+    """4 x 4 shifts in x and y, as shares of the object's size."""
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        drift = rng.normal(0, 0.007, (4, 4, 2)) + rng.normal(0, 0.04) * np.dstack([_ACROSS, _DOWN])[::5, ::5]
+        boldness, reach = between(rng, -1.2, 0.8), scale_between(rng, 0.025, 0.05)
+        return cls(strength * boldness, reach, tuple((strength * drift).ravel().tolist()))
+
+    def apply(self, patch: Patch) -> Patch:
+        size, side = patch.alpha.shape[::-1], math.sqrt(cv2.countNonZero(patch.alpha))
+        cell = max(self.reach * side / 1.5, 1)
+        coarse = [max(2, round(length / cell)) for length in size]
+        alpha = cv2.resize(patch.alpha, coarse)
+        blue, green, red = cv2.split(cv2.resize(patch.colour, coarse))
+        dark = cv2.GaussianBlur(alpha.astype(np.float32) - cv2.min(cv2.min(blue, green), red), (9, 9), 1.5)
+        # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
+        shift = cv2.merge([cv2.Sobel(dark, -1, 1, 0), cv2.Sobel(dark, -1, 0, 1)]) * (self.boldness * self.reach / 600)
+        shift += cv2.resize(np.array(self.drift, np.float32).reshape(4, 4, 2), coarse, interpolation=cv2.INTER_CUBIC)
+        # Nothing is read from past the outline.
+        solid = cv2.copyMakeBorder((alpha == alpha.max()).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+        room = (cv2.distanceTransform(solid, cv2.DIST_C, 3)[1:-1, 1:-1, None] - 1).clip(0) * (0.6 * cell)
+        x, y = (cv2.resize(each, size) for each in cv2.split(np.minimum(np.maximum(side * shift, -room), room)))
+        moved = cv2.remap(patch.colour, x, y, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
+        return patch._replace(colour=cv2.min(moved, patch.coverage))
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A hard or a feathered edge in place of the smooth one, so that the seam teaches nothing."""
+
+    feather: float
+    """A share of the object's short side; 0 is a hard edge."""
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        return cls(0 if rng.random() < 0.35 else strength * between(rng, 0.005, 0.02))
+
+    def apply(self, patch: Patch) -> Patch:
+        peak = int(patch.alpha.max())
+        if self.feather:
+            side = 2 * math.ceil(self.feather * min(patch.alpha.shape)) + 1
+            soft = cv2.blur(patch.alpha, (side, side), borderType=cv2.BORDER_CONSTANT)
+            # Only the rim fades, and never out of the object: a thin stroke keeps its ink.
+            near_core = cv2.dilate(soft, np.ones((side, side), np.uint8)) == peak
+            alpha = np.where(near_core, np.minimum(patch.alpha, np.maximum(soft, -(-peak // 3))), patch.alpha)
+        else:
+            mask = object_mask(patch.alpha)
+            rim = mask > cv2.erode(mask, np.ones((3, 3), np.uint8), borderValue=(0,))
+            alpha = np.where(rim, np.uint8(peak), patch.alpha) * mask
+        edged = patch._replace(alpha=alpha)
+        ratio = cv2.cvtColor(cv2.divide(alpha, patch.alpha, scale=51), cv2.COLOR_GRAY2BGR)
+        return edged._replace(colour=cv2.multiply(patch.colour, ratio, scale=1 / 51))
+
+
+@dataclass(frozen=True)
+class Tint:
+    """Coloured light, and paint that is faded or vivid."""
+
+    gains: tuple[float, ...]
+    saturation: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        return cls(colour_cast(rng, 0.14 * strength), scale_between(rng, 0.55, 1.2) ** strength)
+
+    def apply(self, patch: Patch) -> Patch:
+        mix = self.saturation * np.eye(3) + (1 - self.saturation) * LUMA
+        return _recoloured(patch, np.diag(self.gains) @ mix)
+
+
+@dataclass(frozen=True)
+class Haze:
+    """Less contrast, as through dust or distance."""
+
+    density: float
+    grey: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        return cls(strength * between(rng, 0.05, 0.35), between(rng, 0.2, 1))
+
+    def apply(self, patch: Patch) -> Patch:
+        hazy = cv2.addWeighted(patch.colour, 1 - self.density, patch.coverage, self.density * self.grey, 0)
+        return patch._replace(colour=hazy)
+
+
+@dataclass(frozen=True)
+class Shading:
+    """One side darker: a slow fall-off, or the edge of a shadow."""
+
+    direction: float
+    offset: float
+    sharpness: float
+    depth: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        direction, offset = between(rng, 0, math.tau), between(rng, -0.6, 0.6)
+        return cls(direction, offset, scale_between(rng, 0.5, 6), 1 - between(rng, 0.45, 0.9) ** strength)
+
+    def apply(self, patch: Patch) -> Patch:
+        along = _ACROSS * math.cos(self.direction) + _DOWN * math.sin(self.direction) - self.offset
+        return patch._replace(colour=lit(patch.colour, 1 - self.depth * (along * self.sharpness + 0.5).clip(0, 1)))
+
+
+@dataclass(frozen=True)
+class Glare:
+    """A bright spot, as on a glossy surface."""
+
+    x: float
+    y: float
+    radius: float
+    peak: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        peak = min(strength * between(rng, 0.3, 0.7), 0.85)
+        return cls(between(rng, -0.8, 0.8), between(rng, -0.8, 0.8), between(rng, 0.3, 1), peak)
+
+    def apply(self, patch: Patch) -> Patch:
+        spot = self.peak * np.exp(-((_ACROSS - self.x) ** 2 + (_DOWN - self.y) ** 2) / self.radius**2)
+        return patch._replace(colour=cv2.add(patch.colour, lit(cv2.subtract(patch.coverage, patch.colour), spot)))
+
+
+@dataclass(frozen=True)
+class Light:
+    """From deep shade to washed out."""
+
+    gain: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        return cls(math.exp(strength * rng.triangular(-1.7, 0, 0.5)))
+
+    def apply(self, patch: Patch) -> Patch:
+        # Past white a sensor's channels leak into each other, so colours pale instead of changing hue.
+        over = max(self.gain - 1, 0)
+        return _recoloured(patch, (self.gain - over / 2) * np.eye(3) + over * LUMA)
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """Cast on what lies behind. It is no part of the object. Lengths are shares of the object's short side."""
+
+    x: float
+    y: float
+    softness: float
+    darkness: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        x, y = strength * between(rng, -0.06, 0.06), strength * between(rng, -0.04, 0.08)
+        return cls(x, y, between(rng, 0.01, 0.06), between(rng, 0.2, 0.65))
+
+    def apply(self, patch: Patch) -> Patch:
+        side = min(patch.alpha.shape)
+        x, y, blur = round(self.x * side), round(self.y * side), math.ceil(self.softness * side)
+        pad = max(abs(x), abs(y)) + blur
+        colour, alpha = (cv2.copyMakeBorder(each, pad, pad, pad, pad, cv2.BORDER_CONSTANT) for each in patch[:2])
+        shade = cv2.copyMakeBorder(patch.alpha, pad + y, pad - y, pad + x, pad - x, cv2.BORDER_CONSTANT)
+        shade = cv2.multiply(cv2.blur(shade, (2 * blur + 1,) * 2), cv2.bitwise_not(alpha), scale=self.darkness / 255)
+        left, top, right, bottom = patch.window
+        return Patch(colour, cv2.add(alpha, shade), Box(left - pad, top - pad, right + pad, bottom + pad))
+
+
+def _recoloured(patch: Patch, matrix: Floats) -> Patch:
+    """Premultiplied colour can be no brighter than its alpha."""
+    return patch._replace(colour=cv2.min(cv2.transform(patch.colour, matrix), patch.coverage))
+
+
+OBJECT_EFFECTS: dict[str, type[ObjectEffect]] = {
+    "markings": Markings,
+    "edges": Edges,
+    "tint": Tint,
+    "haze": Haze,
+    "shading": Shading,
+    "glare": Glare,
+    "light": Light,
+    "shadow": Shadow,
+}

@@ -1,0 +1,43 @@
+"""What all effects share: a recipe gives a chance and a strength, and sampling gives a fixed operation."""
+
+from collections.abc import Mapping
+from typing import Protocol, Self, TypeVar
+
+import cv2
+import numpy as np
+
+from synthdet.arrays import Floats, Pixels
+from synthdet.compose.chance import Rng
+from synthdet.recipe.model import Dose, Section
+
+LUMA = np.array([0.114, 0.587, 0.299])
+
+
+class Effect(Protocol):
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self: ...
+
+
+E = TypeVar("E", bound=Effect)
+
+
+def doses(settings: Section, kinds: Mapping[str, type[E]]) -> list[tuple[type[E], Dose]]:
+    """The effects that are on, in the order in which they apply."""
+    return [(kind, dose) for name, kind in kinds.items() if (dose := getattr(settings, name)).chance]
+
+
+def sample_effects(dosed: list[tuple[type[E], Dose]], rng: Rng) -> tuple[E, ...]:
+    return tuple(kind.sample(rng, dose.strength) for kind, dose in dosed if rng.random() < dose.chance)
+
+
+def colour_cast(rng: Rng, spread: float) -> tuple[float, ...]:
+    """Gains for B, G and R: mostly warm against cool, as real light varies."""
+    warm, green = rng.uniform(-spread, spread, 2)
+    return tuple(np.exp([-warm, green / 3, warm]).tolist())
+
+
+def lit(pixels: Pixels, gains: Floats) -> Pixels:
+    """`pixels` times a coarse grid of gains (0 to 2), stretched smoothly over them."""
+    coarse = cv2.cvtColor((gains * 128).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    field = cv2.resize(coarse, pixels.shape[1::-1])
+    return cv2.multiply(pixels, field, field, scale=1 / 128)

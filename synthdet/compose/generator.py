@@ -1,0 +1,64 @@
+"""Image `i` as a pure function of the recipe, the source files and `i`."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from synthdet.annotations import Annotation
+from synthdet.arrays import Pixels
+from synthdet.compose.plan import Planner
+from synthdet.compose.render import render
+from synthdet.files import StrPath
+from synthdet.recipe import RecipeSource, load_recipe
+from synthdet.sources.catalog import Catalog
+
+BACKGROUND_TRIES = 8
+CLEAR_ON_FLAT, CLEAR_ON_BUSY = 48, 16  # contrast; dim objects in busy scenes are good lessons
+
+
+@dataclass(frozen=True)
+class Sample:
+    bgr: Pixels
+    """Height x width x 3, uint8, in OpenCV's channel order."""
+    annotation: Annotation
+
+    @property
+    def pixels(self) -> Pixels:
+        """Height x width x 3, uint8, RGB."""
+        return cv2.cvtColor(self.bgr, cv2.COLOR_BGR2RGB)
+
+
+class Generator:
+    """An endless sequence of labelled images: `generator[i]` is image `i` of the dataset that `generate` writes.
+
+    `recipe` is a Recipe, a preset's name, a file, or a mapping of recipe keys.
+    """
+
+    def __init__(self, sprites: StrPath | None = None, recipe: RecipeSource = None, *, check_photos: bool = False):
+        self.recipe = load_recipe(recipe, sprites)
+        self.catalog = Catalog(self.recipe, check_photos)
+        self.classes = self.catalog.classes
+        self.planner = Planner(self.recipe, self.catalog)
+
+    def __getitem__(self, index: int) -> Sample:
+        if index < 0:
+            raise IndexError("the sequence has no end to count back from")
+        # An object that melts into its background would be a label on nothing: try another background.
+        best = None
+        for attempt in range(BACKGROUND_TRIES):
+            scene = self.planner.plan(index, attempt)
+            drawn = render(scene, self.recipe, self.catalog)
+            if not best or drawn.contrast > best.contrast:
+                best = drawn
+            if drawn.contrast >= (CLEAR_ON_FLAT if scene.backdrop.is_flat else CLEAR_ON_BUSY):
+                break
+        assert best
+        unseen = sum(placement.label is not None for placement in scene.placements) - len(best.objects)
+        name = image_name(index, self.recipe.format)
+        return Sample(
+            best.image, Annotation(name, *self.recipe.size, best.objects, scene.shrunk, scene.left_out + unseen)
+        )
+
+
+def image_name(index: int, file_format: str) -> str:
+    return f"{index:08d}.{file_format}"

@@ -1,0 +1,124 @@
+"""Where the objects of one image go. A layout only proposes; the pile decides."""
+
+import math
+
+from synthdet.annotations import Box
+from synthdet.compose.chance import Rng, between, pick
+from synthdet.compose.pose import Pose
+from synthdet.recipe import Recipe
+
+MOST_CROPPED = 0.4  # of a window's side, past the frame
+
+
+class Scatter:
+    """Anywhere, each object with its own size and pose."""
+
+    tries_apart = 3
+
+    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+        self.recipe, self.rng = recipe, rng
+        width, height = recipe.size
+        left, top, right, bottom = recipe.layout.region
+        self.region = Box(round(left * width), round(top * height), round(right * width), round(bottom * height))
+        # Objects may cross the frame, but never an edge of the region that lies inside it.
+        self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
+
+    def size(self) -> float:
+        return between(self.rng, *self.recipe.object_size) * min(self.recipe.size)
+
+    def pose(self) -> Pose:
+        return Pose.sample(self.rng, self.recipe)
+
+    def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
+        """A window of this size, or None if the region cannot hold one."""
+        west, north, east, south = self._open
+        left, right = self.region.left - int(west * width), self.region.right + int(east * width) - width
+        top, bottom = self.region.top - int(north * height), self.region.bottom + int(south * height) - height
+        if left > right or top > bottom:
+            return None
+        if wish := self.centre(width, height, placed, attempt):
+            x, y = round(wish[0] - width / 2), round(wish[1] - height / 2)
+        if not (wish and left <= x <= right and top <= y <= bottom):
+            x, y = round(between(self.rng, left, right)), round(between(self.rng, top, bottom))
+        return Box(x, y, x + width, y + height)
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        """Where the layout would like the next object, or None for anywhere."""
+        return None
+
+
+class Cluster(Scatter):
+    """Objects of about one size, each against an earlier one: a heap, or a hand of cards."""
+
+    tries_apart = 0
+
+    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._size = super().size()
+
+    def size(self) -> float:
+        least, most = (share * min(self.recipe.size) for share in self.recipe.object_size)
+        return min(max(self._size * between(self.rng, 0.85, 1.15), least), most)
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        if not placed:
+            return None
+        anchor, angle = pick(self.rng, placed), between(self.rng, 0, math.tau)
+        across, down = math.cos(angle), math.sin(angle)
+        reach = between(self.rng, 0.3, 1.1) if self.recipe.layout.overlap else 1.1 / max(abs(across), abs(down))
+        x, y = anchor.centre
+        return x + reach * across * (anchor.width + width) / 2, y + reach * down * (anchor.height + height) / 2
+
+
+class Grid(Scatter):
+    """Objects of one size and pose in even rows and columns, as in an inventory."""
+
+    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._pose, gap = super().pose(), between(rng, 1.03, 1.35)
+        turn = math.radians(self._pose.angle)
+        gap *= abs(math.cos(turn)) + abs(math.sin(turn))
+        self._columns = self.columns(count)
+        rows = math.ceil(count / self._columns)
+        least = recipe.object_size[0] * min(recipe.size)
+        fitting = min(self.region.width / self._columns, self.region.height / rows) / gap
+        self._size = max(least, min(super().size(), fitting - 2))
+        self._pitch = math.ceil(self._size * gap) + 1
+        if self._pitch * self._columns > self.region.width:
+            self._columns = max(1, self.region.width // self._pitch)
+            rows = math.ceil(count / self._columns)
+        self._left = self.region.left + rng.random() * max(0, self.region.width - self._columns * self._pitch)
+        self._top = self.region.top + rng.random() * max(0, self.region.height - rows * self._pitch)
+        self._cells = rng.permutation(count).tolist()
+
+    def columns(self, count: int) -> int:
+        return math.ceil(math.sqrt(count) * between(self.rng, 0.8, 1.4))
+
+    def size(self) -> float:
+        return self._size
+
+    def pose(self) -> Pose:
+        return self._pose
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        if attempt or len(placed) >= len(self._cells):
+            return None
+        row, column = divmod(self._cells[len(placed)], self._columns)
+        return self._left + (column + 0.5) * self._pitch, self._top + (row + 0.5) * self._pitch
+
+
+class Row(Grid):
+    """One line, as in a roster, wrapped if the canvas is too narrow."""
+
+    def columns(self, count: int) -> int:
+        return count
+
+
+def choose_layout(recipe: Recipe, rng: Rng, count: int) -> Scatter:
+    weights = recipe.layout
+    kinds = {Scatter: weights.scatter, Cluster: weights.cluster, Grid: weights.grid, Row: weights.row}
+    mark = rng.random() * sum(kinds.values())
+    for kind, weight in kinds.items():
+        if (mark := mark - weight) < 0:
+            return kind(recipe, rng, count)
+    return Scatter(recipe, rng, count)

@@ -1,0 +1,53 @@
+"""A sprite as it lands on the canvas: one warp, and one blend."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from synthdet.annotations import Box
+from synthdet.arrays import Pixels
+from synthdet.sources.catalog import Catalog
+
+
+class Patch(NamedTuple):
+    colour: Pixels
+    """BGR, premultiplied."""
+    alpha: Pixels
+    window: Box[int]
+
+    @property
+    def coverage(self) -> Pixels:
+        """Alpha in three channels: the patch in white."""
+        return cv2.cvtColor(self.alpha, cv2.COLOR_GRAY2BGR)
+
+
+def warp(catalog: Catalog, sprite: int, matrix: tuple[float, ...], scale: float, window: Box[int]) -> Patch:
+    """Warp from the prefiltered level within a factor of 1.25 of the final size, so that nothing aliases."""
+    shape = catalog.sprites[sprite]
+    source = catalog.pixels(sprite, math.ceil(2 * math.log2(scale / shape.resolution) - 0.36))
+    step_x, step_y = shape.bounds.width / source.shape[1], shape.bounds.height / source.shape[0]
+    x, y = shape.bounds.left + step_x / 2, shape.bounds.top + step_y / 2
+
+    # OpenCV counts from pixel centres, and we from pixel edges.
+    a, b, c, d, e, f, g, h, i = matrix
+    rows = (a - g / 2, b - h / 2, c - i / 2), (d - g / 2, e - h / 2, f - i / 2), (g, h, i)
+    whole = np.array([(p * step_x, q * step_y, p * x + q * y + r) for p, q, r in rows])
+    size = window.width, window.height
+    drawn = cv2.warpPerspective(source, whole, size) if g or h else cv2.warpAffine(source, whole[:2], size)
+    return Patch(cv2.cvtColor(drawn, cv2.COLOR_BGRA2BGR), cv2.extractChannel(drawn, 3), window)
+
+
+def paste(patch: Patch, canvas: Pixels, frame: Box[int]) -> float:
+    """Blend the patch in, and return the sum of the squared changes to the canvas."""
+    shown = patch.window.clipped(frame)
+    if not shown.area:
+        return 0
+    part, behind = shown.inside(patch.window), canvas[shown.inside(frame)]
+    clear = cv2.cvtColor(~patch.alpha[part], cv2.COLOR_GRAY2BGR)
+    blended = cv2.multiply(behind, clear, clear, scale=1 / 255)
+    cv2.add(blended, patch.colour[part], blended)
+    change = cv2.norm(blended, behind, cv2.NORM_L2SQR)
+    behind[:] = blended
+    return change

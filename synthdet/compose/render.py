@@ -1,0 +1,67 @@
+"""Drawing a scene, and measuring its labels from the pixels that were drawn. Nothing here is random."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+
+from synthdet.annotations import Box, Mask, Object
+from synthdet.arrays import Pixels
+from synthdet.compose.camera import grain_of
+from synthdet.compose.patch import paste, warp
+from synthdet.compose.pile import covered, in_frame
+from synthdet.compose.scene import Scene
+from synthdet.recipe import Recipe
+from synthdet.sources.catalog import Catalog
+from synthdet.sources.sprite import object_mask
+
+INVISIBLE = 8  # an object with less contrast than this gets no label
+
+
+class Rendering(NamedTuple):
+    image: Pixels
+    objects: tuple[Object, ...]
+    contrast: float
+    """Of the faintest object: the root mean square distance, in levels, between it and what it covers."""
+
+
+def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
+    frame = Box(0, 0, *recipe.size)
+    canvas = scene.backdrop.draw(catalog, *recipe.size)
+    masks, contrasts = [], {}
+    for number, (sprite, matrix, scale, window, label, paint, effects) in enumerate(scene.placements):
+        patch = warp(catalog, sprite, matrix, scale, window)
+        masks.append(object_mask(patch.alpha))
+        if paint:
+            patch = paint.apply(patch)
+        for effect in effects:
+            patch = effect.apply(patch)
+        change = paste(patch, canvas, frame)
+        if label is not None:
+            contrasts[number] = math.sqrt(change / max(cv2.countNonZero(in_frame(masks[-1], window, frame)), 1))
+    for camera_effect in scene.camera:
+        canvas = camera_effect.apply(canvas, grain_of(recipe))
+
+    seen = [number for number, contrast in contrasts.items() if contrast >= INVISIBLE]
+    objects = [_measure(scene, masks, number, frame, recipe.boxes == "whole") for number in seen]
+    return Rendering(canvas, tuple(filter(None, objects)), min(contrasts.values(), default=math.inf))
+
+
+def _measure(scene: Scene, masks: list[Pixels], number: int, frame: Box[int], whole: bool) -> Object | None:
+    window, label = scene.placements[number].window, scene.placements[number].label
+    visible = framed = in_frame(masks[number], window, frame)
+    for above, cover in zip(scene.placements[number + 1 :], masks[number + 1 :], strict=True):
+        if window.overlaps(above.window):
+            visible = covered(visible, window, cover, above.window)
+    box = _extent(visible, window)
+    if label is None or not box.area:
+        return None
+    share = 1.0 if visible is masks[number] else cv2.countNonZero(visible) / cv2.countNonZero(masks[number])
+    return Object(
+        label, _extent(framed, window) if whole else box, Mask.encode(box, visible[box.inside(window)]), share
+    )
+
+
+def _extent(mask: Pixels, window: Box[int]) -> Box[int]:
+    x, y, width, height = cv2.boundingRect(mask)
+    return Box(window.left + x, window.top + y, window.left + x + width, window.top + y + height)

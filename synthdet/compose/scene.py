@@ -1,0 +1,34 @@
+"""An image as plain data: every choice made, no pixel drawn."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from synthdet.annotations import Box
+from synthdet.compose.appearance import ObjectEffect
+from synthdet.compose.backgrounds import Backdrop
+from synthdet.compose.camera import CameraEffect
+from synthdet.compose.clutter import Paint
+
+
+class Placement(NamedTuple):
+    sprite: int
+    matrix: tuple[float, ...]
+    """3 x 3 by rows, from sprite units to pixels from the window's corner."""
+    scale: float
+    """Pixels to a sprite unit, along the direction that is shrunk most."""
+    window: Box[int]
+    """The canvas pixels that it may touch; it can reach past the frame."""
+    label: str | None = None
+    paint: Paint | None = None
+    """If set, only the sprite's outline is used."""
+    effects: tuple[ObjectEffect, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scene:
+    backdrop: Backdrop
+    placements: tuple[Placement, ...]
+    """From the bottom up."""
+    camera: tuple[CameraEffect, ...]
+    shrunk: int
+    left_out: int

@@ -1,0 +1,1 @@
+"""Reading datasets as Annotations, and writing Annotations as each trainer wants them."""

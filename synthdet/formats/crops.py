@@ -1,0 +1,87 @@
+"""Each object as a picture of its own, for classifiers."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+from PIL import Image
+
+from synthdet.annotations import Box
+from synthdet.errors import UsageError, a_few, notice
+from synthdet.files import StrPath
+from synthdet.formats.dataset import Reading, open_dataset
+from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.formats.names import SafeNames
+from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
+from synthdet.sources.decode import opaque, read_picture
+
+
+def to_crops(
+    folder: StrPath,
+    out: StrPath | None = None,
+    *,
+    split: Split = None,
+    size: str | int | tuple[int, int] | None = None,
+    margin: float = 0,
+    grey: bool = False,
+    **reading: Unpack[Reading],
+) -> Exported:
+    """Write SPLIT/CLASS/*.png, labels.tsv and label_map.json in `out` (by default `folder/crops`).
+
+    `margin` widens each box on every side by that share of its long side. `size` keeps proportions, and pads.
+    """
+    shape = None if size is None else _parse_size(size)
+    if not 0 <= margin <= 1:
+        raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin:g}.")
+    dataset, names = open_dataset(folder, **reading), SafeNames()
+    folders = {label: names.claim(label) for label in dataset.classes}
+
+    def write(entries: Iterator[Entry], target: Path) -> None:
+        with (target / "labels.tsv").open("w", encoding="utf-8", newline="\n") as table:
+            for entry in filter(lambda entry: entry.annotation.objects, entries):
+                if not (target / entry.split).exists():  # readers number classes by folder, so none may be absent
+                    for name in folders.values():
+                        (target / entry.split / name).mkdir(parents=True)
+                picture = opaque(read_picture(entry.source)).convert("L" if grey else "RGB")
+                for number, each in enumerate(entry.annotation.objects):
+                    path = f"{entry.split}/{folders[each.label]}/{entry.stem}_{number}.png"
+                    _crop(picture, each.box, margin, shape).save(target / path, compress_level=1, icc_profile=None)
+                    table.write(f"{path}\t{each.label}\n")
+        numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
+        (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
+        if empty := [
+            f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if not any(path.iterdir())
+        ]:
+            notice(f"No crops for {a_few(empty)}. Add images, or give torchvision's ImageFolder allow_empty=True.")
+
+    return export_dataset("crops", dataset, out, split, write)
+
+
+def _parse_size(size: object) -> tuple[int, int]:
+    try:
+        width, height = map(int, sides(size))
+    except ValueError:
+        width = height = 0
+    if not 0 < min(width, height) <= max(width, height) <= MAX_CANVAS_SIDE:
+        raise UsageError(f"--size takes WIDTHxHEIGHT, each from 1 to {MAX_CANVAS_SIDE}, such as 20x20; not `{size}`.")
+    return width, height
+
+
+def _crop(picture: Image.Image, box: Box[float], margin: float, size: tuple[int, int] | None) -> Image.Image:
+    pad = round(margin * max(box.width, box.height))
+    whole = Box(int(box.left) - pad, int(box.top) - pad, math.ceil(box.right) + pad, math.ceil(box.bottom) + pad)
+    crop = picture.crop(whole.clipped(Box(0, 0, *picture.size)))
+    if not size:
+        return crop
+    scale = min(size[0] / crop.width, size[1] / crop.height)
+    crop = crop.resize(
+        (max(1, round(crop.width * scale)), max(1, round(crop.height * scale))), Image.Resampling.BILINEAR
+    )
+    pixels = np.atleast_3d(np.asarray(crop))
+    border = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
+    padded = Image.new(crop.mode, size, tuple(int(level) for level in border))
+    padded.paste(crop, ((size[0] - crop.width) // 2, (size[1] - crop.height) // 2))
+    return padded

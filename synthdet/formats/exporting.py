@@ -1,0 +1,113 @@
+"""What every export does: open the dataset, split it, and hand each image to a format."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from tqdm import tqdm
+
+from synthdet.annotations import Annotation
+from synthdet.errors import SynthdetError, notice
+from synthdet.files import StrPath
+from synthdet.formats.dataset import Dataset
+from synthdet.formats.names import SafeNames
+from synthdet.formats.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
+from synthdet.formats.target import Receipt, exports_in, staged
+from synthdet.sources.decode import opaque, plain_suffix, read_picture
+
+Split = str | Sequence[float] | None
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    classes: tuple[str, ...]
+    images: dict[str, int]
+    """By split."""
+    objects: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    annotation: Annotation
+    split: str
+    stem: str
+    """Unique in the export."""
+    source: Path
+    is_ours: bool
+
+    def place_image(self, folder: Path, only_jpeg: bool = False) -> str:
+        """Put the image in `folder`, and return its name. Only ours are linked: trainers repair images in place."""
+        if self.is_ours and (self.source.suffix == ".jpg" or not only_jpeg):
+            with suppress(OSError):
+                os.link(self.source, folder / self.source.name)
+                return self.source.name
+        return copy_image(self.source, folder, self.stem, only_jpeg)
+
+
+def copy_image(source: Path, folder: Path, stem: str, only_jpeg: bool = False) -> str:
+    """Copy it byte for byte if every reader shows it alike, and otherwise as upright RGB. Return its name."""
+    suffix = plain_suffix(source)
+    if suffix == ".jpg" or (suffix and not only_jpeg):
+        shutil.copyfile(source, folder / (stem + suffix))
+    else:
+        suffix = ".png" if source.suffix.lower() in (".png", ".gif", ".bmp") and not only_jpeg else ".jpg"
+        opaque(read_picture(source)).save(folder / (stem + suffix), quality=95, icc_profile=None)
+    return stem + suffix
+
+
+def entries_of(dataset: Dataset, pairs: Iterator[tuple[Annotation, str]]) -> Iterator[Entry]:
+    names, is_ours = SafeNames(), bool(dataset.recipe)
+    for annotation, split in pairs:
+        stem = PurePosixPath(annotation.image).stem
+        stem = stem if is_ours else names.claim(stem.replace(" ", "_"))
+        yield Entry(annotation, split, stem, dataset.images / annotation.image, is_ours)
+
+
+def export_dataset(
+    kind: str,
+    dataset: Dataset,
+    out: StrPath | None,
+    split: Split,
+    write: Callable[[Iterator[Entry], Path], None],
+    **options: Any,
+) -> Exported:
+    target = Path(out or dataset.root / kind)
+    inside_images = dataset.images != dataset.root and target.resolve().is_relative_to(dataset.images.resolve())
+    if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
+        raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")
+    shares = _shared_shares(dataset, target, split)
+    images, objects = Counter(dict.fromkeys(SPLITS, 0)), 0
+
+    def entries() -> Iterator[Entry]:
+        nonlocal objects
+        every = entries_of(dataset, split_dataset(dataset, shares))
+        for entry in tqdm(every, total=dataset.count, unit="image", delay=1, leave=False, disable=None):
+            images[entry.split] += 1
+            objects += len(entry.annotation.objects)
+            yield entry
+
+    with staged(target, Receipt(kind, dataset.fingerprint, {"shares": shares, **options})) as folder:
+        write(entries(), folder)
+    return Exported(target, dataset.classes, dict(images), objects)
+
+
+def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:
+    """The shares asked for, or else those of the dataset's other exports, so that all hold the same split."""
+    others = {
+        folder: tuple(receipt.options["shares"] or ())
+        for folder, receipt in exports_in(dataset.root)
+        if folder.resolve() != target.resolve()
+    }
+    shares = parse_shares(split) if split else next(filter(None, others.values()), None)
+    for folder, theirs in others.items():
+        if (theirs or DEFAULT_SHARES) != (shares or DEFAULT_SHARES):
+            notice(f"{folder} has another split. Export it again with this --split before comparing scores.")
+        elif theirs and not split:
+            notice(f"Using the split of {folder}: {'/'.join(f'{100 * share:g}' for share in theirs)}.")
+    return shares

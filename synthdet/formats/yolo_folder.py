@@ -1,0 +1,82 @@
+"""Reading a YOLO folder: `images/` beside `labels/`, at any depth."""
+
+import math
+from pathlib import Path
+
+from synthdet.annotations import Annotation, Box, Object
+from synthdet.errors import SynthdetError
+from synthdet.files import class_name
+from synthdet.recipe.text import parse_yaml
+from synthdet.sources.decode import SUFFIXES, picture_size
+
+_NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt", "labels/classes.txt")
+
+
+def read_yolo_folder(root: Path, files: list[Path], classes: Path | None) -> tuple[list[Annotation], list[str]]:
+    """The images and the class names; both are empty if no image has a label file."""
+    texts = {file.with_suffix(""): file for file in files if file.suffix.lower() == ".txt"}
+    pairs = {file: _label_file(root, file, texts) for file in files if file.suffix.lower() in SUFFIXES}
+    if not any(pairs.values()):
+        return [], []
+    if any("images" in image.relative_to(root).parts for image, label in pairs.items() if label):
+        pairs = {image: label for image, label in pairs.items() if label or "images" in image.relative_to(root).parts}
+    # One split of a dataset, such as test/, has its names one folder up.
+    candidates = [root / name for name in _NAME_FILES] + [root.resolve().parent / "data.yaml"]
+    classes = classes or next(filter(Path.is_file, candidates), None)
+    if not classes:
+        raise SynthdetError(f"{root} has YOLO labels but no data.yaml. Add --classes FILE, with one class name a line.")
+    names = _read_names(classes)
+    annotations = []
+    for image, label in pairs.items():
+        width, height = picture_size(image)
+        rows = dict.fromkeys(_rows(label, names, width, height) if label else [])
+        annotations.append(Annotation(image.relative_to(root).as_posix(), width, height, tuple(rows)))
+    return annotations, names
+
+
+def _label_file(root: Path, image: Path, texts: dict[Path, Path]) -> Path | None:
+    head, found, tail = f"/{image.relative_to(root).with_suffix('').as_posix()}".rpartition("/images/")
+    return texts.get(root / f".{head}/labels/{tail}" if found else image) or texts.get(image.with_suffix(""))
+
+
+def _lines(file: Path) -> list[str]:
+    try:
+        return file.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise SynthdetError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _read_names(file: Path) -> list[str]:
+    """Of a data.yaml only `names` is read: its `download` key is code."""
+    if file.suffix.lower() in (".yaml", ".yml"):
+        keys = parse_yaml(file.read_bytes(), file)
+        names = keys.get("names") if isinstance(keys, dict) else None
+        if isinstance(names, dict):
+            names = [names.get(str(number)) for number in range(len(names))]
+    else:
+        names = [line.strip() for line in "\n".join(_lines(file)).rstrip().splitlines()]
+    if not (isinstance(names, list) and names and all(isinstance(name, str) and name for name in names)):
+        raise SynthdetError(f"{file}: the class names must be listed in order from 0, with no gap or blank line.")
+    return [class_name(name, file) for name in names]
+
+
+def _rows(file: Path, names: list[str], width: int, height: int) -> list[Object]:
+    objects = []
+    for number, line in enumerate(_lines(file), 1):
+        if not line.strip():
+            continue
+        try:
+            index, *values = map(float, line.split())
+        except ValueError:
+            index, values = 0, []
+        is_row = len(values) == 4 or (len(values) >= 6 and len(values) % 2 == 0)
+        if not (is_row and all(math.isfinite(value) and -1 <= value <= 2 for value in values)):
+            raise SynthdetError(f"{file}, line {number}: write `class x y width height`, as fractions of the image.")
+        if index not in range(len(names)):
+            raise SynthdetError(f"{file}, line {number}: class {index:g} has no name; only {len(names)} are listed.")
+        xs, ys = values[::2], values[1::2]
+        if len(values) == 4:
+            xs, ys = ([centre - size / 2, centre + size / 2] for centre, size in (xs, ys))
+        box = Box(min(xs) * width, min(ys) * height, max(xs) * width, max(ys) * height)
+        objects.append(Object(names[int(index)], box))
+    return objects

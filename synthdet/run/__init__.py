@@ -1,0 +1,1 @@
+"""Turning ranges of indices into files, in a way that survives interruption."""

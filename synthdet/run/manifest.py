@@ -1,0 +1,72 @@
+"""What a dataset folder holds, and whether another run may carry on in it."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cv2
+import numpy as np
+import PIL
+
+from synthdet.compose.generator import Generator
+from synthdet.errors import a_few
+from synthdet.recipe import Recipe
+from synthdet.recipe.load import PATH_KEYS
+from synthdet.version import __version__
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    count: int
+    classes: list[str]
+    recipe: dict[str, Any]
+    """Without its paths and length: sources count by content, and a dataset may grow."""
+    sources: dict[str, str]
+    versions: dict[str, str]
+    listing: str | None = None
+    """The digest of annotations.json; None until the run has finished."""
+
+    @classmethod
+    def of(cls, generator: Generator, count: int) -> Self:
+        versions = {
+            "synthdet": __version__,
+            "numpy": np.__version__,
+            "opencv": cv2.__version__,
+            "pillow": PIL.__version__,
+            "platform": f"{platform.system()} {platform.machine()}",
+        }
+        recipe, sources = _settings(generator.recipe), generator.catalog.fingerprints()
+        return cls(FORMAT, count, list(generator.classes), recipe, sources, versions)
+
+    def conflicts(self, wanted: Self) -> list[str]:
+        """Why `wanted` is not this dataset, or more of it."""
+        found = list(_changes(_settings(Recipe.model_validate(self.recipe)), wanted.recipe))
+        old, new = self.sources, wanted.sources
+        for how, names in {
+            "added": new.keys() - old.keys(),
+            "removed": old.keys() - new.keys(),
+            "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
+        }.items():
+            found += [f"{how}: {a_few(sorted(names))}"] if names else []
+        if wanted.count < self.count:
+            found.append(f"count: it has {self.count} images, and this run asks for only {wanted.count}")
+        if wanted.count > self.count or not self.listing:
+            found += _changes(self.versions, wanted.versions)
+        return found
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    return recipe.model_dump(mode="json", exclude={*PATH_KEYS, "count", "per_class"})
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key in {**old, **new}:
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from _changes(was, now, f"{prefix}{key}.")
+        elif was != now:
+            yield f"{prefix}{key}: was {was}, now {now}"

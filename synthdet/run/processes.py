@@ -1,0 +1,62 @@
+"""Child processes that end when their parent stops, however it stops."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from types import ModuleType
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+unbroken = threading.Lock()
+"""A child holds this through work that must not be cut short."""
+
+
+class _Pool(ProcessPoolExecutor):
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        """Children start here. Hide the caller's script, which each would run again, `__main__` guard or not."""
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        # A child inherits the blocked signal, so Ctrl-C cannot catch it while it is still importing.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]) if sys.platform != "win32" else None
+        try:
+            return super().submit(fn, *args, **kwargs)
+        finally:
+            sys.modules["__main__"] = main
+            if mask is not None:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+@contextmanager
+def child_processes(count: int, start: Callable[..., None], *arguments: object) -> Iterator[Executor]:
+    """Spawned children that each call `start(*arguments)` first."""
+    spawn = multiprocessing.get_context("spawn")
+    lifeline, our_end = spawn.Pipe(duplex=False)
+    with lifeline, our_end, _Pool(count, spawn, _begin, (lifeline, start, arguments)) as pool:
+        try:
+            yield pool
+        except BaseException:
+            our_end.close()
+            raise
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _begin(lifeline: Any, start: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
+    start(*arguments)
+
+
+def _end_with(lifeline: Any) -> None:
+    """An orphan would go on writing in a folder that is no longer locked."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    with unbroken:
+        os._exit(1)

@@ -1,0 +1,78 @@
+"""Labels drawn on images, and images laid out on a sheet."""
+
+import colorsys
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from synthdet.annotations import Box
+from synthdet.arrays import Pixels
+from synthdet.errors import UsageError
+from synthdet.files import SIGNATURE
+
+_FONT = cv2.FontFace("sans")
+_LAST_LETTER = "\u04ff"  # the font has Latin and Cyrillic
+GAP = 6
+
+
+class Mark(NamedTuple):
+    box: Box[float]
+    caption: str
+    colour: tuple[int, ...]
+    """RGB."""
+    below: bool = False
+    """Put the caption under the box, clear of another on the same object."""
+
+
+def class_colour(number: int) -> tuple[int, ...]:
+    """RGB. Steps of the golden angle keep neighbours apart however many classes there are."""
+    return tuple(round(255 * level) for level in colorsys.hls_to_rgb(number * 0.618 % 1, 0.66, 0.9))
+
+
+def drawable(label: str, number: int) -> str:
+    return label if max(label) <= _LAST_LETTER else f"class {number}"
+
+
+def marked(picture: Image.Image, marks: Iterable[Mark], side: int | None = None) -> Image.Image:
+    """An RGB picture with its marks, scaled first to a long side of `side`."""
+    scale = side / max(picture.size) if side else 1
+    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+    pixels = cv2.resize(np.asarray(picture), size, interpolation=cv2.INTER_AREA)
+    stroke, letters = max(1, max(size) // 450), max(12, max(size) // 55)
+    for box, caption, colour, below in marks:
+        left, top, right, bottom = (round(edge * scale) for edge in box)
+        cv2.rectangle(pixels, (left - 2, top - 2), (right + 1, bottom + 1), (0, 0, 0), stroke)
+        cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), colour, stroke)
+        _caption(pixels, caption, left - 1, bottom + round(1.2 * letters) if below else top - 1, letters, colour)
+    return Image.fromarray(pixels)
+
+
+def contact_sheet(tiles: Sequence[Image.Image], columns: int = 4) -> Image.Image:
+    columns = min(columns, len(tiles))
+    width, height = max(tile.width for tile in tiles) + GAP, max(tile.height for tile in tiles) + GAP
+    sheet = Image.new("RGB", (columns * width + GAP, math.ceil(len(tiles) / columns) * height + GAP), "#202226")
+    for number, tile in enumerate(tiles):
+        sheet.paste(tile, (GAP + number % columns * width, GAP + number // columns * height))
+    return sheet
+
+
+def save_signed(picture: Image.Image, file: Path) -> None:
+    if file.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise UsageError(f"--out must end in .jpg or .png, not `{file.name}`.")
+    note = PngInfo()
+    note.add_text("Comment", SIGNATURE.decode())
+    file.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(file, quality=90, subsampling=0, comment=SIGNATURE, pnginfo=note)
+
+
+def _caption(pixels: Pixels, text: str, x: int, y: int, size: int, colour: tuple[int, ...]) -> None:
+    width, height = cv2.getTextSize((0, 0), text, (0, 0), _FONT, size, 500)[2] + 5, round(1.2 * size)
+    x, y = max(0, min(x, pixels.shape[1] - width)), max(0, min(y, pixels.shape[0]) - height)
+    cv2.rectangle(pixels, (x, y, width, height), colour, cv2.FILLED)
+    cv2.putText(pixels, text, (x + 2, y + round(0.92 * size)), (0, 0, 0), _FONT, size, 500)

@@ -1,0 +1,124 @@
+"""`report`: one self-contained HTML file about a dataset."""
+
+import base64
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import cv2
+import jinja2
+from PIL import Image
+
+from synthdet.errors import SynthdetError, muted
+from synthdet.files import SIGNATURE, StrPath, check_replaceable
+from synthdet.formats.dataset import Dataset, Reading, open_dataset
+from synthdet.recipe import load_recipe, recipe_text
+from synthdet.run.store import Store
+from synthdet.show.charts import histograms, position_map
+from synthdet.show.drawing import class_colour
+from synthdet.show.findings import Finding, dataset_findings, real_findings, sprite_findings
+from synthdet.show.survey import PLACES, Survey
+from synthdet.sources.catalog import Catalog
+from synthdet.sources.decode import opaque, read_picture
+
+# Every part of the page has a limit, so that the whole stays under 10 MB.
+GALLERY_BYTES, SPRITE_BYTES = 5_000_000, 1_500_000
+MOST_CLASSES, MOST_SPRITES, MOST_LETTERS = 200, 240, 50_000
+PICTURE_SIDE, SPRITE_SIDE = 560, 112
+
+
+@dataclass(frozen=True)
+class Report:
+    file: Path
+    findings: tuple[Finding, ...]
+
+
+def report(
+    folder: StrPath, out: StrPath | None = None, *, real: StrPath | None = None, **reading: Unpack[Reading]
+) -> Report:
+    """Write `out` (by default `folder/report.html`). The labelled images in `real` are laid over the same charts."""
+    dataset = open_dataset(folder, **reading)
+    file = Path(out or dataset.root / "report.html")
+    check_replaceable(file)
+    surveys = [Survey(each) for each in [dataset, *([open_dataset(real, **reading)] if real else [])]]
+    made, recipe, catalog = surveys[0], dataset.recipe, _catalog(dataset)
+    findings = [
+        *(real_findings(made, surveys[1], recipe) if real else []),
+        *dataset_findings(made),
+        *(sprite_findings(catalog, recipe) if catalog and recipe else []),
+    ]
+    names = list({name: None for survey in surveys for name in survey.classes})
+    numbers = {name: number for number, name in enumerate(names)}
+    if len(names) > MOST_CLASSES:
+        names = sorted(names, key=made.classes.__getitem__)[:MOST_CLASSES]
+
+    pages = jinja2.Environment(loader=jinja2.PackageLoader("synthdet.show", "."), autoescape=True, trim_blocks=True)
+    pages.filters["colour"] = lambda name: "#{:02x}{:02x}{:02x}".format(*class_colour(numbers[name]))
+    gallery = _within(GALLERY_BYTES, _gallery(dataset, made))
+    page = pages.get_template("report.html").render(
+        signature=SIGNATURE.decode(),
+        title=dataset.root.resolve().name,
+        surveys=surveys,
+        findings=findings,
+        names=names,
+        numbers=numbers,
+        histograms=histograms(surveys),
+        maps=[position_map(survey) for survey in surveys],
+        places=PLACES,
+        gallery=gallery,
+        shown=sorted({each.label for item in gallery for each in item["annotation"].objects}, key=numbers.__getitem__),
+        sprites=_within(SPRITE_BYTES, _sprites(catalog)) if catalog else [],
+        sprite_count=catalog.blanks.start if catalog else 0,
+        recipe=recipe and recipe_text(recipe)[:MOST_LETTERS],
+    )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(page.encode(errors="replace"))
+    return Report(file, tuple(findings))
+
+
+def _catalog(dataset: Dataset) -> Catalog | None:
+    """The sprites, if they are still where and as they were."""
+    store = Store(dataset.root)
+    if not (dataset.recipe and (manifest := store.read_manifest())):
+        return None
+    try:
+        places = load_recipe(store.recipe_file)
+        with muted():
+            catalog = Catalog(load_recipe(dataset.recipe, places.sprites, distractors=places.distractors))
+    except SynthdetError:
+        return None
+    return catalog if catalog.fingerprints().items() <= manifest.sources.items() else None
+
+
+def _gallery(dataset: Dataset, survey: Survey) -> Iterator[tuple[dict[str, Any], int]]:
+    for annotation in survey.gallery:
+        data = _data_url(opaque(read_picture(dataset.images / annotation.image, PICTURE_SIDE)), PICTURE_SIDE)
+        markup = sum(700 + 12 * len(each.label[:80]) for each in annotation.objects)
+        yield {"annotation": annotation, "data": data}, len(data) + markup
+
+
+def _sprites(catalog: Catalog) -> Iterator[tuple[dict[str, Any], int]]:
+    """Every class's first variant comes before any class's second."""
+    groups = [*(catalog.variants[name] for name in catalog.classes), catalog.distractors]
+    ranked = sorted((rank, number) for group in groups for rank, number in enumerate(group))
+    for number in sorted(number for _, number in ranked[:MOST_SPRITES]):
+        straight = cv2.cvtColor(cv2.cvtColor(catalog.pixels(number), cv2.COLOR_mRGBA2RGBA), cv2.COLOR_BGRA2RGBA)
+        data = _data_url(Image.fromarray(straight), SPRITE_SIDE)
+        yield {"sprite": catalog.sprites[number], "data": data}, len(data)
+
+
+def _within(budget: int, items: Iterable[tuple[dict[str, Any], int]]) -> list[dict[str, Any]]:
+    kept = []
+    for item, cost in items:
+        if cost <= budget:
+            kept.append(item)
+            budget -= cost
+    return kept
+
+
+def _data_url(picture: Image.Image, side: int) -> str:
+    picture.thumbnail((side, side))
+    picture.save(encoded := io.BytesIO(), "WEBP", quality=75, method=1)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

@@ -1,0 +1,67 @@
+"""`evaluate`: a detector's score on the user's own labelled images."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
+
+from synthdet.detector.mistakes import draw_mistakes
+from synthdet.detector.real import check_outside, lay_out, matched
+from synthdet.detector.results import Scores
+from synthdet.detector.session import Backend, require, session, weights_file
+from synthdet.errors import SynthdetError
+from synthdet.files import StrPath
+from synthdet.formats.dataset import Dataset, Reading, open_dataset
+from synthdet.formats.target import Receipt, staged
+from synthdet.formats.yolo import Task, write_data_yaml
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folder: Path
+    """Holds scores.json, and the pictures of the worst mistakes."""
+    images: int
+    scores: Scores
+
+
+def evaluate(
+    model: StrPath,
+    real: StrPath,
+    out: StrPath = "evaluation",
+    *,
+    imgsz: int | None = None,
+    device: str | None = None,
+    **reading: Unpack[Reading],
+) -> Evaluation:
+    """Score the weights `model` on the YOLO or CreateML folder `real`. Classes are matched by name."""
+    require("train")
+    weights, dataset = weights_file(model), open_dataset(real, **reading)
+    check_outside(Path(out), dataset)
+    with session() as backend:
+        facts, arguments = (
+            backend("facts", str(weights)),
+            backend("checked_arguments", {"imgsz": imgsz, "device": device}),
+        )
+        check_scorable(facts.task)
+        return score(backend, weights, facts.task, matched(dataset, facts.classes), Path(out), arguments)
+
+
+def check_scorable(task: str) -> None:
+    if task not in ("detect", "segment"):
+        raise SynthdetError(f"Real images are scored on upright boxes, which {task} models lack. Use a detect model.")
+
+
+def score(
+    backend: Backend, weights: Path, task: Task, real: Dataset, out: Path, arguments: dict[str, Any]
+) -> Evaluation:
+    with staged(out, Receipt("evaluation")) as folder, TemporaryDirectory(prefix="synthdet-") as name:
+        scratch = Path(name)
+        images = str(lay_out(real, scratch, task))
+        data = write_data_yaml(scratch, {"train": images, "val": images}, real.classes)
+        scores: Scores = backend("validate", str(weights), {"data": str(data), "project": name, **arguments})
+        record = {"model": str(weights), "real": str(real.root), "images": real.count, **asdict(scores)}
+        (folder / "scores.json").write_text(json.dumps(record, indent=1))
+        files = [real.images / each.image for each in real.annotations()]
+        draw_mistakes(real, backend("detect", str(weights), files, arguments), folder)
+    return Evaluation(out, real.count, scores)

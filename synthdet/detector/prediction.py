@@ -1,0 +1,78 @@
+"""`predict`: detections drawn on images, and written as labels to correct."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from synthdet.annotations import Annotation, Box, Object
+from synthdet.detector.results import Detection
+from synthdet.detector.session import require, session, weights_file
+from synthdet.errors import SynthdetError, UsageError
+from synthdet.files import StrPath, digest
+from synthdet.formats.createml import write_createml
+from synthdet.formats.exporting import copy_image
+from synthdet.formats.names import SafeNames
+from synthdet.formats.target import Receipt, read_receipt, staged
+from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
+from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.folders import pictures_in
+
+LISTING = Path("createml", "annotations.json")
+
+
+@dataclass(frozen=True)
+class Predicted:
+    folder: Path
+    detections: dict[Path, list[Detection]]
+    """By the image as it was given."""
+
+
+def predict(
+    model: StrPath,
+    images: StrPath | Iterable[StrPath],
+    out: StrPath = "predictions",
+    *,
+    conf: float = 0.25,
+    imgsz: int | None = None,
+    device: str | None = None,
+) -> Predicted:
+    """Run the weights `model` on pictures, or folders of them. Write `out/drawn/` and `out/createml/`."""
+    require("train")
+    if not 0 <= conf <= 1:
+        raise UsageError("--conf is a confidence from 0 to 1, such as 0.25.")
+    weights, target = weights_file(model), Path(out)
+    places = [images] if isinstance(images, str | os.PathLike) else images
+    files = list(dict.fromkeys(file for place in places for file in pictures_in(Path(place), "images")))
+    if any(file.resolve().is_relative_to(target.resolve()) for file in files):
+        raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")
+    earlier = read_receipt(target)
+    if earlier and (target / LISTING).exists() and digest(target / LISTING) != earlier.fingerprint:
+        raise SynthdetError(f"{target / LISTING} has been corrected since. Choose another folder with --out.")
+
+    with staged(target, receipt := Receipt("predictions")) as folder, session() as backend:
+        facts = backend("facts", str(weights))
+        if facts.task == "classify":
+            raise SynthdetError(f"{model} is a classifier, which finds no boxes. Give a detector's weights.")
+        arguments = backend("checked_arguments", {"conf": conf, "imgsz": imgsz, "device": device})
+        detections = dict(zip(files, backend("detect", str(weights), files, arguments), strict=True))
+        (folder / LISTING.parent).mkdir()
+        names = SafeNames()
+        annotations = [
+            _write(file, names.claim(file.stem), found, facts.classes, folder) for file, found in detections.items()
+        ]
+        with (folder / LISTING).open("w", newline="\n") as stream:
+            write_createml(annotations, stream)
+        receipt.fingerprint = digest(folder / LISTING)
+    return Predicted(target, detections)
+
+
+def _write(file: Path, stem: str, found: list[Detection], classes: tuple[str, ...], folder: Path) -> Annotation:
+    picture, marks = opaque(read_picture(file)), []
+    for label, box, confidence in found:
+        number = classes.index(label)
+        marks.append(Mark(box, f"{drawable(label, number)} {confidence:.2f}", class_colour(number)))
+    save_signed(marked(picture, marks), folder / "drawn" / f"{stem}.jpg")
+    # Quarters are exact in binary, so the JSON gets short numbers.
+    objects = tuple(Object(label, Box(*(round(4 * edge) / 4 for edge in box))) for label, box, _ in found)
+    return Annotation(copy_image(file, folder / LISTING.parent, stem), *picture.size, objects)

@@ -1,0 +1,35 @@
+"""What comes back from Ultralytics, as plain data."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from synthdet.annotations import Box
+
+
+class Detection(NamedTuple):
+    label: str
+    box: Box[float]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Score:
+    objects: int
+    map50: float
+    map50_95: float
+    precision: float
+    recall: float
+
+
+@dataclass(frozen=True)
+class Scores:
+    overall: Score
+    """The mean over the classes."""
+    classes: dict[str, Score]
+    """Those that the images hold."""
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    task: str
+    classes: tuple[str, ...]

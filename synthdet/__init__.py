@@ -1,0 +1,59 @@
+"""Turn cut-out pictures into a labelled object-detection dataset, and then into a detector."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from synthdet.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from synthdet.annotations import Annotation as Annotation
+    from synthdet.compose.generator import Generator as Generator
+    from synthdet.compose.generator import Sample as Sample
+    from synthdet.detector.evaluation import evaluate as evaluate
+    from synthdet.detector.exporting import export as export
+    from synthdet.detector.prediction import predict as predict
+    from synthdet.detector.training import train as train
+    from synthdet.errors import SynthdetError as SynthdetError
+    from synthdet.errors import UsageError as UsageError
+    from synthdet.formats.coco import to_coco as to_coco
+    from synthdet.formats.crops import to_crops as to_crops
+    from synthdet.formats.voc import to_voc as to_voc
+    from synthdet.formats.yolo import to_yolo as to_yolo
+    from synthdet.generation import generate as generate
+    from synthdet.recipe import Recipe as Recipe
+    from synthdet.recipe import load_recipe as load_recipe
+    from synthdet.show.page import report as report
+    from synthdet.show.sheet import preview as preview
+
+# Each name is imported on first use, so that `synthdet --help` and the workers load only what they need.
+_HOMES = {
+    "Annotation": "annotations",
+    "Generator": "compose.generator",
+    "Recipe": "recipe",
+    "Sample": "compose.generator",
+    "SynthdetError": "errors",
+    "UsageError": "errors",
+    "evaluate": "detector.evaluation",
+    "export": "detector.exporting",
+    "generate": "generation",
+    "load_recipe": "recipe",
+    "predict": "detector.prediction",
+    "preview": "show.sheet",
+    "report": "show.page",
+    "to_coco": "formats.coco",
+    "to_crops": "formats.crops",
+    "to_voc": "formats.voc",
+    "to_yolo": "formats.yolo",
+    "train": "detector.training",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'synthdet' has no attribute {name!r}")
+        return getattr(import_module(f"synthdet.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,27 @@
+"""The command line: arguments in, messages out."""
+
+import errno
+import logging
+import sys
+
+from synthdet.cli.commands import app
+from synthdet.errors import SynthdetError, UsageError
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    notes = logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("Note: %(message)s"))
+    logging.getLogger("synthdet").addHandler(notes)
+    try:
+        app(prog_name="synthdet")
+    except SynthdetError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        mend = "Free some space" if is_full else "Check the path and its permissions"
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {where}{error.strerror or error}. {mend}, then run the same command.", file=sys.stderr)
+        sys.exit(1)

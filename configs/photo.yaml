@@ -1,21 +1,21 @@
 # For objects seen by a camera. Set object_size and rotation to what your pictures hold.
 extends: plain
 
-objects: 4:14
+objects: 6:12
 rotation: 15
 empty: 0.02
 
 background: {kind: texture, photos: 0.75, shapes: 0:30, text: 0:4}
-pose: {upright: 0.5, perspective: 35, stretch: 0.1}
-layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, crop: true, min_visible: 0.55}
+pose: {upright: 0.75, perspective: 20, stretch: 0.1}
+layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
 negatives: {decoys: 1:5, occluders: 0.1}
-appearance: {edges: 0.5, tint: 0.5, haze: 0.3, shading: 0.3, glare: 0.1, light: 0.6, shadow: 0.3}
+appearance: {markings: 0.8, edges: 0.5, tint: 0.5, haze: 0.3, shading: 0.3, glare: 0.1, light: 0.6, shadow: 0.3}
 camera:
   uneven_light: 0.3
   white_balance: 0.4
   exposure: 0.4
-  defocus: 0.3
-  motion: 0.1
-  low_resolution: 0.1
+  defocus: 0.1
+  motion: 0.03
+  low_resolution: 0.03
   noise: 0.3
-  compression: 0.15
+  compression: 0.05

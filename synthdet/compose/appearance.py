@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from synthdet.annotations import Box
-from synthdet.arrays import Floats
 from synthdet.compose.chance import Rng, between, scale_between
 from synthdet.compose.effects import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
@@ -33,8 +32,8 @@ class Markings:
 
     @classmethod
     def sample(cls, rng: Rng, strength: float) -> Self:
-        drift = rng.normal(0, 0.007, (4, 4, 2)) + rng.normal(0, 0.04) * np.dstack([_ACROSS, _DOWN])[::5, ::5]
-        boldness, reach = between(rng, -1.2, 0.8), scale_between(rng, 0.025, 0.05)
+        drift = rng.normal(0, 0.01, (4, 4, 2)) + rng.normal(0, 0.055) * np.dstack([_ACROSS, _DOWN])[::5, ::5]
+        boldness, reach = between(rng, -1.7, 1.1), scale_between(rng, 0.025, 0.05)
         return cls(strength * boldness, reach, tuple((strength * drift).ravel().tolist()))
 
     def apply(self, patch: Patch) -> Patch:
@@ -53,6 +52,25 @@ class Markings:
         x, y = (cv2.resize(each, size) for each in cv2.split(np.minimum(np.maximum(side * shift, -room), room)))
         moved = cv2.remap(patch.colour, x, y, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
         return patch._replace(colour=cv2.min(moved, patch.coverage))
+
+
+@dataclass(frozen=True)
+class Bloom:
+    """Light parts bleed into dark ones, as through a lens, which thins fine dark lines."""
+
+    amount: float
+
+    @classmethod
+    def sample(cls, rng: Rng, strength: float) -> Self:
+        return cls(min(strength * between(rng, 0.15, 0.6), 0.9))
+
+    def apply(self, patch: Patch) -> Patch:
+        radius = max(patch.alpha.shape) / 80  # under a pixel, a weaker blend stands in for a smaller radius
+        spread = cv2.dilate(patch.colour, np.ones((2 * max(round(radius), 1) + 1,) * 2, np.uint8))
+        amount = self.amount * min(radius, 1)
+        return patch._replace(
+            colour=cv2.addWeighted(patch.colour, 1 - amount, cv2.min(spread, patch.coverage), amount, 0)
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +114,8 @@ class Tint:
 
     def apply(self, patch: Patch) -> Patch:
         mix = self.saturation * np.eye(3) + (1 - self.saturation) * LUMA
-        return _recoloured(patch, np.diag(self.gains) @ mix)
+        tinted = cv2.transform(patch.colour, mix @ np.diag(self.gains))
+        return patch._replace(colour=cv2.min(tinted, patch.coverage))  # premultiplied colour cannot pass its alpha
 
 
 @dataclass(frozen=True)
@@ -164,9 +183,15 @@ class Light:
         return cls(math.exp(strength * rng.triangular(-1.7, 0, 0.5)))
 
     def apply(self, patch: Patch) -> Patch:
-        # Past white a sensor's channels leak into each other, so colours pale instead of changing hue.
-        over = max(self.gain - 1, 0)
-        return _recoloured(patch, (self.gain - over / 2) * np.eye(3) + over * LUMA)
+        if self.gain <= 1:
+            return patch._replace(colour=cv2.convertScaleAbs(patch.colour, alpha=self.gain))
+        # Clipping a channel would turn orange into yellow: bright colours stop rising, and pale instead.
+        blue, green, red = cv2.split(patch.colour)
+        headroom = cv2.divide(patch.alpha, cv2.max(cv2.max(blue, green), red), scale=64)
+        gains = cv2.cvtColor(np.minimum(headroom, min(round(64 * self.gain), 255)), cv2.COLOR_GRAY2BGR)
+        pale = min((self.gain - 1) / 3, 0.5)
+        raised = cv2.multiply(patch.colour, gains, scale=1 / 64)
+        return patch._replace(colour=cv2.addWeighted(raised, 1 - pale, patch.coverage, pale, 0))
 
 
 @dataclass(frozen=True)
@@ -194,13 +219,9 @@ class Shadow:
         return Patch(colour, cv2.add(alpha, shade), Box(left - pad, top - pad, right + pad, bottom + pad))
 
 
-def _recoloured(patch: Patch, matrix: Floats) -> Patch:
-    """Premultiplied colour can be no brighter than its alpha."""
-    return patch._replace(colour=cv2.min(cv2.transform(patch.colour, matrix), patch.coverage))
-
-
 OBJECT_EFFECTS: dict[str, type[ObjectEffect]] = {
     "markings": Markings,
+    "bloom": Bloom,
     "edges": Edges,
     "tint": Tint,
     "haze": Haze,

@@ -75,7 +75,7 @@ class Defocus:
         return cls(strength * between(rng, 0.3, 1))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        sigma = self.radius * grain
+        sigma = max(self.radius * grain, 0.45)
         if sigma < 1:
             return cv2.GaussianBlur(image, (3, 3), sigma)
         return cv2.blur(image, (2 * round(1.5 * sigma) + 1,) * 2)  # a real lens blurs evenly too, and this is faster
@@ -91,7 +91,7 @@ class Motion:
         return cls(strength * between(rng, 1.5, 4), between(rng, 0, math.pi))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        reach = self.length * grain / 2
+        reach = max(self.length * grain / 2, 1)
         middle = math.ceil(reach)
         path = np.outer([math.sin(self.direction), math.cos(self.direction)], np.linspace(-reach, reach, 32))
         kernel = np.zeros((2 * middle + 1,) * 2, np.float32)

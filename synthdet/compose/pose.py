@@ -44,6 +44,8 @@ class Pose(NamedTuple):
         wide, tall = min(self.stretch, 1), min(1 / self.stretch, 1)
         size /= max(wide * min(shape.bounds.width, 1), tall * min(shape.bounds.height, 1))
         scale = size * min(wide, tall)
+        # A hairline stays a pixel thick, or sampling could miss it altogether.
+        wide, tall = max(wide, 1 / (size * shape.bounds.width)), max(tall, 1 / (size * shape.bounds.height))
         wide *= -1 if self.mirrored else 1
         cos, sin = size * math.cos(math.radians(self.angle)), size * math.sin(math.radians(self.angle))
         matrix = np.array([[cos * wide, sin * tall, 0], [-sin * wide, cos * tall, 0], [0, 0, 1]])

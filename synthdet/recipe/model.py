@@ -19,6 +19,8 @@ class Section(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if given is False or (isinstance(given, str) and given.lower() in ("off", "false")):
             return {}
+        if isinstance(given, cls):
+            return given
         if not isinstance(given, dict):
             raise ValueError(f"this is a group: set one of {', '.join(cls.model_fields)} in it, or turn it `off`")
         for key in given:
@@ -43,7 +45,12 @@ class Dose(Section):
     strength: float = Field(default=1, gt=0, le=2)
 
 
-Effect = Annotated[Dose, BeforeValidator(lambda v: v if isinstance(v, dict) or v in ("off", False) else {"chance": v})]
+def _chance_alone(given: Any) -> Any:
+    switches = {"off": 0, "false": 0, "on": 1, "true": 1}
+    return given if isinstance(given, dict | Dose) else {"chance": switches.get(str(given).lower(), given)}
+
+
+Effect = Annotated[Dose, BeforeValidator(_chance_alone)]
 
 
 class Background(Section):
@@ -90,6 +97,7 @@ class Negatives(Section):
 
 class Appearance(Section):
     markings: Effect = Dose()
+    bloom: Effect = Dose()
     edges: Effect = Dose()
     tint: Effect = Dose()
     haze: Effect = Dose()

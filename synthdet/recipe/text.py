@@ -1,5 +1,6 @@
 """YAML as a user means it. Values stay text until the model types them: YAML 1.1 reads 1:10 as 70 and `no` as false."""
 
+import re
 from itertools import count
 from typing import Any
 
@@ -23,7 +24,7 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
         if isinstance(node, yaml.SequenceNode):
             return [plain(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.ScalarNode):
-            return None if node.tag.endswith(":null") else node.value
+            return _colour_after(node) if node.tag.endswith(":null") else node.value
         mapping = {}
         for key, value in node.value:
             where = f"{origin}, line {key.start_mark.line + 1}"
@@ -49,3 +50,9 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
     except yaml.YAMLError:
         raise SynthdetError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
     return plain(root, 0) if root else None
+
+
+def _colour_after(empty: yaml.ScalarNode) -> str | None:
+    """To YAML, `colour: #1e90ff` is no value and a comment."""
+    found = re.match(r" +(#[0-9a-fA-F]{6})\b", (empty.end_mark.buffer or "")[empty.end_mark.pointer :][:20])
+    return found[1] if found else None

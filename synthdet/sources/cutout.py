@@ -18,7 +18,9 @@ def cut_out(colour: Pixels, file: Path) -> Pixels:
     if noise > MOST_TOLERANCE:
         raise SynthdetError(f"{file}: --cutout needs a plain backdrop all round the object. Cut this one out by hand.")
     offset = colour - backdrop
-    alike = (np.abs(offset).max(axis=2) <= max(noise, LEAST_TOLERANCE)).astype(np.uint8)
+    distance = np.abs(offset).max(axis=2)
+    ringing = cv2.dilate(distance, np.ones((13, 13), np.uint8)) / 10  # JPEG leaves ripples beside a strong edge
+    alike = (distance <= np.maximum(ringing, max(noise, LEAST_TOLERANCE))).astype(np.uint8)
 
     flooded = np.pad(alike, 1, constant_values=1)
     cv2.floodFill(flooded, None, (0, 0), (2,))

@@ -1,0 +1,107 @@
+"""One contract for every effect."""
+
+import colorsys
+import pickle
+
+import cv2
+import numpy as np
+import pytest
+from helpers import COLOURS, ON_BLACK, drawn, extent, full_mask, save
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from synthdet import Generator, Recipe, load_recipe
+
+APPEARANCE, CAMERA = (
+    [f"{group}.{name}" for name in Recipe().model_dump()[group]] for group in ("appearance", "camera")
+)
+SCENE = {"size": "240x200", "object_size": "0.2:0.4", "rotation": 30, "background": {"kind": "texture"}}
+
+
+@pytest.mark.parametrize("effect", APPEARANCE + CAMERA)
+def test_an_effect_changes_pixels_repeatably_and_moves_nothing(effect):
+    without, affected = Generator(recipe=SCENE), Generator(recipe=load_recipe(SCENE, settings={effect: 1}))
+    for index in range(4):
+        assert affected[index].annotation == without[index].annotation
+        assert not np.array_equal(affected[index].pixels, without[index].pixels)
+        assert np.array_equal(affected[index].pixels, affected[index].pixels)
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["16x16", "40x300", "90x90"]), st.sampled_from([0.01, 0.1, 1.5]))
+def test_every_effect_copes_with_any_size(sprites, every_effect, index, size, object_size):
+    strongest = {f"{effect}.strength": 2 for effect in APPEARANCE + CAMERA}
+    sample = Generator(sprites, load_recipe(every_effect, size=size, object_size=object_size, settings=strongest))[
+        index
+    ]
+    assert sample.pixels.shape == (sample.annotation.height, sample.annotation.width, 3)
+    assert all(each.box == extent(full_mask(each, sample.annotation)) for each in sample.annotation.objects)
+
+
+@given(st.integers(0, 10**6))
+def test_masks_match_the_pixels_under_every_appearance_effect(sprites, index):
+    """The same object on black and on white differs by exactly what shows through it."""
+    effects = dict.fromkeys(set(APPEARANCE) - {"appearance.shadow"}, 1)
+    keys = SCENE | {"objects": 1, "pose": {"perspective": 40}, "layout": {"crop": True}}
+
+    def planned_on(colour):
+        generator = Generator(sprites, load_recipe(keys | {"background": {"colour": colour}}, settings=effects))
+        return generator[index]
+
+    dark, light = planned_on("#000000"), planned_on("#ffffff")
+    alpha = 255 - (light.pixels.astype(int) - dark.pixels).mean(axis=2)
+    mask = full_mask(light.annotation.objects[0], light.annotation)
+    assert alpha[mask].min() >= 61
+    assert alpha[~mask].max() <= 66
+
+
+@given(st.integers(0, 10**6))
+def test_labels_lie_on_their_objects_with_every_effect_on(sprites, every_effect, index):
+    keys = {"size": "320x320", "object_size": "0.25:0.4", "background": "off", "background.colour": "#808080"}
+    sample = Generator(sprites, load_recipe(every_effect, settings=keys))[index]
+    for each in sample.annotation.objects:
+        colour = np.median(sample.pixels[full_mask(each, sample.annotation)], axis=0)
+        assert list(COLOURS)[colour.argmax()] == each.label
+
+
+def test_light_never_turns_one_colour_into_another(tmp_path):
+    for name, hue in {"red": 0, "orange": 30, "yellow": 60, "green": 120, "blue": 220}.items():
+        colour = tuple(round(255 * level) for level in colorsys.hsv_to_rgb(hue / 360, 0.85, 0.95))
+        sprite = save(drawn("ellipse", (0, 0, 99, 99), colour), tmp_path / f"{name}.png")
+        generator = Generator(sprite, load_recipe(ON_BLACK | {"size": "96x96"}, settings=dict.fromkeys(APPEARANCE, 1)))
+        for sample in (generator[index] for index in range(20)):
+            for each in sample.annotation.objects:
+                seen = colorsys.rgb_to_hsv(*sample.pixels[full_mask(each, sample.annotation)].mean(axis=0))[0]
+                assert abs((360 * seen - hue + 180) % 360 - 180) < 15
+
+
+def test_a_shadow_darkens_outside_the_mask(sprites):
+    keys = {"size": "200x200", "objects": 1, "object_size": 0.5, "background": {"colour": "#ffffff"}}
+    plain, shaded = (Generator(sprites, keys | {"appearance": {"shadow": chance}})[0] for chance in (0, 1))
+    outside = ~full_mask(shaded.annotation.objects[0], shaded.annotation)
+    assert shaded.pixels[outside].sum() < plain.pixels[outside].sum()
+
+
+@pytest.mark.parametrize("preset", ["plain", "photo", "screen"])
+def test_any_preset_uses_photos_and_never_stretches_them(sprites, tmp_path, preset):
+    photo = np.zeros((300, 900, 3), np.uint8)
+    for x, y in np.ndindex(15, 5):
+        cv2.circle(photo, (30 + 60 * x, 30 + 60 * y), 15, (255, 0, 255), cv2.FILLED)
+    save(Image.fromarray(photo), tmp_path / "photos/dots.png")
+    bare = {"objects": 1, "object_size": 0.02, "camera": "off", "background.shapes": 0, "background.text": 0}
+    generator = Generator(sprites, load_recipe(preset, size="200x400", backgrounds="photos", settings=bare))
+    ratios = []
+    for index in range(6):
+        dots = cv2.inRange(generator[index].pixels, (200, 0, 200), (255, 60, 255))
+        ratios += [
+            width / height for _, _, width, height, area in cv2.connectedComponentsWithStats(dots)[2][1:] if area > 900
+        ]
+    assert len(ratios) > 10
+    assert np.median(ratios) == pytest.approx(1, abs=0.03)
+
+
+def test_a_pickled_generator_outlives_its_original():
+    original = Generator(recipe=load_recipe("photo", size="128x128"))
+    expected, copy = original[3], pickle.loads(pickle.dumps(original))
+    del original
+    assert np.array_equal(copy[3].pixels, expected.pixels)

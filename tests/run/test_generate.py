@@ -1,0 +1,120 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SMALL, drawn, save, tree
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import synthdet
+from synthdet import SynthdetError, generate
+
+
+def test_the_files_are_the_generators_images(sprites):
+    made = generate(sprites, per_class=2, settings={"format": "png"}, **SMALL)
+    generator = synthdet.Generator(recipe=made.recipe)
+    entries = json.loads(Path("output/createml/annotations.json").read_text())
+    assert len(entries) == made.images == len(list(Path("output/createml").iterdir())) - 1 == 6
+    for index, entry in enumerate(entries):
+        assert list(entry) == ["image", "annotations"]
+        assert np.array_equal(Image.open(f"output/createml/{entry['image']}"), generator[index].pixels)
+
+
+@settings(max_examples=3)
+@given(st.integers(0, 2**32), st.integers(2, 3), st.booleans())
+def test_one_worker_equals_many(every_effect, seed, workers, with_effects):
+    options = {"config": every_effect if with_effects else None, "seed": seed, "count": 130, "overwrite": True}
+    generate(out="one", workers=1, **options, **SMALL)
+    generate(out="many", workers=workers, **options, **SMALL)
+    assert tree("one") == tree("many")
+
+
+@settings(max_examples=6)
+@given(st.integers(1, 140), st.sets(st.integers(0, 139), max_size=3))
+def test_a_grown_and_mended_dataset_equals_a_fresh_one(sprites, first, lost):
+    shutil.rmtree("grown", ignore_errors=True)
+    generate(sprites, "fresh", count=140, **SMALL)
+    generate(sprites, "grown", count=first, **SMALL)
+    for index in lost:
+        Path(f"grown/createml/{index:08d}.jpg").unlink(missing_ok=True)
+    generate(sprites, "grown", count=140, **SMALL)
+    assert tree("grown/createml") == tree("fresh/createml")
+
+
+def test_a_finished_run_makes_nothing_again(sprites, dataset):
+    assert generate(sprites, dataset, count=40, **SMALL).new_images == 0
+    assert generate(sprites, dataset, count=45, **SMALL).new_images == 5
+
+
+@pytest.mark.parametrize("preset", ["plain", "photo", "screen"])
+def test_the_saved_recipe_reproduces_the_run(sprites, preset):
+    generate(sprites, "first", config=preset, per_class=2, seed=7, settings={"class_weights.red": 2}, **SMALL)
+    generate(out="second", config="first/recipe.yaml")
+    assert tree("first") == tree("second")
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [({"count": 39}, "count: it has 40"), ({"seed": 1}, "seed: was 0, now 1"), ({"config": "photo"}, "camera.noise")],
+)
+def test_another_dataset_is_refused_by_name(sprites, dataset, change, named):
+    before = tree(dataset)
+    with pytest.raises(SynthdetError, match=f"(?s){named}.*--overwrite"):
+        generate(sprites, dataset, **{"count": 40, **SMALL, **change})
+    assert tree(dataset) == before
+
+
+def test_sprites_count_by_content_not_by_place(sprites, dataset):
+    moved = Path(shutil.copytree(sprites, "moved"))
+    assert generate(moved, dataset, count=40, **SMALL).new_images == 0
+    save(drawn("ellipse", (0, 0, 50, 50)), moved / "red.png")
+    with pytest.raises(SynthdetError, match=r"changed: red\.png"):
+        generate(moved, dataset, count=40, **SMALL)
+
+
+def test_other_library_versions_cannot_extend_it(sprites, dataset, monkeypatch):
+    monkeypatch.setattr(np, "__version__", "9.9")
+    assert generate(sprites, dataset, count=40, **SMALL).new_images == 0
+    with pytest.raises(SynthdetError, match=r"numpy: was .*, now 9\.9"):
+        generate(sprites, dataset, count=41, **SMALL)
+
+
+def test_overwrite_spares_all_but_the_dataset_and_names_stale_exports(sprites, dataset, caplog):
+    synthdet.to_yolo(dataset)
+    for name in ("runs/train/best.pt", "notes.txt", "createml/mine.jpg", "createml/00000099.jpg"):
+        (dataset / name).parent.mkdir(parents=True, exist_ok=True)
+        (dataset / name).write_text("mine")
+    kept = {
+        name: sum for name, sum in tree(dataset).items() if name.startswith("yolo") or sum == tree(dataset)["notes.txt"]
+    }
+    generate(sprites, dataset, count=3, seed=1, overwrite=True, settings={"format": "png"}, **SMALL)
+    assert kept.items() <= tree(dataset).items()
+    assert len(list((dataset / "createml").iterdir())) == 3 + 1 + 2
+    assert "yolo is out of date" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["recipe.yaml", "createml/annotations.json", "createml/00000001.jpg"])
+def test_a_users_file_in_the_way_is_never_replaced(sprites, name):
+    Path("output/createml").mkdir(parents=True)
+    Path("output", name).write_text("mine")
+    with pytest.raises(SynthdetError, match="did not write"):
+        generate(sprites, count=2, overwrite=True)
+    assert list(tree("output")) == [name]
+
+
+def test_corrected_labels_are_exported_and_not_overwritten(sprites, dataset):
+    listing = dataset / "createml/annotations.json"
+    listing.write_text(listing.read_text().replace('"red"', '"pink"'))
+    assert synthdet.to_yolo(dataset).classes == ("blue", "green", "red", "pink")
+    with pytest.raises(SynthdetError, match="has been edited"):
+        generate(sprites, dataset, count=41, **SMALL)
+
+
+def test_a_script_needs_no_main_guard():
+    Path("script.py").write_text("import synthdet\nprint(synthdet.generate(count=70, size='64x64', workers=2).images)")
+    assert subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stdout == "70\n"

@@ -1,0 +1,47 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import cli
+
+
+def test_the_main_job_as_the_readme_types_it():
+    said = cli("generate", "--per-class", "5")
+    for words in ("starter set", "50 images with 275 objects of 10 classes", "Next: synthdet to-yolo output"):
+        assert words in said
+    assert "50 images" in cli("to-yolo", "output/")
+    assert len(list(Path("output/yolo").glob("*/labels/*.txt"))) == 50
+
+
+def test_flags_reach_the_recipe(sprites):
+    flags = "--count 2 --size 100X100 --objects 5 --object-size 0.6 --rotation 15 --set pose.mirror=true"
+    assert "shrunk" in cli("generate", sprites, *flags.split(), "--set", "classes=[red, green]", "--out", "my data")
+    recipe = Path("my data/recipe.yaml").read_text()
+    for line in ("size: 100x100", "rotation: [-15.0, 15.0]", "mirror: true", "classes: [red, green]"):
+        assert line in recipe
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("generate absent", 1, "does not exist"),
+        ("to-yolo .", 1, "no CreateML JSON"),
+        ("generate --count 2 --per-class 2", 2, "not both"),
+        ("generate --set sede=1", 2, "Did you mean `seed`"),
+        ("generate --epochs 3", 2, "Add --train"),
+    ],
+)
+def test_a_fault_is_one_message_and_a_status(arguments, status, words):
+    assert words in cli(*arguments.split(), status=status)
+    assert not any(Path().iterdir())
+
+
+def test_help_loads_nothing_heavy_and_no_command_loads_torch_here():
+    script = """
+import sys, synthdet.cli
+assert not sys.modules.keys() & {"numpy", "cv2", "pydantic"}
+from synthdet import *
+assert not sys.modules.keys() & {"torch", "ultralytics"}
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

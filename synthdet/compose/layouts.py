@@ -24,7 +24,9 @@ class Scatter:
         self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
 
     def size(self) -> float:
-        return between(self.rng, *self.recipe.object_size) * min(self.recipe.size)
+        """Most often in the middle of the range: trainers spread sizes further themselves."""
+        least, most = self.recipe.object_size
+        return least * math.pow(most / least, (self.rng.random() + self.rng.random()) / 2) * min(self.recipe.size)
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)

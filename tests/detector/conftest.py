@@ -48,7 +48,8 @@ class Watched:
     def ultralytics(self, script):
         """Ultralytics itself, with none of synthdet's code."""
         command = [sys.executable, "-c", OFFLINE + script]
-        done = subprocess.run(command, env=self.environment, capture_output=True, encoding="utf-8")
+        keyless = {key: value for key, value in self.environment.items() if key != "ULTRALYTICS_API_KEY"}
+        done = subprocess.run(command, env=keyless, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 

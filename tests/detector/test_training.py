@@ -60,8 +60,9 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
     said = watched.cli("train", "elsewhere", "--model", model, "--epochs", "1", *TINY)
     arguments = yaml.safe_load(Path("elsewhere/runs/train/args.yaml").read_bytes())
     assert (arguments["task"], arguments["fliplr"]) == (task, 0.5)
-    for words in ("10 images, 0 backgrounds, 0 corrupt", "score is on synthetic images", "pixels wide"):
+    for words in ("1 epochs completed", "score is on synthetic images", "pixels wide"):
         assert words in said
+    assert "ignoring corrupt" not in said
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")

@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from random import Random
 from typing import Protocol, Self
 
 import cv2
 import numpy as np
 
 from synthdet.annotations import Box
-from synthdet.compose.chance import Rng, between, scale_between
+from synthdet.compose.chance import scale_between
 from synthdet.compose.effects import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.sources.sprite import object_mask
 
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
 class ObjectEffect(Effect, Protocol):
@@ -28,30 +30,37 @@ class Markings:
     reach: float
     """The size of the markings that change most, as a share of the object's."""
     drift: tuple[float, ...]
-    """4 x 4 shifts in x and y, as shares of the object's size."""
+    """4 x 4 shifts in x, then as many in y, as shares of the object's size."""
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        drift = rng.normal(0, 0.01, (4, 4, 2)) + rng.normal(0, 0.055) * np.dstack([_ACROSS, _DOWN])[::5, ::5]
-        boldness, reach = between(rng, -1.7, 1.1), scale_between(rng, 0.025, 0.05)
-        return cls(strength * boldness, reach, tuple((strength * drift).ravel().tolist()))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        zoom, steps = rng.uniform(-0.06, 0.04), (-1, -1 / 3, 1 / 3, 1)
+        outwards = [*(x for _ in steps for x in steps), *(y for y in steps for _ in steps)]
+        drift = tuple(strength * (zoom * step + rng.uniform(-0.017, 0.017)) for step in outwards)
+        return cls(strength * rng.uniform(-1.7, 0.7), scale_between(rng, 0.025, 0.05), drift)
 
     def apply(self, patch: Patch) -> Patch:
         size, side = patch.alpha.shape[::-1], math.sqrt(cv2.countNonZero(patch.alpha))
         cell = max(self.reach * side / 1.5, 1)
         coarse = [max(2, round(length / cell)) for length in size]
+        pixels = cv2.cvtColor(patch.colour, cv2.COLOR_BGR2BGRA)  # four channels resample twice as fast as three
         alpha = cv2.resize(patch.alpha, coarse)
-        blue, green, red = cv2.split(cv2.resize(patch.colour, coarse))
-        dark = cv2.GaussianBlur(alpha.astype(np.float32) - cv2.min(cv2.min(blue, green), red), (9, 9), 1.5)
-        # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
-        shift = cv2.merge([cv2.Sobel(dark, -1, 1, 0), cv2.Sobel(dark, -1, 0, 1)]) * (self.boldness * self.reach / 600)
-        shift += cv2.resize(np.array(self.drift, np.float32).reshape(4, 4, 2), coarse, interpolation=cv2.INTER_CUBIC)
+        blue, green, red, _ = cv2.split(cv2.resize(pixels, coarse))
+        dark = cv2.subtract(alpha, cv2.min(cv2.min(blue, green), red), dtype=cv2.CV_32F)
+        # Less its wider surroundings, so that each marking changes in place and a group is not pulled together.
+        dark = cv2.GaussianBlur(dark, (7, 7), 1.5) - cv2.blur(dark, (11, 11))
+
         # Nothing is read from past the outline.
-        solid = cv2.copyMakeBorder((alpha == alpha.max()).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-        room = (cv2.distanceTransform(solid, cv2.DIST_C, 3)[1:-1, 1:-1, None] - 1).clip(0) * (0.6 * cell)
-        x, y = (cv2.resize(each, size) for each in cv2.split(np.minimum(np.maximum(side * shift, -room), room)))
-        moved = cv2.remap(patch.colour, x, y, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
-        return patch._replace(colour=cv2.min(moved, patch.coverage))
+        solid = cv2.erode((alpha == alpha.max()).view(np.uint8), _SQUARE, borderValue=(0,))
+        room = cv2.distanceTransform(solid, cv2.DIST_L1, 3) * (0.5 * cell)
+        shifts = []
+        for axis, drift in enumerate(np.array(self.drift, np.float32).reshape(2, 4, 4)):
+            # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
+            slope = cv2.Sobel(dark, -1, 1 - axis, axis)
+            shift = cv2.addWeighted(slope, side * self.boldness * self.reach / 500, cv2.resize(drift, coarse), side, 0)
+            shifts.append(cv2.resize(cv2.min(cv2.max(shift, -room), room), size))
+        moved = cv2.remap(pixels, shifts[0], shifts[1], cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
+        return patch._replace(colour=cv2.min(cv2.cvtColor(moved, cv2.COLOR_BGRA2BGR), patch.coverage))
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,8 @@ class Bloom:
     amount: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(min(strength * between(rng, 0.15, 0.6), 0.9))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(min(strength * rng.uniform(0.15, 0.6), 0.9))
 
     def apply(self, patch: Patch) -> Patch:
         radius = max(patch.alpha.shape) / 80  # under a pixel, a weaker blend stands in for a smaller radius
@@ -81,24 +90,24 @@ class Edges:
     """A share of the object's short side; 0 is a hard edge."""
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(0 if rng.random() < 0.35 else strength * between(rng, 0.005, 0.02))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(0 if rng.random() < 0.35 else strength * rng.uniform(0.005, 0.02))
 
     def apply(self, patch: Patch) -> Patch:
-        peak = int(patch.alpha.max())
+        peak = cv2.norm(patch.alpha, cv2.NORM_INF)
         if self.feather:
             side = 2 * math.ceil(self.feather * min(patch.alpha.shape)) + 1
             soft = cv2.blur(patch.alpha, (side, side), borderType=cv2.BORDER_CONSTANT)
             # Only the rim fades, and never out of the object: a thin stroke keeps its ink.
-            near_core = cv2.dilate(soft, np.ones((side, side), np.uint8)) == peak
-            alpha = np.where(near_core, np.minimum(patch.alpha, np.maximum(soft, -(-peak // 3))), patch.alpha)
+            nearby = cv2.dilate(soft, np.ones((side, side), np.uint8))
+            thin = cv2.threshold(nearby, peak - 1, 255, cv2.THRESH_BINARY_INV)[1]
+            alpha = cv2.min(patch.alpha, cv2.max(cv2.max(soft, thin), np.full_like(soft, math.ceil(peak / 3))))
         else:
             mask = object_mask(patch.alpha)
-            rim = mask > cv2.erode(mask, np.ones((3, 3), np.uint8), borderValue=(0,))
-            alpha = np.where(rim, np.uint8(peak), patch.alpha) * mask
-        edged = patch._replace(alpha=alpha)
+            rim = mask - cv2.erode(mask, _SQUARE, borderValue=(0,))
+            alpha = cv2.max(patch.alpha * mask, rim * int(peak))
         ratio = cv2.cvtColor(cv2.divide(alpha, patch.alpha, scale=51), cv2.COLOR_GRAY2BGR)
-        return edged._replace(colour=cv2.multiply(patch.colour, ratio, scale=1 / 51))
+        return Patch(cv2.multiply(patch.colour, ratio, scale=1 / 51), alpha, patch.window)
 
 
 @dataclass(frozen=True)
@@ -109,7 +118,7 @@ class Tint:
     saturation: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
+    def sample(cls, rng: Random, strength: float) -> Self:
         return cls(colour_cast(rng, 0.14 * strength), scale_between(rng, 0.55, 1.2) ** strength)
 
     def apply(self, patch: Patch) -> Patch:
@@ -126,8 +135,8 @@ class Haze:
     grey: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(strength * between(rng, 0.05, 0.35), between(rng, 0.2, 1))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(strength * rng.uniform(0.05, 0.35), rng.uniform(0.2, 1))
 
     def apply(self, patch: Patch) -> Patch:
         hazy = cv2.addWeighted(patch.colour, 1 - self.density, patch.coverage, self.density * self.grey, 0)
@@ -144,9 +153,9 @@ class Shading:
     depth: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        direction, offset = between(rng, 0, math.tau), between(rng, -0.6, 0.6)
-        return cls(direction, offset, scale_between(rng, 0.5, 6), 1 - between(rng, 0.45, 0.9) ** strength)
+    def sample(cls, rng: Random, strength: float) -> Self:
+        direction, offset = rng.uniform(0, math.tau), rng.uniform(-0.6, 0.6)
+        return cls(direction, offset, scale_between(rng, 0.5, 6), 1 - rng.uniform(0.45, 0.9) ** strength)
 
     def apply(self, patch: Patch) -> Patch:
         along = _ACROSS * math.cos(self.direction) + _DOWN * math.sin(self.direction) - self.offset
@@ -163,9 +172,9 @@ class Glare:
     peak: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        peak = min(strength * between(rng, 0.3, 0.7), 0.85)
-        return cls(between(rng, -0.8, 0.8), between(rng, -0.8, 0.8), between(rng, 0.3, 1), peak)
+    def sample(cls, rng: Random, strength: float) -> Self:
+        peak = min(strength * rng.uniform(0.3, 0.7), 0.85)
+        return cls(rng.uniform(-0.8, 0.8), rng.uniform(-0.8, 0.8), rng.uniform(0.3, 1), peak)
 
     def apply(self, patch: Patch) -> Patch:
         spot = self.peak * np.exp(-((_ACROSS - self.x) ** 2 + (_DOWN - self.y) ** 2) / self.radius**2)
@@ -179,8 +188,8 @@ class Light:
     gain: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(math.exp(strength * rng.triangular(-1.7, 0, 0.5)))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(math.exp(strength * rng.triangular(-1.7, 0.5, 0)))
 
     def apply(self, patch: Patch) -> Patch:
         if self.gain <= 1:
@@ -204,9 +213,9 @@ class Shadow:
     darkness: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        x, y = strength * between(rng, -0.06, 0.06), strength * between(rng, -0.04, 0.08)
-        return cls(x, y, between(rng, 0.01, 0.06), between(rng, 0.2, 0.65))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        x, y = strength * rng.uniform(-0.06, 0.06), strength * rng.uniform(-0.04, 0.08)
+        return cls(x, y, rng.uniform(0.01, 0.06), rng.uniform(0.2, 0.65))
 
     def apply(self, patch: Patch) -> Patch:
         side = min(patch.alpha.shape)

@@ -2,19 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from random import Random
 from typing import Literal, Self
 
 import cv2
 import numpy as np
 
 from synthdet.arrays import Pixels
-from synthdet.compose.chance import Rng, between, new_seed, pick, scale_between, whole_between
+from synthdet.compose.chance import scale_between
 from synthdet.compose.clutter import draw_panels, draw_shape, draw_text
 from synthdet.compose.textures import Colour, filled, gradient, grey_window, natural_colour, texture
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
-WORKING_SIDE = 512  # textures are laid out no larger than this, and then enlarged
+WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarged
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,14 @@ class Backdrop:
     seed: int
 
     @classmethod
-    def sample(cls, rng: Rng, recipe: Recipe, photos: int) -> Self:
+    def sample(cls, rng: Random, recipe: Recipe, photos: int) -> Self:
         settings = recipe.background
-        red, green, blue = bytes.fromhex(settings.colour[1:]) if settings.colour else rng.bytes(3)
-        photo = pick(rng, range(photos)) if photos and rng.random() < settings.photos else None
-        shapes, text = whole_between(rng, *settings.shapes), whole_between(rng, *settings.text)
+        red, green, blue = bytes.fromhex(settings.colour[1:]) if settings.colour else rng.randbytes(3)
+        photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
+        shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text)
         if photo is not None:  # a photo brings clutter of its own
             shapes, text = shapes // 4, text // 2
-        return cls(settings.kind, (blue, green, red), photo, shapes, text, new_seed(rng))
+        return cls(settings.kind, (blue, green, red), photo, shapes, text, rng.getrandbits(48))
 
     @property
     def is_flat(self) -> bool:
@@ -43,14 +44,15 @@ class Backdrop:
     def draw(self, catalog: Catalog, width: int, height: int) -> Pixels:
         if self.is_flat and not (self.shapes or self.text):
             return filled(width, height, self.colour)
-        rng = np.random.default_rng(self.seed)
+        rng = Random(self.seed)
         if self.photo is not None:
             canvas = _crop(rng, catalog.photo(self.photo), width, height)
         elif self.is_flat:
             canvas = filled(width, height, self.colour)
         else:
-            canvas = _surfaces(rng, width, height)
-        for _ in range(whole_between(rng, 0, 4) if self.kind == "interface" else 0):
+            scale = min(1, WORKING_SIDE / max(width, height))
+            canvas = cv2.resize(_surfaces(rng, math.ceil(width * scale), math.ceil(height * scale)), (width, height))
+        for _ in range(rng.randint(0, 4) if self.kind == "interface" else 0):
             draw_panels(canvas, rng)
         for _ in range(self.shapes):
             draw_shape(canvas, rng)
@@ -59,37 +61,35 @@ class Backdrop:
         return canvas
 
 
-def _crop(rng: Rng, photo: Pixels, width: int, height: int) -> Pixels:
+def _crop(rng: Random, photo: Pixels, width: int, height: int) -> Pixels:
     """A window with the canvas's proportions, so that nothing is stretched."""
-    scale = min(photo.shape[1] / width, photo.shape[0] / height) * between(rng, 0.6, 1)
+    scale = min(photo.shape[1] / width, photo.shape[0] / height) * rng.uniform(0.6, 1)
     wide, tall = max(1, round(width * scale)), max(1, round(height * scale))
-    x, y = whole_between(rng, 0, photo.shape[1] - wide), whole_between(rng, 0, photo.shape[0] - tall)
+    x, y = rng.randint(0, photo.shape[1] - wide), rng.randint(0, photo.shape[0] - tall)
     return cv2.resize(photo[y : y + tall, x : x + wide], (width, height))
 
 
-def _surfaces(rng: Rng, full_width: int, full_height: int) -> Pixels:
+def _surfaces(rng: Random, width: int, height: int) -> Pixels:
     """A few surfaces that meet along straight or ragged edges: a table and a floor, or trees and the sky."""
-    scale = min(1, WORKING_SIDE / max(full_width, full_height))
-    width, height = math.ceil(full_width * scale), math.ceil(full_height * scale)
     canvas = _surface(rng, width, height)
-    for _ in range(whole_between(rng, 0, 4)):
+    for _ in range(rng.randint(0, 4)):
         wide, tall = (math.ceil(side * scale_between(rng, 0.25, 1)) for side in (width, height))
-        x, y = whole_between(rng, 0, width - wide), whole_between(rng, 0, height - tall)
+        x, y = rng.randint(0, width - wide), rng.randint(0, height - tall)
         cv2.copyTo(_surface(rng, wide, tall), _outline(rng, wide, tall), canvas[y : y + tall, x : x + wide])
-    return cv2.resize(canvas, (full_width, full_height))
+    return canvas
 
 
-def _surface(rng: Rng, width: int, height: int) -> Pixels:
+def _surface(rng: Random, width: int, height: int) -> Pixels:
     if rng.random() < 0.2:
         return gradient(rng, width, height, natural_colour(rng), natural_colour(rng))
     return texture(rng, width, height)
 
 
-def _outline(rng: Rng, width: int, height: int) -> Pixels:
+def _outline(rng: Random, width: int, height: int) -> Pixels:
     if rng.random() < 0.5:
         dome = cv2.resize(np.pad(np.full((2, 2), 255, np.uint8), 1), (width, height))
         ragged = cv2.addWeighted(dome, 0.5, cv2.resize(grey_window(rng, max(width, height)), (width, height)), 0.5, 0)
         return cv2.threshold(ragged, 110, 1, cv2.THRESH_BINARY)[1]
-    slant = pick(rng, (0, 0.4)) * rng.random(4)
+    slant = rng.choice((0, 0.4)) * np.array([rng.random() for _ in range(4)])
     corners = np.array([[slant[0], 0], [1, slant[1]], [1 - slant[2], 1], [0, 1 - slant[3]]]) * (width, height)
     return cv2.fillConvexPoly(np.zeros((height, width), np.uint8), corners.astype(np.int32), (1,))

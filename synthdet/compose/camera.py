@@ -6,13 +6,14 @@ Lengths are in *grains*: 1/320 of the canvas's short side, or less where that wo
 import math
 from dataclasses import dataclass
 from functools import cache
+from random import Random
 from typing import Protocol, Self
 
 import cv2
 import numpy as np
 
 from synthdet.arrays import Pixels
-from synthdet.compose.chance import Rng, between, scale_between
+from synthdet.compose.chance import scale_between
 from synthdet.compose.effects import Effect, colour_cast, lit
 from synthdet.recipe import Recipe
 
@@ -33,8 +34,8 @@ class UnevenLight:
     """3 x 3 over the image."""
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(tuple(np.exp(strength * rng.uniform(-0.6, 0.3, 9)).tolist()))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(tuple(scale_between(rng, 0.55, 1.35) ** strength for _ in range(9)))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         return lit(image, cv2.resize(np.reshape(self.gains, (3, 3)), (24, 24), interpolation=cv2.INTER_CUBIC))
@@ -45,7 +46,7 @@ class WhiteBalance:
     gains: tuple[float, ...]
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
+    def sample(cls, rng: Random, strength: float) -> Self:
         return cls(colour_cast(rng, 0.15 * strength))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
@@ -55,15 +56,15 @@ class WhiteBalance:
 @dataclass(frozen=True)
 class Exposure:
     gain: float
-    gamma: float
+    black: float
+    """The level that black takes: crushed below 0, or lifted by flare."""
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(scale_between(rng, 0.6, 1.4) ** strength, scale_between(rng, 0.75, 1.35) ** strength)
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(scale_between(rng, 0.6, 1.4) ** strength, strength * rng.uniform(-20, 15))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        curve = 255 * self.gain * np.linspace(0, 1, 256) ** self.gamma
-        return cv2.LUT(image, curve.round().clip(0, 255).astype(np.uint8))
+        return cv2.addWeighted(image, self.gain, image, 0, self.black, image)
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ class Defocus:
     radius: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(strength * between(rng, 0.3, 1))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(strength * rng.uniform(0.3, 1))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         sigma = max(self.radius * grain, 0.45)
@@ -87,8 +88,8 @@ class Motion:
     direction: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(strength * between(rng, 1.5, 4), between(rng, 0, math.pi))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(strength * rng.uniform(1.5, 4), rng.uniform(0, math.pi))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         reach = max(self.length * grain / 2, 1)
@@ -104,8 +105,8 @@ class LowResolution:
     pixel: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(strength * between(rng, 1.1, 1.8))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(strength * rng.uniform(1.1, 1.8))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         size, factor = image.shape[1::-1], max(self.pixel * grain, 1.1)
@@ -123,7 +124,7 @@ class Noise:
     y: float
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
+    def sample(cls, rng: Random, strength: float) -> Self:
         return cls(strength * scale_between(rng, 1.5, 8), rng.random(), rng.random())
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
@@ -150,8 +151,8 @@ class Compression:
     quality: int
 
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self:
-        return cls(max(5, round(95 - strength * between(rng, 15, 55))))
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(max(5, round(95 - strength * rng.uniform(15, 55))))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         return np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1], 1))

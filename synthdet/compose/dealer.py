@@ -1,13 +1,12 @@
 """Which classes image `i` holds. They balance over any prefix of the sequence, and any image can be asked first."""
 
 import math
+from bisect import bisect
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
 
-import numpy as np
-
-from synthdet.compose.chance import Stage, stream
+from synthdet.compose.chance import stream
 from synthdet.errors import SynthdetError
 from synthdet.recipe import Recipe
 
@@ -45,14 +44,17 @@ class Dealer:
 
 @lru_cache(4)
 def _cards_dealt(seed: int, objects: tuple[int, int], block: int) -> list[int]:
-    others = stream(seed, Stage.COUNTS, block).permutation(np.arange(objects[0] - 1, objects[1]))
-    return list(accumulate(others.tolist(), initial=0))
+    others = list(range(objects[0] - 1, objects[1]))
+    stream(seed, "counts", block).shuffle(others)
+    return list(accumulate(others, initial=0))
 
 
 @lru_cache(4)
 def _deck(seed: int, weights: tuple[float, ...], size: int, number: int) -> list[int]:
     """Each class as often as its weight says, to within one card, shuffled."""
-    rng = stream(seed, Stage.CLASSES, number)
-    edges = np.cumsum(weights)
-    cards = np.searchsorted(edges[:-1], (rng.permutation(size) + rng.random()) * edges[-1] / size, side="right")
-    return list(cards.tolist())
+    rng = stream(seed, "classes", number)
+    *edges, total = accumulate(weights)
+    offset = rng.random()
+    cards = [bisect(edges, (card + offset) * total / size) for card in range(size)]
+    rng.shuffle(cards)
+    return cards

@@ -1,13 +1,14 @@
 """What all effects share: a recipe gives a chance and a strength, and sampling gives a fixed operation."""
 
+import math
 from collections.abc import Mapping
+from random import Random
 from typing import Protocol, Self, TypeVar
 
 import cv2
 import numpy as np
 
 from synthdet.arrays import Floats, Pixels
-from synthdet.compose.chance import Rng
 from synthdet.recipe.model import Dose, Section
 
 LUMA = np.array([0.114, 0.587, 0.299])
@@ -15,7 +16,7 @@ LUMA = np.array([0.114, 0.587, 0.299])
 
 class Effect(Protocol):
     @classmethod
-    def sample(cls, rng: Rng, strength: float) -> Self: ...
+    def sample(cls, rng: Random, strength: float) -> Self: ...
 
 
 E = TypeVar("E", bound=Effect)
@@ -26,14 +27,14 @@ def doses(settings: Section, kinds: Mapping[str, type[E]]) -> list[tuple[type[E]
     return [(kind, dose) for name, kind in kinds.items() if (dose := getattr(settings, name)).chance]
 
 
-def sample_effects(dosed: list[tuple[type[E], Dose]], rng: Rng) -> tuple[E, ...]:
+def sample_effects(dosed: list[tuple[type[E], Dose]], rng: Random) -> tuple[E, ...]:
     return tuple(kind.sample(rng, dose.strength) for kind, dose in dosed if rng.random() < dose.chance)
 
 
-def colour_cast(rng: Rng, spread: float) -> tuple[float, ...]:
+def colour_cast(rng: Random, spread: float) -> tuple[float, ...]:
     """Gains for B, G and R: mostly warm against cool, as real light varies."""
-    warm, green = rng.uniform(-spread, spread, 2)
-    return tuple(np.exp([-warm, green / 3, warm]).tolist())
+    warm, green = rng.uniform(-spread, spread), rng.uniform(-spread, spread)
+    return math.exp(-warm), math.exp(green / 3), math.exp(warm)
 
 
 def lit(pixels: Pixels, gains: Floats) -> Pixels:

@@ -1,5 +1,6 @@
 """Image `i` as a pure function of the recipe, the source files and `i`."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +9,7 @@ from synthdet.annotations import Annotation
 from synthdet.arrays import Pixels
 from synthdet.compose.plan import Planner
 from synthdet.compose.render import render
+from synthdet.compose.scene import Scene
 from synthdet.files import StrPath
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.catalog import Catalog
@@ -41,23 +43,25 @@ class Generator:
         self.planner = Planner(self.recipe, self.catalog)
 
     def __getitem__(self, index: int) -> Sample:
-        if index < 0:
+        return next(self.samples([index]))
+
+    def samples(self, indices: Sequence[int]) -> Iterator[Sample]:
+        """The same as indexing each. Planning them together is faster, as pixels do not come between."""
+        if min(indices, default=0) < 0:
             raise IndexError("the sequence has no end to count back from")
-        # An object that melts into its background would be a label on nothing: try another background.
-        best = None
-        for attempt in range(BACKGROUND_TRIES):
-            scene = self.planner.plan(index, attempt)
-            drawn = render(scene, self.recipe, self.catalog)
-            if not best or drawn.contrast > best.contrast:
-                best = drawn
+        return map(self._sample, indices, [self.planner.plan(index) for index in indices])
+
+    def _sample(self, index: int, scene: Scene) -> Sample:
+        drawn = render(scene, self.recipe, self.catalog)
+        # An object that melts into its background would be a label on nothing: try other backgrounds.
+        for attempt in range(1, BACKGROUND_TRIES):
             if drawn.contrast >= (CLEAR_ON_FLAT if scene.backdrop.is_flat else CLEAR_ON_BUSY):
                 break
-        assert best
-        unseen = sum(placement.label is not None for placement in scene.placements) - len(best.objects)
-        name = image_name(index, self.recipe.format)
-        return Sample(
-            best.image, Annotation(name, *self.recipe.size, best.objects, scene.shrunk, scene.left_out + unseen)
-        )
+            again = render(self.planner.plan(index, attempt), self.recipe, self.catalog)
+            drawn = again if again.contrast > drawn.contrast else drawn
+        unseen = sum(placement.label is not None for placement in scene.placements) - len(drawn.objects)
+        name, size = image_name(index, self.recipe.format), self.recipe.size
+        return Sample(drawn.image, Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + unseen))
 
 
 def image_name(index: int, file_format: str) -> str:

@@ -1,9 +1,9 @@
 """Where the objects of one image go. A layout only proposes; the pile decides."""
 
 import math
+from random import Random
 
 from synthdet.annotations import Box
-from synthdet.compose.chance import Rng, between, pick
 from synthdet.compose.pose import Pose
 from synthdet.recipe import Recipe
 
@@ -15,7 +15,7 @@ class Scatter:
 
     tries_apart = 3
 
-    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         self.recipe, self.rng = recipe, rng
         width, height = recipe.size
         left, top, right, bottom = recipe.layout.region
@@ -24,9 +24,7 @@ class Scatter:
         self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
 
     def size(self) -> float:
-        """Most often in the middle of the range: trainers spread sizes further themselves."""
-        least, most = self.recipe.object_size
-        return least * math.pow(most / least, (self.rng.random() + self.rng.random()) / 2) * min(self.recipe.size)
+        return self.rng.uniform(*self.recipe.object_size) * min(self.recipe.size)
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)
@@ -41,7 +39,7 @@ class Scatter:
         if wish := self.centre(width, height, placed, attempt):
             x, y = round(wish[0] - width / 2), round(wish[1] - height / 2)
         if not (wish and left <= x <= right and top <= y <= bottom):
-            x, y = round(between(self.rng, left, right)), round(between(self.rng, top, bottom))
+            x, y = round(self.rng.uniform(left, right)), round(self.rng.uniform(top, bottom))
         return Box(x, y, x + width, y + height)
 
     def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
@@ -54,20 +52,20 @@ class Cluster(Scatter):
 
     tries_apart = 0
 
-    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         super().__init__(recipe, rng, count)
         self._size = super().size()
 
     def size(self) -> float:
         least, most = (share * min(self.recipe.size) for share in self.recipe.object_size)
-        return min(max(self._size * between(self.rng, 0.85, 1.15), least), most)
+        return min(max(self._size * self.rng.uniform(0.85, 1.15), least), most)
 
     def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
         if not placed:
             return None
-        anchor, angle = pick(self.rng, placed), between(self.rng, 0, math.tau)
+        anchor, angle = self.rng.choice(placed), self.rng.uniform(0, math.tau)
         across, down = math.cos(angle), math.sin(angle)
-        reach = between(self.rng, 0.3, 1.1) if self.recipe.layout.overlap else 1.1 / max(abs(across), abs(down))
+        reach = self.rng.uniform(0.3, 1.1) if self.recipe.layout.overlap else 1.1 / max(abs(across), abs(down))
         x, y = anchor.centre
         return x + reach * across * (anchor.width + width) / 2, y + reach * down * (anchor.height + height) / 2
 
@@ -75,9 +73,9 @@ class Cluster(Scatter):
 class Grid(Scatter):
     """Objects of one size and pose in even rows and columns, as in an inventory."""
 
-    def __init__(self, recipe: Recipe, rng: Rng, count: int) -> None:
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         super().__init__(recipe, rng, count)
-        self._pose, gap = super().pose(), between(rng, 1.03, 1.35)
+        self._pose, gap = super().pose(), rng.uniform(1.03, 1.35)
         turn = math.radians(self._pose.angle)
         gap *= abs(math.cos(turn)) + abs(math.sin(turn))
         self._columns = self.columns(count)
@@ -91,10 +89,10 @@ class Grid(Scatter):
             rows = math.ceil(count / self._columns)
         self._left = self.region.left + rng.random() * max(0, self.region.width - self._columns * self._pitch)
         self._top = self.region.top + rng.random() * max(0, self.region.height - rows * self._pitch)
-        self._cells = rng.permutation(count).tolist()
+        self._cells = rng.sample(range(count), count)
 
     def columns(self, count: int) -> int:
-        return math.ceil(math.sqrt(count) * between(self.rng, 0.8, 1.4))
+        return math.ceil(math.sqrt(count) * self.rng.uniform(0.8, 1.4))
 
     def size(self) -> float:
         return self._size
@@ -116,11 +114,7 @@ class Row(Grid):
         return count
 
 
-def choose_layout(recipe: Recipe, rng: Rng, count: int) -> Scatter:
+def choose_layout(recipe: Recipe, rng: Random, count: int) -> Scatter:
     weights = recipe.layout
-    kinds = {Scatter: weights.scatter, Cluster: weights.cluster, Grid: weights.grid, Row: weights.row}
-    mark = rng.random() * sum(kinds.values())
-    for kind, weight in kinds.items():
-        if (mark := mark - weight) < 0:
-            return kind(recipe, rng, count)
-    return Scatter(recipe, rng, count)
+    (kind,) = rng.choices([Scatter, Cluster, Grid, Row], [weights.scatter, weights.cluster, weights.grid, weights.row])
+    return kind(recipe, rng, count)

@@ -1,9 +1,10 @@
 """Unlabelled things, which teach a detector what to ignore and what to see past."""
 
 import math
+from random import Random
 
 from synthdet.annotations import Box
-from synthdet.compose.chance import Rng, between, new_seed, pick, scale_between, whole_between
+from synthdet.compose.chance import scale_between
 from synthdet.compose.clutter import Paint
 from synthdet.compose.layouts import Scatter
 from synthdet.compose.pile import Piece, Pile
@@ -15,7 +16,7 @@ from synthdet.sources.catalog import Catalog
 TRIES = 8
 
 
-def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Rng) -> None:
+def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> None:
     """Distractors and decoys go under the objects, occluders and badges over them. What finds no room is dropped."""
     settings, anywhere = recipe.negatives, Scatter(recipe, rng, 0)
     targets = [piece.window for piece in pile.pieces]
@@ -25,8 +26,8 @@ def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Rng) -> Non
 
     def decoy(size: float) -> Piece:
         """A plain shape or an object's own outline, painted as something else."""
-        outlines = catalog.variants[pick(rng, catalog.classes)] if rng.random() < 0.4 else catalog.blanks
-        return piece(pick(rng, outlines), anywhere.pose(), size, Paint(new_seed(rng)))
+        outlines = catalog.variants[rng.choice(catalog.classes)] if rng.random() < 0.4 else catalog.blanks
+        return piece(rng.choice(outlines), anywhere.pose(), size, Paint(rng.getrandbits(48)))
 
     def lay_below(thing: Piece) -> None:
         for attempt in range(TRIES):
@@ -38,22 +39,22 @@ def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Rng) -> Non
     def lay_over(thing: Piece, target: Box[int], overhang: float) -> None:
         width, height = thing.window.width, thing.window.height
         for _ in range(TRIES):
-            angle, reach = between(rng, 0, math.tau), between(rng, 0.3, 0.55)
+            angle, reach = rng.uniform(0, math.tau), rng.uniform(0.3, 0.55)
             x = round(target.centre[0] + math.cos(angle) * reach * (target.width + overhang * width) - width / 2)
             y = round(target.centre[1] + math.sin(angle) * reach * (target.height + overhang * height) - height / 2)
             if pile.add_on_top(thing, Box(x, y, x + width, y + height), may_cover=True):
                 return
 
-    for _ in range(whole_between(rng, *settings.distractors) if catalog.distractors else 0):
-        lay_below(piece(pick(rng, catalog.distractors), anywhere.pose(), anywhere.size(), None))
-    for _ in range(whole_between(rng, *settings.decoys)):
+    for _ in range(rng.randint(*settings.distractors) if catalog.distractors else 0):
+        lay_below(piece(rng.choice(catalog.distractors), anywhere.pose(), anywhere.size(), None))
+    for _ in range(rng.randint(*settings.decoys)):
         lay_below(decoy(anywhere.size()))
     for target in targets:
         side = max(target.width, target.height)
         if rng.random() < settings.occluders:
             lay_over(decoy(side * scale_between(rng, 0.5, 1.3)), target, overhang=0.6)
         if rng.random() < settings.badges:
-            paint = Paint(new_seed(rng), is_badge=True)
+            paint = Paint(rng.getrandbits(48), is_badge=True)
             lay_over(
-                piece(pick(rng, catalog.blanks[:BADGES]), Pose(), side * between(rng, 0.2, 0.45), paint), target, 0
+                piece(rng.choice(catalog.blanks[:BADGES]), Pose(), side * rng.uniform(0.2, 0.45), paint), target, 0
             )

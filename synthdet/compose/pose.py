@@ -1,12 +1,12 @@
 """How an object is turned, tilted and stretched."""
 
+import cmath
 import math
+from random import Random
 from typing import NamedTuple
 
-import numpy as np
-
 from synthdet.annotations import Box
-from synthdet.compose.chance import Rng, between, scale_between
+from synthdet.compose.chance import scale_between
 from synthdet.compose.scene import Placement
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
@@ -26,42 +26,42 @@ class Pose(NamedTuple):
     tilt_direction: float = 0
 
     @classmethod
-    def sample(cls, rng: Rng, recipe: Recipe) -> "Pose":
+    def sample(cls, rng: Random, recipe: Recipe) -> "Pose":
         settings, (least, most) = recipe.pose, recipe.rotation
         if rng.random() < settings.upright and least <= 0 <= most:
             least, most = max(least, -NEAR_UPRIGHT), min(most, NEAR_UPRIGHT)
         return cls(
-            between(rng, least, most),
+            rng.uniform(least, most),
             scale_between(rng, 1 / (1 + settings.stretch), 1 + settings.stretch),
             settings.mirror and rng.random() < 0.5,
             settings.perspective * rng.random(),
-            between(rng, 0, math.tau),
+            rng.uniform(0, math.tau),
         )
 
-    def applied(self, catalog: Catalog, sprite: int, size: float, rng: Rng, label: str | None = None) -> Placement:
+    def applied(self, catalog: Catalog, sprite: int, size: float, rng: Random, label: str | None = None) -> Placement:
         """The sprite, `size` pixels long, in a window at the canvas's corner. Moving it then changes no pixel."""
         shape = catalog.sprites[sprite]
         wide, tall = min(self.stretch, 1), min(1 / self.stretch, 1)
         size /= max(wide * min(shape.bounds.width, 1), tall * min(shape.bounds.height, 1))
         scale = size * min(wide, tall)
         # A hairline stays a pixel thick, or sampling could miss it altogether.
-        wide, tall = max(wide, 1 / (size * shape.bounds.width)), max(tall, 1 / (size * shape.bounds.height))
-        wide *= -1 if self.mirrored else 1
-        cos, sin = size * math.cos(math.radians(self.angle)), size * math.sin(math.radians(self.angle))
-        matrix = np.array([[cos * wide, sin * tall, 0], [-sin * wide, cos * tall, 0], [0, 0, 1]])
-        if self.tilt:
-            tilt = math.radians(self.tilt)
-            away = np.array([math.cos(self.tilt_direction), math.sin(self.tilt_direction)])
-            lean = np.eye(3)
-            lean[:2, :2] -= (1 - math.cos(tilt)) * np.outer(away, away)
-            lean[2, :2] = away * math.sin(tilt) / (CAMERA_DISTANCE * size * max(*map(abs, shape.bounds), 0.5) * 2)
-            matrix, scale = lean @ matrix, scale * math.sqrt(math.cos(tilt))
+        wide, tall = max(size * wide, 1 / shape.bounds.width), max(size * tall, 1 / shape.bounds.height)
 
-        points = matrix @ shape.hull
-        points = points[:2] / points[2]
-        (left, top), (right, bottom) = points.min(axis=1).tolist(), points.max(axis=1).tolist()
+        # Points are complex numbers here, and the matrix's first two columns are `across` and `down`.
+        turn = cmath.rect(1, -math.radians(self.angle))
+        across, down, g, h = turn * (-wide if self.mirrored else wide), turn * tall * 1j, 0.0, 0.0
+        if self.tilt:
+            away, tilt = cmath.rect(1, self.tilt_direction), math.radians(self.tilt)
+            along_x, along_y = (across / away).real, (down / away).real
+            across, down = across - away * along_x * (1 - math.cos(tilt)), down - away * along_y * (1 - math.cos(tilt))
+            depth = math.sin(tilt) / (CAMERA_DISTANCE * size * 2 * max(map(abs, shape.bounds)))
+            g, h, scale = along_x * depth, along_y * depth, scale * math.sqrt(math.cos(tilt))
+
+        outline = shape.hull.tolist() if self.angle or self.tilt else (shape.bounds[:2], shape.bounds[2:])
+        points = [(across * x + down * y) / (g * x + h * y + 1) for x, y in outline]
+        xs, ys = [point.real for point in points], [point.imag for point in points]
+        left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
         width, height = math.ceil(right - left - 1e-4), math.ceil(bottom - top - 1e-4)
-        x, y = between(rng, -left, width - right), between(rng, -top, height - bottom)
-        a, b, c, d, e, f, g, h, i = matrix.ravel().tolist()
-        moved = a + x * g, b + x * h, c + x, d + y * g, e + y * h, f + y, g, h, i
-        return Placement(sprite, moved, scale, Box(0, 0, max(width, 1), max(height, 1)), label)
+        x, y = rng.uniform(-left, width - right), rng.uniform(-top, height - bottom)
+        matrix = across.real + x * g, down.real + x * h, x, across.imag + y * g, down.imag + y * h, y, g, h, 1
+        return Placement(sprite, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label)

@@ -2,31 +2,32 @@
 
 import colorsys
 from functools import cache
+from random import Random
 
 import cv2
 import numpy as np
 
 from synthdet.arrays import Floats, Pixels
-from synthdet.compose.chance import Rng, between, pick, scale_between, whole_between
+from synthdet.compose.chance import scale_between
 
 SIDE = 320
-BANK = 72
+BANK = 60
 
 Colour = tuple[int, int, int]
 
 
-def natural_colour(rng: Rng) -> Colour:
+def natural_colour(rng: Random) -> Colour:
     """BGR. Mostly dull and earthy, as the world is, from near black to white."""
-    hue = between(rng, 0.03, 0.3) if rng.random() < 0.5 else rng.random()
-    return _bgr(hue, 0.85 * rng.random() ** 2, min(between(rng, 0.05, 1.1), 1))
+    hue = rng.uniform(0.03, 0.3) if rng.random() < 0.5 else rng.random()
+    return _bgr(hue, 0.85 * rng.random() ** 2, min(rng.uniform(0.05, 1.1), 1))
 
 
-def printed_colour(rng: Rng) -> Colour:
+def printed_colour(rng: Random) -> Colour:
     """BGR. As on things that people make: white, black, or strong."""
     kind = rng.random()
     if kind < 0.45:
-        return _bgr(rng.random(), 0.1 * rng.random(), between(rng, 0.8, 1) if kind < 0.27 else between(rng, 0, 0.2))
-    return _bgr(rng.random(), between(rng, 0.4, 1), between(rng, 0.4, 1))
+        return _bgr(rng.random(), 0.1 * rng.random(), rng.uniform(0.8, 1) if kind < 0.27 else rng.uniform(0, 0.2))
+    return _bgr(rng.random(), rng.uniform(0.4, 1), rng.uniform(0.4, 1))
 
 
 def filled(width: int, height: int, colour: Colour) -> Pixels:
@@ -36,29 +37,29 @@ def filled(width: int, height: int, colour: Colour) -> Pixels:
     return canvas
 
 
-def gradient(rng: Rng, width: int, height: int, start: Colour, end: Colour) -> Pixels:
-    corners = np.array(start) + rng.random((2, 2, 1)) * (np.array(end) - start)
-    steps = np.linspace([1, 0], [0, 1], 16)
-    coarse: Pixels = np.einsum("yi,xj,ijc->yxc", steps, steps, corners).astype(np.uint8)
-    return cv2.resize(coarse, (width, height))
+def gradient(rng: Random, width: int, height: int, start: Colour, end: Colour) -> Pixels:
+    shares = [rng.random() for _ in range(4)]
+    corners = np.array([[low + share * (high - low) for low, high in zip(start, end, strict=True)] for share in shares])
+    # Enlarging holds the outer quarter flat, so cut that off.
+    return cv2.resize(cv2.resize(corners.astype(np.uint8).reshape(2, 2, 3), (32, 32))[8:24, 8:24], (width, height))
 
 
-def texture(rng: Rng, width: int, height: int) -> Pixels:
+def texture(rng: Random, width: int, height: int) -> Pixels:
     """A window of the bank, in shades of one colour or in several."""
     base = np.array(natural_colour(rng))
     stops = base * np.exp(np.linspace(-1, 0.6, 5) * scale_between(rng, 0.2, 2))[:, None]
     if rng.random() < 0.4:
-        stops += rng.random() * (np.array([pick(rng, (natural_colour, printed_colour))(rng) for _ in stops]) - stops)
+        stops += rng.random() * (np.array([rng.choice((natural_colour, printed_colour))(rng) for _ in stops]) - stops)
     palette = cv2.resize(stops.clip(0, 255).astype(np.uint8)[:, None], (1, 256))
     return cv2.resize(cv2.applyColorMap(grey_window(rng, max(width, height)), palette), (width, height))
 
 
-def grey_window(rng: Rng, side: int) -> Pixels:
+def grey_window(rng: Random, side: int) -> Pixels:
     """A piece of the bank that suits being stretched to `side` pixels."""
     width, height = (max(4, int(min(SIDE, 2 * side) * scale_between(rng, 0.35, 1))) for _ in range(2))
-    x, y = whole_between(rng, 0, SIDE - width), whole_between(rng, 0, SIDE - height)
-    window = _grey(whole_between(rng, 0, BANK - 1))[y : y + height, x : x + width]
-    return np.ascontiguousarray(np.rot90(window, whole_between(rng, 0, 3)))
+    x, y = rng.randint(0, SIDE - width), rng.randint(0, SIDE - height)
+    window = _grey(rng.randint(0, BANK - 1))[y : y + height, x : x + width]
+    return np.ascontiguousarray(np.rot90(window, rng.randint(0, 3)))
 
 
 def _bgr(hue: float, saturation: float, value: float) -> Colour:
@@ -68,60 +69,67 @@ def _bgr(hue: float, saturation: float, value: float) -> Colour:
 
 @cache
 def _grey(number: int) -> Pixels:
-    rng = np.random.default_rng(number)
+    rng = Random(number)
     kinds = (_clouds, _leaves, _grain, _twigs, _tiles, _leaves)
     field = kinds[number % len(kinds)](rng)
-    field = field / field.std() + between(rng, 0.1, 0.5) * _clouds(rng)
+    field = field / field.std() + rng.uniform(0.1, 0.5) * _clouds(rng)
     return np.asarray((128 + 55 * (field - field.mean()) / field.std()).clip(0, 255).astype(np.uint8))
 
 
-def _clouds(rng: Rng, roughness: tuple[float, float] = (0.55, 1.25)) -> Floats:
+def _clouds(rng: Random, roughness: tuple[float, float] = (0.55, 1.25)) -> Floats:
     """Noise at every scale, with deviation 1."""
+    arrays = np.random.default_rng(rng.getrandbits(48))
     field: Floats = np.zeros((2, 2), np.float32)
-    weight, ratio = 1.0, between(rng, *roughness)
+    weight, ratio = 1.0, rng.uniform(*roughness)
     for side in (SIDE >> halvings for halvings in range(6, -1, -1)):
-        noise = rng.random((side, side), np.float32) - 0.5
+        noise = arrays.random((side, side), np.float32) - 0.5
         field, weight = cv2.resize(field, (side, side), interpolation=cv2.INTER_CUBIC) + weight * noise, weight * ratio
     return np.asarray(field / field.std())
 
 
-def _grain(rng: Rng) -> Floats:
+def _grain(rng: Random) -> Floats:
     """Wood, cloth, slats."""
-    angle, (y, x) = pick(rng, (0, rng.random() * np.pi)), np.ogrid[:SIDE, :SIDE]
+    angle, (y, x) = rng.choice((0, rng.random() * np.pi)), np.ogrid[:SIDE, :SIDE]
     across = x * np.cos(angle) + y * np.sin(angle) + scale_between(rng, 0.2, 12) * _clouds(rng, (0.3, 0.5))
     profile = _clouds(rng, (0.9, 1.3))[0]
     return np.asarray(profile[across.astype(int) % SIDE])
 
 
-def _tiles(rng: Rng) -> Floats:
+def _tiles(rng: Random) -> Floats:
     """Bricks, windows, shelves."""
-    columns, rows = whole_between(rng, 4, 24), whole_between(rng, 4, 24)
+    columns, rows = rng.randint(4, 24), rng.randint(4, 24)
     y, x = np.ogrid[:SIDE, :SIDE]
     row, down = np.divmod(y * rows / SIDE, 1)
-    column, across = np.divmod(x * columns / SIDE + pick(rng, (0, 0.5)) * row, 1)
-    shades = rng.random((rows, columns + rows))[row.astype(int), column.astype(int)]
+    column, across = np.divmod(x * columns / SIDE + rng.choice((0, 0.5)) * row, 1)
+    shades = np.random.default_rng(rng.getrandbits(48)).random((rows, columns + rows))[
+        row.astype(int), column.astype(int)
+    ]
     joints = (down < scale_between(rng, 0.05, 0.5)) | (across < scale_between(rng, 0.05, 0.5))
-    return cv2.GaussianBlur(np.where(joints, pick(rng, (-0.5, 1.5)), shades), (3, 3), 0)
+    return cv2.GaussianBlur(np.where(joints, rng.choice((-0.5, 1.5)), shades), (3, 3), 0)
 
 
-def _leaves(rng: Rng) -> Floats:
+def _leaves(rng: Random) -> Floats:
     """Shapes of every size fallen on each other, which is much like any cluttered view."""
-    field, smallest, boxy = np.full((SIDE, SIDE), 128, np.uint8), between(rng, 1.5, 5), pick(rng, (0, 0, 0.5, 1))
-    for x, y, size, wide, shade, kind in rng.random((int(5000 / smallest), 6)).tolist():
+    field, smallest, boxy = np.full((SIDE, SIDE), 128, np.uint8), rng.uniform(1.5, 5), rng.choice((0, 0, 0.5, 1))
+    for _ in range(int(3500 / smallest)):
+        x, y, size, wide, shade, kind = (rng.random() for _ in range(6))
         radius = min(smallest / (size + 1e-4) ** 0.6, 60)
         at, axes = (int(x * SIDE), int(y * SIDE)), (int(radius * (0.4 + wide)) + 1, int(radius * (1.4 - wide)) + 1)
         if kind < boxy:
             cv2.rectangle(field, at, (at[0] + 2 * axes[0], at[1] + 2 * axes[1]), (255 * shade,), cv2.FILLED)
         else:
-            cv2.ellipse(field, (at, (2 * axes[0], 2 * axes[1]), 180 * kind), (255 * shade,), cv2.FILLED)
+            cv2.fillConvexPoly(
+                field, np.asarray(cv2.ellipse2Poly(at, axes, int(180 * kind), 0, 360, 30)), (255 * shade,)
+            )
     return cv2.GaussianBlur(field, (3, 3), 0.6).astype(np.float32)
 
 
-def _twigs(rng: Rng) -> Floats:
+def _twigs(rng: Random) -> Floats:
     """Branches, cables, cracks."""
     field = np.full((SIDE, SIDE), 220, np.uint8)
-    for _ in range(whole_between(rng, 40, 400)):
-        path = rng.random(2) * SIDE + np.cumsum(rng.normal(0, 7, 2) + rng.normal(0, 5, (7, 2)), axis=0)
+    arrays, count = np.random.default_rng(rng.getrandbits(48)), rng.randint(40, 300)
+    steps = arrays.normal(0, 7, (count, 1, 2)) + arrays.normal(0, 5, (count, 7, 2))
+    for path in SIDE * arrays.random((count, 1, 2)) + steps.cumsum(axis=1):
         width = int(0.8 / (rng.random() + 0.01) ** 0.4) + (rng.random() < 0.1)
         cv2.polylines(field, [path.astype(np.int32)], False, (150 * rng.random(),), max(width, 1), cv2.LINE_AA)
     return field.astype(np.float32)

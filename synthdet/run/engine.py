@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 import cv2
 
 from synthdet.annotations import Annotation
-from synthdet.compose.generator import Generator
+from synthdet.compose.generator import Generator, Sample
 from synthdet.errors import SynthdetError
 from synthdet.run.processes import child_processes, cores
 from synthdet.run.store import Store
@@ -20,13 +20,12 @@ def make_range(generator: Generator, store: Store, indices: range) -> int:
     recipe = generator.recipe
     encoding = [cv2.IMWRITE_JPEG_QUALITY, recipe.quality] if recipe.format == "jpg" else []
 
-    def make(index: int) -> Annotation:
-        sample = generator[index]
+    def save(sample: Sample) -> Annotation:
         encoded = cv2.imencode(f".{recipe.format}", sample.bgr, encoding)[1]
         (store.images / sample.annotation.image).write_bytes(encoded.data)
         return sample.annotation
 
-    store.write_shard(indices, [make(index) for index in indices])
+    store.write_shard(indices, [save(sample) for sample in generator.samples(indices)])
     return len(indices)
 
 

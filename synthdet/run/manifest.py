@@ -34,6 +34,7 @@ class Manifest:
     def of(cls, generator: Generator, count: int) -> Self:
         versions = {
             "synthdet": __version__,
+            "python": ".".join(platform.python_version_tuple()[:2]),
             "numpy": np.__version__,
             "opencv": cv2.__version__,
             "pillow": PIL.__version__,

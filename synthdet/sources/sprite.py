@@ -29,7 +29,7 @@ class Sprite:
     bounds: Box[float]
     """What the stored pixels cover, in sprite units."""
     hull: Floats
-    """3 x N homogeneous points around everything that is drawn, in sprite units."""
+    """N x 2 points around everything that is drawn, in sprite units."""
     resolution: float
     """Stored pixels to a sprite unit."""
     is_opaque: bool
@@ -40,7 +40,7 @@ class Sprite:
 
 def object_mask(alpha: Pixels) -> Pixels:
     """Ones where a pixel belongs to the object: from a quarter of its peak alpha."""
-    return cv2.threshold(alpha, max(int(alpha.max()) - 1, 0) // 4, 1, cv2.THRESH_BINARY)[1]
+    return cv2.threshold(alpha, max(int(cv2.norm(alpha, cv2.NORM_INF)) - 1, 0) // 4, 1, cv2.THRESH_BINARY)[1]
 
 
 def read_sprite(file: Path, label: str | None, largest: int, cutout: bool) -> tuple[Sprite, Pixels]:
@@ -77,7 +77,7 @@ def shape_sprite(
     contours, _ = cv2.findContours(drawn[trim], cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     spread = cv2.convexHull(np.concatenate(contours)).reshape(-1, 1, 2) + 0.5 + [[-1, -1], [-1, 1], [1, -1], [1, 1]]
     points = cv2.convexHull(spread.reshape(-1, 2).clip(0, [width, height]).astype(np.float32)).reshape(-1, 2)
-    hull = np.vstack([((points - centre) / unit).T, np.ones(len(points))])
+    hull = (points - centre) / unit
 
     shrink = min(1.0, largest / unit)
     return Sprite(label, file, bounds, hull, unit * shrink, is_opaque, look), resized(pixels, shrink)

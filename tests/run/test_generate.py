@@ -118,3 +118,15 @@ def test_corrected_labels_are_exported_and_not_overwritten(sprites, dataset):
 def test_a_script_needs_no_main_guard():
     Path("script.py").write_text("import synthdet\nprint(synthdet.generate(count=70, size='64x64', workers=2).images)")
     assert subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stdout == "70\n"
+
+
+def test_a_format_1_dataset_and_its_recipe_still_open():
+    folder = shutil.copytree(Path(__file__).parents[1] / "format-1", "old")
+    entries = json.loads(Path("old/createml/annotations.json").read_text())
+    coco = synthdet.to_coco(folder, split="100/0").folder / "train/_annotations.coco.json"
+    read = json.loads(coco.read_text())["annotations"]
+    assert [each["bbox"][2] for each in read] == [
+        box["coordinates"]["width"] for e in entries for box in e["annotations"]
+    ]
+    assert all(each["segmentation"]["counts"] for each in read)
+    assert generate(out="again", config="old/recipe.yaml").images == len(entries)

@@ -5,7 +5,8 @@ Lengths are in *grains*: 1/320 of the canvas's short side, or less where that wo
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from itertools import product
 from random import Random
 from typing import Protocol, Self
 
@@ -119,31 +120,30 @@ class LowResolution:
 
 @dataclass(frozen=True)
 class Noise:
-    sigma: float
-    x: float
-    y: float
+    amplitude: int
+    corners: tuple[int, ...]
+    """Of two windows into the noise bank: x, y, x, y."""
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        return cls(strength * scale_between(rng, 1.5, 8), rng.random(), rng.random())
+        return cls(math.ceil(strength * rng.choice((4, 7, 11, 18))), tuple(rng.choices(range(NOISE_SIDE), k=4)))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        x, y, side = int(self.x * NOISE_SIDE), int(self.y * NOISE_SIDE), NOISE_SIDE
-        noise, weight = _noise_bank()[y : y + side, x : x + side], self.sigma / 32
-        for top in range(0, image.shape[0], side):
-            for left in range(0, image.shape[1], side):
-                part = image[top : top + side, left : left + side]
-                cv2.addWeighted(part, 1, noise[: part.shape[0], : part.shape[1]], weight, -128 * weight, part)
+        bank, (x, y, other_x, other_y) = _noise_bank(self.amplitude), self.corners
+        for top, left in product(range(0, image.shape[0], NOISE_SIDE), range(0, image.shape[1], NOISE_SIDE)):
+            part = image[top : top + NOISE_SIDE, left : left + NOISE_SIDE]
+            height, width = part.shape[:2]
+            cv2.add(part, bank[y : y + height, x : x + width], part)
+            cv2.subtract(part, bank[other_y : other_y + height, other_x : other_x + width], part)
         return image
 
 
-@cache
-def _noise_bank() -> Pixels:
-    """Gaussian about 128 with sigma 32. A window of it costs a fiftieth of fresh noise."""
+@lru_cache(4)
+def _noise_bank(amplitude: int) -> Pixels:
+    """One window less another is bell-shaped about 0, at a hundredth of the cost of fresh noise."""
     rng = np.random.default_rng(0)
-    noise = 27 * rng.standard_normal((NOISE_SIDE, NOISE_SIDE, 1), np.float32)
-    noise = noise + 17 * rng.standard_normal((NOISE_SIDE, NOISE_SIDE, 3), np.float32)
-    return np.tile((noise + 128.5).clip(0, 255).astype(np.uint8), (2, 2, 1))
+    grey, colour = (rng.random((NOISE_SIDE, NOISE_SIDE, channels), np.float32) for channels in (1, 3))
+    return np.tile((amplitude * (grey + colour / 2)).astype(np.uint8), (2, 2, 1))
 
 
 @dataclass(frozen=True)

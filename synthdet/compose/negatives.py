@@ -27,7 +27,7 @@ def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> 
     def decoy(size: float) -> Piece:
         """A plain shape or an object's own outline, painted as something else."""
         outlines = catalog.variants[rng.choice(catalog.classes)] if rng.random() < 0.4 else catalog.blanks
-        return piece(rng.choice(outlines), anywhere.pose(), size, Paint(rng.getrandbits(48)))
+        return piece(rng.choice(outlines), anywhere.pose()._replace(tilt=0), size, Paint(rng.getrandbits(48)))
 
     def lay_below(thing: Piece) -> None:
         for attempt in range(TRIES):

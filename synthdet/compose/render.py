@@ -41,10 +41,18 @@ def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
             contrasts[number] = math.sqrt(change / max(cv2.countNonZero(in_frame(masks[-1], window, frame)), 1))
     for camera_effect in scene.camera:
         canvas = camera_effect.apply(canvas, grain_of(recipe))
+    for number in contrasts if scene.camera else ():  # overexposure can wipe an object out
+        contrasts[number] = min(contrasts[number], _spread(canvas, scene.placements[number].window, frame))
 
     seen = [number for number, contrast in contrasts.items() if contrast >= INVISIBLE]
     objects = [_measure(scene, masks, number, frame, recipe.boxes == "whole") for number in seen]
     return Rendering(canvas, tuple(filter(None, objects)), min(contrasts.values(), default=math.inf))
+
+
+def _spread(canvas: Pixels, window: Box[int], frame: Box[int]) -> float:
+    """About the distance between the most unlike colours in and just around a window."""
+    around = Box(window.left - 3, window.top - 3, window.right + 3, window.bottom + 3).clipped(frame)
+    return 4 * math.hypot(*cv2.meanStdDev(canvas[around.inside(frame)])[1].ravel().tolist())
 
 
 def _measure(scene: Scene, masks: list[Pixels], number: int, frame: Box[int], whole: bool) -> Object | None:

@@ -5,26 +5,26 @@ objects: 5:11
 rotation: 15
 empty: 0.02
 
-background: {kind: texture, photos: 0.75, shapes: 0:30, text: 0:3}
+background: {kind: texture, photos: 0.75, shapes: 0:30, text: 0:4}
 pose: {upright: 0.75, perspective: 30, stretch: 0.2}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
-negatives: {decoys: 0:4, occluders: 0.1}
+negatives: {decoys: 1:4, occluders: 0.1}
 appearance:
-  markings: 0.8
+  markings: 0.85
   bloom: 0.3
-  edges: 0.3
+  edges: 0.5
   tint: 0.5
   haze: 0.3
-  shading: 0.2
+  shading: 0.3
   glare: 0.1
   light: 0.6
-  shadow: 0.2
+  shadow: 0.3
 camera:
-  uneven_light: 0.1
-  white_balance: 0.15
-  exposure: 0.2
+  uneven_light: 0.3
+  white_balance: 0.4
+  exposure: 0.4
   defocus: 0.45
-  motion: 0.03
+  motion: 0.08
   low_resolution: 0.15
-  noise: 0.9
-  compression: 0.02
+  noise: 0.3
+  compression: 0.05

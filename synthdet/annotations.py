@@ -47,6 +47,10 @@ class Box(NamedTuple, Generic[Number]):
         left, top = max(self[0], to[0]), max(self[1], to[1])
         return Box(left, top, max(left, min(self[2], to[2])), max(top, min(self[3], to[3])))
 
+    def iou(self, other: Box[Number]) -> float:
+        shared = self.clipped(other).area
+        return shared / (self.area + other.area - shared) if shared else 0
+
     def inside(self, outer: Box[int]) -> tuple[slice, slice]:
         """The slices that cut this box out of an array that covers `outer`."""
         return slice(self[1] - outer[1], self[3] - outer[1]), slice(self[0] - outer[0], self[2] - outer[0])

@@ -16,11 +16,16 @@ StrPath = str | os.PathLike[str]
 DATASET_MARK = ".synthdet"
 EXPORT_MARK = ".synthdet-export"
 SIGNATURE = b"Written by synthdet"
-_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
+_LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
+
+
+def is_system_litter(name: str) -> bool:
+    return name.startswith("._") or name.lower() in _LITTER
 
 
 def is_litter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _LITTER
+    """Not worth reading."""
+    return name.startswith(".") or is_system_litter(name)
 
 
 def is_signed(file: Path) -> bool:
@@ -49,7 +54,7 @@ def class_name(text: str, origin: object) -> str:
     """Any text that fits on one line of every format."""
     if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") or letter in "\ufffe\uffff" for letter in text):
         raise SynthdetError(f"{origin}: the class {text!a} holds a control character or invalid text. Rename it.")
-    return composed(text)
+    return composed(text.strip() or text)
 
 
 def walk(folder: Path) -> Iterator[Path]:

@@ -54,6 +54,9 @@ def test_spellings_give_one_recipe(saved):
         ("count: 5\nper_class: 5", "not both"),
         ("extends: foto", "Did you mean `photo`"),
         ("extends: recipe.yaml", "circle"),
+        ("background:\n  colour: #1e90ff", "in quotes"),
+        ("objects: 5-10", "MIN:MAX"),
+        ("object_size: 10:40", "share"),
         ("seed:1", "space after the colon"),
         ("pose:\n\tmirror: true", "line 2"),
         ("background: {colour: #ffffff}", "not valid YAML"),
@@ -77,10 +80,6 @@ def test_flags_override_the_file_which_overrides_its_preset(tmp_path):
     assert recipe.backgrounds == tmp_path.resolve() / "bg"
     assert recipe.pose == load_recipe("photo").pose.model_copy(update={"mirror": True})
     assert recipe.camera == Recipe().camera
-
-
-def test_a_colour_needs_no_quotes():
-    assert loaded("background:\n  colour: #1E90FF\n").background.colour == "#1e90ff"
 
 
 def test_a_bad_option_is_a_wrong_call():

@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from synthdet.errors import UsageError
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A generated dataset, or any CreateML folder.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A generated dataset, or any CreateML or YOLO folder.")]
 Weights = Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")]
 
 PerClass = Annotated[int | None, Option(metavar="N", help="Make N images for each class.  [default: 20]")]

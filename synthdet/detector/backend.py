@@ -10,14 +10,14 @@ import numpy as np
 import torch
 import ultralytics.utils.downloads
 from ultralytics.cfg import get_cfg, smart_value
-from ultralytics.utils import SETTINGS, USER_CONFIG_DIR
+from ultralytics.utils import LOGGER, SETTINGS, USER_CONFIG_DIR
 from ultralytics.utils.torch_utils import select_device
 
 from synthdet.annotations import Box
 from synthdet.detector.results import Detection, ModelFacts, Score, Scores
 from synthdet.errors import SynthdetError, UsageError
 from synthdet.run.processes import unbroken
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 
 
 def _no_download(file: str | Path, *_: object, **__: object) -> str:
@@ -80,7 +80,7 @@ def validate(model: str, arguments: dict[str, Any]) -> Scores:
 def detect(model: str, images: list[Path], arguments: dict[str, Any]) -> list[list[Detection]]:
     loaded, found = _load(model), []
     for image in images:
-        bgr = np.ascontiguousarray(np.asarray(opaque(read_picture(image)))[..., ::-1])
+        bgr = np.ascontiguousarray(np.asarray(read_rgb(image))[..., ::-1])
         result = loaded.predict(bgr, verbose=False, **arguments)[0]
         boxes, frame = result.obb if loaded.task == "obb" else result.boxes, Box(0.0, 0.0, *bgr.shape[1::-1])
         rows = zip(boxes.cls.tolist(), boxes.xyxy.tolist(), boxes.conf.tolist(), strict=True)
@@ -92,6 +92,7 @@ def detect(model: str, images: list[Path], arguments: dict[str, Any]) -> list[li
 
 
 def export(model: str, arguments: dict[str, Any]) -> Path:
+    LOGGER.setLevel("WARNING")  # its closing hints would name our temporary copy
     return Path(_load(model).export(**arguments))
 
 

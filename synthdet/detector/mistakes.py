@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from synthdet.annotations import Annotation, Box
+from synthdet.annotations import Annotation
 from synthdet.detector.results import Detection
 from synthdet.formats.dataset import Dataset
 from synthdet.show.drawing import Mark, contact_sheet, drawable, marked, save_signed
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 
 SHOWN, TILE = 12, 480
 RIGHT, MISSED, FALSE = (110, 220, 130), (255, 210, 60), (255, 110, 110)
@@ -30,16 +30,16 @@ def draw_mistakes(real: Dataset, detections: Iterable[Sequence[Detection]], fold
     for name, badness in {"misses": [v.misses for v in verdicts], "false-alarms": [v.alarms for v in verdicts]}.items():
         ranked = sorted(zip(badness, verdicts, strict=True), key=lambda pair: -pair[0])
         worst = [verdict for score, verdict in ranked[:SHOWN] if score]
-        if tiles := [marked(opaque(read_picture(real.images / each.image)), each.marks, TILE) for each in worst]:
+        if tiles := [marked(read_rgb(real.images / each.image), each.marks, TILE) for each in worst]:
             save_signed(contact_sheet(tiles), folder / f"{name}.jpg")
 
 
 def _judge(truth: Annotation, found: Sequence[Detection], names: dict[str, str]) -> _Verdict:
     unmatched, marks, alarms = list(truth.objects), [], 0.0
     for label, box, confidence in sorted(found, key=lambda each: -each.confidence):
-        candidates = [each for each in unmatched if each.label == label and _iou(each.box, box) >= 0.5]
+        candidates = [each for each in unmatched if each.label == label and each.box.iou(box) >= 0.5]
         if candidates:
-            unmatched.remove(max(candidates, key=lambda each: _iou(each.box, box)))
+            unmatched.remove(max(candidates, key=lambda each: each.box.iou(box)))
         else:
             alarms += confidence
         marks.append(
@@ -49,8 +49,3 @@ def _judge(truth: Annotation, found: Sequence[Detection], names: dict[str, str])
         )
     marks += [Mark(each.box, f"missed {names[each.label]}", MISSED, below=True) for each in unmatched]
     return _Verdict(truth.image, marks, sum(each.box.area for each in unmatched) / (truth.width * truth.height), alarms)
-
-
-def _iou(one: Box[float], other: Box[float]) -> float:
-    shared = one.clipped(other).area
-    return shared / (one.area + other.area - shared)

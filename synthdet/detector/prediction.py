@@ -9,13 +9,13 @@ from synthdet.annotations import Annotation, Box, Object
 from synthdet.detector.results import Detection
 from synthdet.detector.session import require, session, weights_file
 from synthdet.errors import SynthdetError, UsageError
-from synthdet.files import StrPath, digest
+from synthdet.files import StrPath
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import copy_image
 from synthdet.formats.names import SafeNames
-from synthdet.formats.target import Receipt, read_receipt, staged
+from synthdet.formats.target import Receipt, staged
 from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import pictures_in
 
 LISTING = Path("createml", "annotations.json")
@@ -46,11 +46,8 @@ def predict(
     files = list(dict.fromkeys(file for place in places for file in pictures_in(Path(place), "images")))
     if any(file.resolve().is_relative_to(target.resolve()) for file in files):
         raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")
-    earlier = read_receipt(target)
-    if earlier and (target / LISTING).exists() and digest(target / LISTING) != earlier.fingerprint:
-        raise SynthdetError(f"{target / LISTING} has been corrected since. Choose another folder with --out.")
 
-    with staged(target, receipt := Receipt("predictions")) as folder, session() as backend:
+    with staged(target, Receipt("predictions")) as folder, session() as backend:
         facts = backend("facts", str(weights))
         if facts.task == "classify":
             raise SynthdetError(f"{model} is a classifier, which finds no boxes. Give a detector's weights.")
@@ -63,12 +60,11 @@ def predict(
         ]
         with (folder / LISTING).open("w", newline="\n") as stream:
             write_createml(annotations, stream)
-        receipt.fingerprint = digest(folder / LISTING)
     return Predicted(target, detections)
 
 
 def _write(file: Path, stem: str, found: list[Detection], classes: tuple[str, ...], folder: Path) -> Annotation:
-    picture, marks = opaque(read_picture(file)), []
+    picture, marks = read_rgb(file), []
     for label, box, confidence in found:
         number = classes.index(label)
         marks.append(Mark(box, f"{drawable(label, number)} {confidence:.2f}", class_colour(number)))

@@ -13,7 +13,7 @@ from synthdet.errors import SynthdetError, a_few, notice
 from synthdet.formats.dataset import Dataset
 from synthdet.formats.exporting import entries_of
 from synthdet.formats.yolo import Task, write_entries
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 
 SAME = 3  # grey levels, between thumbnails
 
@@ -64,5 +64,5 @@ def check_disjoint(trained: Dataset, scored: Dataset) -> None:
 
 
 def _glance(file: Path) -> Floats:
-    small = opaque(read_picture(file, 512)).convert("L").resize((24, 24), Image.Resampling.BILINEAR)
+    small = read_rgb(file, 512).convert("L").resize((24, 24), Image.Resampling.BILINEAR)
     return np.asarray(small, np.int16).ravel()

@@ -53,6 +53,8 @@ def check_setup(backend: Backend, root: Path, task: Task, options: TrainOptions)
         )
     given |= {key: value for key in ("epochs", "imgsz", "batch", "device") if (value := options.get(key)) is not None}
     arguments = backend("checked_arguments", given)
+    if not isinstance(arguments.get("imgsz", 0), int):
+        raise UsageError("imgsz is one number when training: the long side, in pixels.")
 
     real, mix = (
         open_dataset(at, **reading_of(options)) if at else None for at in (options.get("real"), options.get("mix"))

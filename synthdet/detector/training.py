@@ -14,14 +14,14 @@ from synthdet.detector.results import Scores
 from synthdet.detector.session import require, session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
 from synthdet.errors import SynthdetError, UsageError, counted, notice
-from synthdet.files import StrPath, sole_writer, unused
+from synthdet.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
 from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
 from synthdet.formats.yolo import Task, write_data_yaml, write_yolo
 from synthdet.recipe import Recipe
+from synthdet.show.survey import TINY, TRAINING_SIDE
 
-DEFAULT_EPOCHS, USUAL_SIZE = 50, 640
-TINY = 8  # pixels: the finest grid of a YOLO head
+DEFAULT_EPOCHS = 50
 MIX_SHARE = 0.25  # of the images in an epoch
 UNFINISHED = "unfinished.json"
 
@@ -59,12 +59,14 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
 
     with session() as backend:
         setup = check_setup(backend, dataset.root, task, options)
+        if setup.real and setup.real.images.resolve().is_relative_to(dataset.images.resolve()):
+            raise SynthdetError(f"--real {setup.real.root} is among the training images. Move it out of {root}.")
         real, mix = (each and matched(each, dataset.classes) for each in (setup.real, setup.mix))
         _bring_up_to_date(dataset, export, task)
         arguments = _defaults(dataset, setup.arguments) | setup.arguments
         _warn_if_tiny(dataset, arguments["imgsz"])
         run = run or unused(dataset.root / "runs" / arguments.get("name", "train"))
-        with sole_writer(run / ".synthdet"):
+        with sole_writer(run / DATASET_MARK):
             _note_beginning(run, dataset, options | {"model": setup.model})
             data, last = _training_data(run, dataset, export, mix), run.resolve() / "weights" / "last.pt"
             arguments |= {
@@ -80,7 +82,7 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
             (run / UNFINISHED).unlink()
         weights = run / "weights" / "best.pt"
         evaluation = score(backend, weights.resolve(), task, real, run / "real", _hardware(arguments)) if real else None
-    return Trained(weights, validation, bool(dataset.recipe), evaluation)
+    return Trained(weights, validation, dataset.is_generated or bool(dataset.recipe), evaluation)
 
 
 def check_training(folder: StrPath, task: Task | None = None, **options: Unpack[TrainOptions]) -> None:
@@ -108,7 +110,7 @@ def _defaults(dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:
     recipe = dataset.recipe
     return {
         "epochs": DEFAULT_EPOCHS,
-        "imgsz": min(USUAL_SIZE, 32 * math.ceil(max(recipe.size) / 32)) if recipe else USUAL_SIZE,
+        "imgsz": min(TRAINING_SIDE, 32 * math.ceil(max(recipe.size) / 32)) if recipe else TRAINING_SIDE,
         "fliplr": 0.5 if recipe and recipe.pose.mirror else 0.0,
         # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
         "amp": "," not in str(given.get("device")),
@@ -146,7 +148,8 @@ def _training_data(run: Path, dataset: Dataset, export: Path, mix: Dataset | Non
 def _note_beginning(run: Path, dataset: Dataset, options: TrainOptions) -> None:
     paths = {key: Path(str(place)).resolve() for key in ("real", "mix", "classes") if (place := options.get(key))}
     begun = {"dataset": dataset.fingerprint, "options": options | paths}
-    (run / UNFINISHED).write_text(json.dumps(begun, default=str))
+    with replacing(run / UNFINISHED, run) as stream:
+        json.dump(begun, stream, default=str)
 
 
 def _unfinished_run(root: Path, options: TrainOptions) -> tuple[Path, dict[str, Any]]:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from synthdet.annotations import Annotation
+from synthdet.annotations import Annotation, Box
 from synthdet.errors import SynthdetError
 from synthdet.files import class_name
+from synthdet.sources.decode import SUFFIXES
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")
@@ -22,6 +23,10 @@ class RawBox(NamedTuple):
     y: float
     width: float
     height: float
+
+    def as_box(self, corner: bool) -> Box[float]:
+        left, top = (self.x, self.y) if corner else (self.x - self.width / 2, self.y - self.height / 2)
+        return Box(left, top, left + self.width, top + self.height)
 
 
 def write_createml(annotations: Iterable[Annotation], stream: TextIO) -> None:
@@ -44,12 +49,17 @@ def read_createml(file: Path) -> list[tuple[str, list[RawBox]]] | None:
     except (ValueError, RecursionError) as error:
         raise SynthdetError(f"{file} is not valid JSON: {error}. Mend it, or export it again.") from None
     entries = data if isinstance(data, list) else [data]
-    if not any(isinstance(entry, dict) and entry.keys() & IMAGE_KEYS for entry in entries):
+    if not any(isinstance(entry, dict) and _is_about_an_image(entry) for entry in entries):
         return None
     read = [_entry(entry, f"{file}, entry {number}") for number, entry in enumerate(entries, 1)]
     if not any(entry.keys() & BOX_KEYS for entry in entries):
         raise SynthdetError(f"{file} names images but has no boxes. Each entry needs an `annotations` list.")
     return read
+
+
+def _is_about_an_image(entry: dict[str, Any]) -> bool:
+    names = [str(entry[key]).lower() for key in IMAGE_KEYS if key in entry]
+    return bool(names and (entry.keys() & BOX_KEYS or names[0].endswith(tuple(SUFFIXES))))
 
 
 def _lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -82,4 +92,4 @@ def _boxes(given: Any, where: str) -> Iterator[RawBox]:
                 f"{where}: a box needs a `label`, and `coordinates` with the numbers x, y, width and height. "
                 f"Mend {json.dumps(box)[:200]}"
             )
-        yield RawBox(class_name(str(label).strip(), where), *numbers)
+        yield RawBox(class_name(str(label), where), *numbers)

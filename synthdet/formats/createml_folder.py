@@ -2,7 +2,8 @@
 
 import posixpath
 from collections import defaultdict
-from pathlib import Path
+from itertools import combinations, product
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from synthdet.annotations import Annotation, Box, Object
@@ -18,10 +19,9 @@ Units = Literal["pixels", "fractions"]
 def read_createml_folder(
     root: Path, files: list[Path], anchor: Anchor | None, units: Units | None
 ) -> dict[Annotation, Path]:
-    """Each labelled image, with the JSON that first names it. Empty if there is no CreateML JSON among `files`."""
+    """Each labelled image, with a JSON that names it. Empty if there is no CreateML JSON among `files`."""
     finder = _ImageFinder(root, files)
-    boxes: dict[Path, list[RawBox]] = defaultdict(list)
-    listed_in: dict[Path, Path] = {}
+    listed: dict[Path, dict[Path, list[RawBox]]] = defaultdict(dict)
     sizes: dict[Path, tuple[int, int]] = {}
     problems, others = [], []
     for file in (file for file in files if file.suffix.lower() == ".json"):
@@ -32,15 +32,14 @@ def read_createml_folder(
             try:
                 image = finder.find(name, file)
                 sizes[image] = sizes.get(image) or picture_size(image)
+                listed[image].setdefault(file, []).extend(each)
             except SynthdetError as error:
                 problems.append(str(error))
-                continue
-            boxes[image] += each
-            listed_in.setdefault(image, file)
     if problems:
         raise SynthdetError(bullets(f"{counted(len(problems), 'problem')} with the images:", problems))
-    if not boxes:
+    if not listed:
         return {}
+    boxes = {image: _merged(image, by_file) for image, by_file in listed.items()}
     if others:
         notice(f"Not CreateML, so passed over: {a_few(others)}")
     if unlisted := [file.name for file in files if file.suffix.lower() in SUFFIXES and file not in boxes]:
@@ -48,15 +47,26 @@ def read_createml_folder(
     if repeats := sum(len(each) - len(set(each)) for each in boxes.values()):
         notice(f"Dropped {counted(repeats, 'box')} that repeated another exactly.")
 
-    def read_as(corner: bool) -> dict[Annotation, Path]:
-        return {
-            _annotation(image.relative_to(root), *sizes[image], each, corner, units): listed_in[image]
-            for image, each in boxes.items()
-        }
-
+    as_centres, as_corners = (
+        [_annotation(image.relative_to(root), *sizes[image], each, corner, units) for image, each in boxes.items()]
+        for corner in (False, True)
+    )
     if not anchor:
-        _check_anchor(root, list(read_as(corner=False)), list(read_as(corner=True)))
-    return read_as(anchor == "corner")
+        _check_anchor(root, as_centres, as_corners)
+    return dict(zip(as_corners if anchor == "corner" else as_centres, map(min, listed.values()), strict=True))
+
+
+def _merged(image: Path, by_file: dict[Path, list[RawBox]]) -> list[RawBox]:
+    """An image's own JSON, as labelImg saves it, holds all its boxes and outranks a list of many images."""
+    if image.with_suffix(".json") in by_file:
+        return by_file[image.with_suffix(".json")]
+    for (one, these), (other, those) in combinations(by_file.items(), 2):
+        for this, that in product(set(these).difference(those), set(those).difference(these)):
+            if this.as_box(corner=False).iou(that.as_box(corner=False)) > 0.7:
+                raise SynthdetError(
+                    f"{one} and {other} label one object in {image.name} differently. Remove the older."
+                )
+    return [box for each in by_file.values() for box in each]
 
 
 class _ImageFinder:
@@ -74,10 +84,11 @@ class _ImageFinder:
         wanted = composed(name.replace("\\", "/").removeprefix(f"{self._root.resolve().as_posix()}/"))
         here = composed(listing.parent.relative_to(self._root).as_posix())
         own_folder = f"{composed(listing.parent.resolve().name)}/"
-        places = [posixpath.join(here, wanted), posixpath.join(here, wanted.removeprefix(own_folder)), wanted]
+        places = [posixpath.join(here, wanted), posixpath.join(here, wanted.removeprefix(own_folder))]
+        places += [wanted] * ("/" in wanted)  # a bare name at the top would be some other image
         places += [posixpath.join(here, folder, wanted) for folder in ("images", "../images")]
-        if posixpath.normpath(places[0]).startswith(("../", "/")):
-            raise SynthdetError(f"{listing}: `{name}` is outside {self._root}. Move the image in, and mend the entry.")
+        if posixpath.normpath(places[0]).startswith(("../", "/")) or PureWindowsPath(wanted).root:
+            raise SynthdetError(f"{listing}: `{name}` is outside {self._root}. Give each image's path from the JSON.")
         for place in map(posixpath.normpath, places):
             for spelling in (place, f"/{place.casefold()}"):
                 if len(found := self._by_name.get(spelling, [])) == 1:
@@ -90,9 +101,9 @@ def _annotation(
 ) -> Annotation:
     across, down = (width, height) if units == "fractions" else (1, 1)
     objects = []
-    for label, x, y, wide, tall in dict.fromkeys(boxes):
-        left, top = (x, y) if corner else (x - wide / 2, y - tall / 2)
-        objects.append(Object(label, Box(left * across, top * down, (left + wide) * across, (top + tall) * down)))
+    for raw in dict.fromkeys(boxes):
+        left, top, right, bottom = raw.as_box(corner)
+        objects.append(Object(raw.label, Box(left * across, top * down, right * across, bottom * down)))
     return Annotation(image.as_posix(), width, height, tuple(objects))
 
 

@@ -16,7 +16,7 @@ from synthdet.formats.dataset import Reading, open_dataset
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
 from synthdet.formats.names import SafeNames
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 
 
 def to_crops(
@@ -45,7 +45,7 @@ def to_crops(
                 if not (target / entry.split).exists():  # readers number classes by folder, so none may be absent
                     for name in folders.values():
                         (target / entry.split / name).mkdir(parents=True)
-                picture = opaque(read_picture(entry.source)).convert("L" if grey else "RGB")
+                picture = read_rgb(entry.source).convert("L" if grey else "RGB")
                 for number, each in enumerate(entry.annotation.objects):
                     path = f"{entry.split}/{folders[each.label]}/{entry.stem}_{number}.png"
                     _crop(picture, each.box, margin, shape).save(target / path, compress_level=1, icc_profile=None)

@@ -41,6 +41,11 @@ class Dataset:
     """Set if the images and labels are as synthdet generated them, and so have masks."""
     given_splits: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_generated(self) -> bool:
+        """Also when its labels have been edited since."""
+        return self.images != self.root
+
 
 def open_dataset(folder: StrPath, **reading: Unpack[Reading]) -> Dataset:
     for key, choices in (("anchor", get_args(Anchor)), ("units", get_args(Units))):
@@ -51,11 +56,11 @@ def open_dataset(folder: StrPath, **reading: Unpack[Reading]) -> Dataset:
     if not (manifest := store.read_manifest()):
         return _open_foreign(root, root, reading)
     if store.is_edited(manifest):
-        notice(f"{store.listing} has been edited, so its boxes are used, and there are no masks.")
+        notice(f"The labels in {store.images} have been edited, so they are read from there, without masks.")
         return _open_foreign(root, store.images, reading, manifest.classes)
     if not manifest.listing or store.missing(manifest):
         raise SynthdetError(
-            f"{root} is unfinished, or has lost images. Let `synthdet generate` end, or run it again to mend that: "
+            f"{root} is unfinished, or some images were lost or changed. Let the run end, or mend it with: "
             f"synthdet generate --config {store.recipe_file} --out {root}"
         )
     recipe, classes = Recipe.model_validate(manifest.recipe), tuple(manifest.classes)
@@ -95,6 +100,8 @@ def _open_foreign(root: Path, images: Path, reading: Reading, known: Iterable[st
         words += listed_in[annotation].relative_to(images).with_suffix("").parts if listed_in else ()
         if split := next(filter(None, (_SPLIT_NAMES.get(word.lower()) for word in words)), None):
             splits[annotation.image] = split
+    if len(splits) == len(annotations) and "train" not in splits.values():  # one split on its own is just images
+        splits = {}
     annotations = _clipped(annotations)
     labels = {each.label for annotation in annotations for each in annotation.objects}
     if not labels:

@@ -18,7 +18,7 @@ from synthdet.formats.dataset import Dataset
 from synthdet.formats.names import SafeNames
 from synthdet.formats.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
 from synthdet.formats.target import Receipt, exports_in, staged
-from synthdet.sources.decode import opaque, plain_suffix, read_picture
+from synthdet.sources.decode import plain_suffix, read_rgb
 
 Split = str | Sequence[float] | None
 
@@ -57,7 +57,7 @@ def copy_image(source: Path, folder: Path, stem: str, only_jpeg: bool = False) -
         shutil.copyfile(source, folder / (stem + suffix))
     else:
         suffix = ".png" if source.suffix.lower() in (".png", ".gif", ".bmp") and not only_jpeg else ".jpg"
-        opaque(read_picture(source)).save(folder / (stem + suffix), quality=95, icc_profile=None)
+        read_rgb(source).save(folder / (stem + suffix), quality=95, icc_profile=None)
     return stem + suffix
 
 
@@ -78,7 +78,7 @@ def export_dataset(
     **options: Any,
 ) -> Exported:
     target = Path(out or dataset.root / kind)
-    inside_images = dataset.images != dataset.root and target.resolve().is_relative_to(dataset.images.resolve())
+    inside_images = dataset.is_generated and target.resolve().is_relative_to(dataset.images.resolve())
     if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
         raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")
     shares = _shared_shares(dataset, target, split)
@@ -94,7 +94,14 @@ def export_dataset(
 
     with staged(target, Receipt(kind, dataset.fingerprint, {"shares": shares, **options})) as folder:
         write(entries(), folder)
+    name_stale_exports(dataset.root, dataset.fingerprint)
     return Exported(target, dataset.classes, dict(images), objects)
+
+
+def name_stale_exports(root: Path, fingerprint: str) -> None:
+    for folder, receipt in exports_in(root):
+        if receipt.fingerprint != fingerprint:
+            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}` again to replace it.")
 
 
 def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:

@@ -56,7 +56,7 @@ class _Tally:
 def split_dataset(dataset: Dataset, shares: Shares | None) -> Iterator[tuple[Annotation, str]]:
     """Each image with its split. Without `shares`, splits that the dataset came with are kept."""
     tally = _Tally(shares or DEFAULT_SHARES)
-    if dataset.recipe:
+    if dataset.is_generated:
         for annotation in dataset.annotations():  # the seed has shuffled them already
             labels = _labels([annotation])
             tally.add(split := tally.choose(labels, 1), labels, 1)

@@ -3,23 +3,24 @@
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from synthdet.errors import SynthdetError, a_few
-from synthdet.files import EXPORT_MARK, is_litter, replacing, sole_writer
+from synthdet.files import EXPORT_MARK, is_litter, is_system_litter, replacing, sole_writer
 
-_LEFTOVERS = (".cache", ".npy", ".ds_store", "thumbs.db", "desktop.ini")  # of trainers and file browsers
+_EDITABLE = (".txt", ".json", ".xml", ".yaml", ".tsv")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Receipt:
     kind: str
     fingerprint: str = ""
-    """Of what it was made from."""
+    """Of the dataset that it was made from."""
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -34,15 +35,18 @@ def read_receipt(folder: Path) -> Receipt | None:
 def exports_in(root: Path) -> list[tuple[Path, Receipt]]:
     """The dataset exports directly inside `root`."""
     receipts = [(folder, read_receipt(folder)) for folder in sorted(root.iterdir())]
-    return [(folder, receipt) for folder, receipt in receipts if receipt and "shares" in receipt.options]
+    return [(folder, receipt) for folder, receipt in receipts if receipt and receipt.fingerprint]
 
 
 @contextmanager
 def staged(target: Path, receipt: Receipt) -> Iterator[Path]:
     """Yield an empty folder, and on success swap what is in it for what an earlier run put in `target`."""
+    target = target.resolve() if ".." in target.parts else target
     mark, existed = target / EXPORT_MARK, target.exists()
     if existed and not mark.is_dir() and (target.is_file() or not all(is_litter(p.name) for p in target.iterdir())):
         raise SynthdetError(f"{target} is not empty, and synthdet did not write it. Choose another folder with --out.")
+    if (earlier := read_receipt(target)) and earlier.kind != receipt.kind:
+        raise SynthdetError(f"{target} holds {earlier.kind}, not {receipt.kind}. Choose another folder with --out.")
     with ExitStack() as afterwards, sole_writer(mark):
         try:
             _tidy(mark)
@@ -51,8 +55,15 @@ def staged(target: Path, receipt: Receipt) -> Iterator[Path]:
             _swap_in(target, receipt)
         finally:
             _tidy(mark)
-            if not (mark / "files").exists():  # a first run that failed leaves no trace
-                afterwards.callback(shutil.rmtree, mark if existed else target, ignore_errors=True)
+            if not (mark / "files").exists():
+                afterwards.callback(_leave_no_trace, mark, existed)
+
+
+def _leave_no_trace(mark: Path, keep_folder: bool) -> None:
+    shutil.rmtree(mark, ignore_errors=True)
+    if not keep_folder:
+        with suppress(OSError):  # someone has put a file in it meanwhile
+            mark.parent.rmdir()
 
 
 def _tidy(mark: Path) -> None:
@@ -67,7 +78,7 @@ def _swap_in(target: Path, receipt: Receipt) -> None:
     outgoing = _outgoing(target, new, ledger)
     # All writing comes first, so that a full disk leaves the earlier export whole.
     with replacing(mark / "next-files", mark) as stream:
-        stream.writelines(f"{json.dumps(name)}\n" for name in _files_under(new, new))
+        stream.writelines(f"{json.dumps([name, _checksum(new, name)])}\n" for name in _files_under(new, new))
     with replacing(mark / "next-receipt", mark) as stream:
         json.dump(asdict(receipt), stream)
     old.mkdir()
@@ -81,19 +92,36 @@ def _swap_in(target: Path, receipt: Receipt) -> None:
 
 
 def _outgoing(target: Path, new: Path, ledger: Path) -> list[Path]:
-    """The entries of `target` to be replaced, if they hold nothing of the user's."""
-    ours = set(map(json.loads, ledger.read_bytes().splitlines())) if ledger.exists() else set()
-    names = {name.partition("/")[0] for name in ours} | {entry.name for entry in new.iterdir()}
-    entries = [entry for entry in target.iterdir() if entry.name.removesuffix(".cache") in names]
-    strangers = [
+    """The entries of `target` to be replaced, if they hold no file or correction of the user's."""
+    ours = dict(map(json.loads, ledger.read_bytes().splitlines())) if ledger.exists() else {}
+    tops = {name.partition("/")[0] for name in ours} | {entry.name for entry in new.iterdir()}
+    entries = [entry for entry in target.iterdir() if entry.name.removesuffix(".cache") in tops]
+    theirs = [
         str(target / name)
         for entry in entries
         for name in _files_under(entry, target)
-        if name not in ours and not name.lower().endswith(_LEFTOVERS) and "/._" not in name
+        if (_checksum(target, name) != ours[name] if name in ours else not _is_leftover(target, name, ours))
     ]
-    if strangers:
-        raise SynthdetError(f"synthdet did not write {a_few(strangers)}. Move that out, or choose another --out.")
+    if theirs:
+        raise SynthdetError(
+            f"Replacing {target} would lose what you added or corrected: {a_few(theirs)}. "
+            "Move or delete that, or choose another folder with --out."
+        )
     return entries
+
+
+def _is_leftover(target: Path, name: str, ours: dict[str, int]) -> bool:
+    """A file browser's litter, or Ultralytics' cache of one of our folders or images."""
+    stem, _, suffix = name.rpartition(".")
+    if suffix == "cache":
+        return (target / stem).is_dir()
+    if suffix == "npy":
+        return f"{stem}.jpg" in ours or f"{stem}.png" in ours
+    return is_system_litter(name.rpartition("/")[2])
+
+
+def _checksum(base: Path, name: str) -> int:
+    return zlib.crc32((base / name).read_bytes()) if name.endswith(_EDITABLE) else 0
 
 
 def _files_under(path: Path, base: Path) -> Iterator[str]:

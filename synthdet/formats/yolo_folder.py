@@ -4,12 +4,10 @@ import math
 from pathlib import Path
 
 from synthdet.annotations import Annotation, Box, Object
-from synthdet.errors import SynthdetError
+from synthdet.errors import SynthdetError, a_few, counted, notice
 from synthdet.files import class_name
 from synthdet.recipe.text import parse_yaml
 from synthdet.sources.decode import SUFFIXES, picture_size
-
-_NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt", "labels/classes.txt")
 
 
 def read_yolo_folder(root: Path, files: list[Path], classes: Path | None) -> tuple[list[Annotation], list[str]]:
@@ -20,18 +18,34 @@ def read_yolo_folder(root: Path, files: list[Path], classes: Path | None) -> tup
         return [], []
     if any("images" in image.relative_to(root).parts for image, label in pairs.items() if label):
         pairs = {image: label for image, label in pairs.items() if label or "images" in image.relative_to(root).parts}
-    # One split of a dataset, such as test/, has its names one folder up.
-    candidates = [root / name for name in _NAME_FILES] + [root.resolve().parent / "data.yaml"]
-    classes = classes or next(filter(Path.is_file, candidates), None)
-    if not classes:
-        raise SynthdetError(f"{root} has YOLO labels but no data.yaml. Add --classes FILE, with one class name a line.")
-    names = _read_names(classes)
+    used = set(pairs.values())
+    if orphans := [
+        file.name
+        for file in texts.values()
+        if "labels" in file.relative_to(root).parts and file not in used and file.name != "classes.txt"
+    ]:
+        notice(f"Left out {counted(len(orphans), 'label file')} that no image's name matches: {a_few(orphans)}")
+    names = _class_names(root, classes)
     annotations = []
     for image, label in pairs.items():
         width, height = picture_size(image)
         rows = dict.fromkeys(_rows(label, names, width, height) if label else [])
         annotations.append(Annotation(image.relative_to(root).as_posix(), width, height, tuple(rows)))
     return annotations, names
+
+
+def _class_names(root: Path, given: Path | None) -> list[str]:
+    """A folder's own data.yaml outranks --classes, which may be meant for another folder in the same command."""
+    own = [root / name for name in ("data.yaml", "data.yml", "dataset.yaml")]
+    # One split of a dataset, such as test/, has its names one folder up.
+    nearby = [root / "classes.txt", root / "labels/classes.txt", root.resolve().parent / "data.yaml"]
+    file = next(filter(Path.is_file, own), given) or next(filter(Path.is_file, nearby), None)
+    if not file:
+        raise SynthdetError(f"{root} has YOLO labels but no data.yaml. Add --classes FILE, with one class name a line.")
+    names = _read_names(file)
+    if given and _read_names(given) != names:
+        notice(f"{root} is read with the class names in its own {file.name}, not those in {given}.")
+    return names
 
 
 def _label_file(root: Path, image: Path, texts: dict[Path, Path]) -> Path | None:
@@ -41,7 +55,7 @@ def _label_file(root: Path, image: Path, texts: dict[Path, Path]) -> Path | None
 
 def _lines(file: Path) -> list[str]:
     try:
-        return file.read_text(encoding="utf-8-sig").splitlines()
+        return file.read_text(encoding="utf-8-sig").rstrip().splitlines()
     except UnicodeDecodeError:
         raise SynthdetError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
@@ -54,7 +68,7 @@ def _read_names(file: Path) -> list[str]:
         if isinstance(names, dict):
             names = [names.get(str(number)) for number in range(len(names))]
     else:
-        names = [line.strip() for line in "\n".join(_lines(file)).rstrip().splitlines()]
+        names = [line.strip() for line in _lines(file)]
     if not (isinstance(names, list) and names and all(isinstance(name, str) and name for name in names)):
         raise SynthdetError(f"{file}: the class names must be listed in order from 0, with no gap or blank line.")
     return [class_name(name, file) for name in names]

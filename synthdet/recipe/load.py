@@ -76,7 +76,7 @@ def recipe_text(recipe: Recipe) -> str:
 
 
 def _from_file(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Recipe:
-    file = PRESETS.get(name, folder / Path(name).expanduser())
+    file = PRESETS.get(name, _place(folder, name))
     if not file.is_file():
         where = f"{extended_by[-1]}: extends: " if extended_by else ""
         guess = "".join(f" Did you mean `{preset}`?" for preset in get_close_matches(name.lower(), PRESETS, n=1))
@@ -102,10 +102,17 @@ def _from_keys(keys: dict[str, Any], folder: Path, origin: str, chain: tuple[Pat
 def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
     for key in PATH_KEYS:
         if isinstance(changes.get(key), str | Path):
-            changes[key] = (folder / Path(str(changes[key]).replace("\\", "/")).expanduser()).resolve()
+            changes[key] = _place(folder, str(changes[key])).resolve()
     if changes.get("count") or changes.get("per_class"):
         changes = {"count": None, "per_class": None} | changes
     return Recipe.model_validate(_merged(recipe.model_dump(), changes))
+
+
+def _place(folder: Path, name: str) -> Path:
+    if "\0" in name:
+        raise SynthdetError(f"{name!r} is no path. In YAML, put a path with backslashes in single quotes.")
+    name = name.replace("\\", "/")
+    return Path.home() / name[2:] if name.startswith("~/") else folder / name
 
 
 def _merged(base: Any, changes: Any) -> Any:

@@ -1,6 +1,5 @@
 """YAML as a user means it. Values stay text until the model types them: YAML 1.1 reads 1:10 as 70 and `no` as false."""
 
-import re
 from itertools import count
 from typing import Any
 
@@ -24,7 +23,7 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
         if isinstance(node, yaml.SequenceNode):
             return [plain(item, depth + 1) for item in node.value]
         if isinstance(node, yaml.ScalarNode):
-            return _colour_after(node) if node.tag.endswith(":null") else node.value
+            return None if node.tag.endswith(":null") else node.value
         mapping = {}
         for key, value in node.value:
             where = f"{origin}, line {key.start_mark.line + 1}"
@@ -32,6 +31,8 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
                 raise SynthdetError(f"{where}: a key must be a plain name.")
             if key.value in mapping:
                 raise SynthdetError(f"{where}: `{key.value}` is given twice. Keep one.")
+            if key.value == "colour" and value.value == "":  # to YAML, an unquoted #1e90ff is a comment
+                raise SynthdetError(f"{where}: `colour` is empty. Put its value in quotes, such as '#1e90ff'.")
             mapping[key.value] = plain(value, depth + 1)
         return mapping
 
@@ -47,12 +48,8 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
             f"{origin}, line {line}: not valid YAML ({error.problem}). "
             "Write `key: value`, indent with spaces, and put Windows paths in single quotes."
         ) from None
+    except (ValueError, OverflowError):
+        raise SynthdetError(f"{origin} has a broken backslash escape. Put Windows paths in single quotes.") from None
     except yaml.YAMLError:
         raise SynthdetError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
     return plain(root, 0) if root else None
-
-
-def _colour_after(empty: yaml.ScalarNode) -> str | None:
-    """To YAML, `colour: #1e90ff` is no value and a comment."""
-    found = re.match(r" +(#[0-9a-fA-F]{6})\b", (empty.end_mark.buffer or "")[empty.end_mark.pointer :][:20])
-    return found[1] if found else None

@@ -13,7 +13,7 @@ MAX_OBJECTS = 500
 
 def _ends(value: Any) -> Any:
     parts = value.split(":") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
-    if len(parts) not in (1, 2):
+    if len(parts) not in (1, 2) or re.search(r"\d\s*(-|to|\.\.)\s*\d", str(parts[0])):
         raise ValueError("write a range as MIN:MAX, or one number")
     return parts[0], parts[-1]
 
@@ -38,6 +38,12 @@ def sides(value: Any) -> Any:
     return parts[0], parts[-1]
 
 
+def _of_canvas(share: float) -> float:
+    if not 0.001 <= share <= 2:
+        raise ValueError("give a share of the canvas's short side, from 0.001 to 2, such as 0.1:0.3")
+    return share
+
+
 def _hex_colour(value: str) -> str:
     if not re.fullmatch("#?[0-9a-fA-F]{6}", value):
         raise ValueError("write a colour as six hex digits in quotes, such as '#1e90ff'")
@@ -52,7 +58,7 @@ Colour = Annotated[str, AfterValidator(_hex_colour)]
 _Count = Annotated[int, Field(ge=0, le=MAX_OBJECTS)]
 Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_ends), AfterValidator(_ordered)]
 
-_Fraction = Annotated[float, Field(gt=0, le=2)]
+_Fraction = Annotated[float, AfterValidator(_of_canvas)]
 Fractions = Annotated[tuple[_Fraction, _Fraction], BeforeValidator(_ends), AfterValidator(_ordered)]
 
 _Angle = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees + 0.0)]  # -0.0 becomes 0.0

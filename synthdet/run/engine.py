@@ -1,18 +1,18 @@
 """Making ranges of images, here or in worker processes. Workers write their own files: no pixels cross over."""
 
-import time
+import sys
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 
 import cv2
 
-from synthdet.annotations import Annotation
-from synthdet.compose.generator import Generator, Sample
+from synthdet.compose.generator import Generator
 from synthdet.errors import SynthdetError
 from synthdet.run.processes import child_processes, cores
 from synthdet.run.store import Store
 
-SECONDS_WORTH_A_POOL = 1.5
+IMAGES_WORTH_A_POOL = 200
+MOST_WORKERS = 61 if sys.platform == "win32" else 1024
 _job: tuple[Generator, Store]
 
 
@@ -20,12 +20,12 @@ def make_range(generator: Generator, store: Store, indices: range) -> int:
     recipe = generator.recipe
     encoding = [cv2.IMWRITE_JPEG_QUALITY, recipe.quality] if recipe.format == "jpg" else []
 
-    def save(sample: Sample) -> Annotation:
+    annotations, size = [], 0
+    for sample in generator.samples(indices):
         encoded = cv2.imencode(f".{recipe.format}", sample.bgr, encoding)[1]
-        (store.images / sample.annotation.image).write_bytes(encoded.data)
-        return sample.annotation
-
-    store.write_shard(indices, [save(sample) for sample in generator.samples(indices)])
+        size += (store.images / sample.annotation.image).write_bytes(encoded.data)
+        annotations.append(sample.annotation)
+    store.write_shard(indices, annotations, size)
     return len(indices)
 
 
@@ -33,7 +33,8 @@ def make_ranges(
     generator: Generator, store: Store, ranges: list[range], workers: int | None, on_done: Callable[[int], object]
 ) -> None:
     """With `workers` unset, use every core, unless the job is so small that starting them would take longer."""
-    workers = min(workers or _cores_worth_using(generator, ranges), len(ranges))
+    is_tiny = sum(map(len, ranges)) < IMAGES_WORTH_A_POOL
+    workers = min(workers or (1 if is_tiny else cores()), len(ranges), MOST_WORKERS)
     if workers <= 1:
         for indices in ranges:
             on_done(make_range(generator, store, indices))
@@ -56,17 +57,6 @@ def _feed(executor: Executor, ranges: list[range], queue: int, on_done: Callable
             finished, pending = wait(pending, return_when=FIRST_COMPLETED)
             for future in finished:
                 on_done(future.result())
-
-
-def _cores_worth_using(generator: Generator, ranges: list[range]) -> int:
-    images = sum(map(len, ranges))
-    if len(ranges) > 1 and images < 1000:
-        generator[0]  # warms the caches
-        started = time.perf_counter()
-        cv2.imencode(f".{generator.recipe.format}", generator[0].bgr)
-        if (time.perf_counter() - started) * images < SECONDS_WORTH_A_POOL:
-            return 1
-    return min(cores(), 60)  # Windows cannot wait on more
 
 
 def _start_worker(generator: Generator, store: Store) -> None:

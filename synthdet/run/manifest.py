@@ -40,12 +40,12 @@ class Manifest:
             "pillow": PIL.__version__,
             "platform": f"{platform.system()} {platform.machine()}",
         }
-        recipe, sources = _settings(generator.recipe), generator.catalog.fingerprints()
+        recipe, sources = settings_of(generator.recipe), generator.catalog.fingerprints()
         return cls(FORMAT, count, list(generator.classes), recipe, sources, versions)
 
-    def conflicts(self, wanted: Self) -> list[str]:
+    def conflicts(self, wanted: Self, is_whole: bool) -> list[str]:
         """Why `wanted` is not this dataset, or more of it."""
-        found = list(_changes(_settings(Recipe.model_validate(self.recipe)), wanted.recipe))
+        found = list(_changes(settings_of(Recipe.model_validate(self.recipe)), wanted.recipe))
         old, new = self.sources, wanted.sources
         for how, names in {
             "added": new.keys() - old.keys(),
@@ -53,14 +53,16 @@ class Manifest:
             "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
         }.items():
             found += [f"{how}: {a_few(sorted(names))}"] if names else []
+        if old.keys() == new.keys() and list(old) != list(new):
+            found.append("the source files come in another order: a folder was renamed")
         if wanted.count < self.count:
             found.append(f"count: it has {self.count} images, and this run asks for only {wanted.count}")
-        if wanted.count > self.count or not self.listing:
+        if wanted.count > self.count or not is_whole:
             found += _changes(self.versions, wanted.versions)
         return found
 
 
-def _settings(recipe: Recipe) -> dict[str, Any]:
+def settings_of(recipe: Recipe) -> dict[str, Any]:
     return recipe.model_dump(mode="json", exclude={*PATH_KEYS, "count", "per_class"})
 
 

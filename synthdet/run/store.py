@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -43,41 +44,53 @@ class Store:
         self.images.mkdir(exist_ok=True)
 
     def is_edited(self, manifest: Manifest) -> bool:
-        """Whether someone changed annotations.json after the run, as a labelling tool would."""
-        return bool(manifest.listing) and self.listing.exists() and digest(self.listing) != manifest.listing
+        """Whether someone changed the labels after the run."""
+        is_changed = self.listing.exists() and digest(self.listing) != manifest.listing
+        return bool(manifest.listing and (is_changed or self.corrections()))
 
-    def write_shard(self, indices: range, annotations: Iterable[Annotation]) -> None:
-        with replacing(self._shard(indices), self._shards) as stream:
+    def corrections(self) -> list[str]:
+        """Label files that a tool such as labelImg has saved beside single images."""
+        if not self.images.exists():
+            return []
+        with os.scandir(self.images) as entries:
+            return [entry.path for entry in entries if re.fullmatch(r"\d{8}\.json", entry.name)]
+
+    def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> None:
+        """Its name holds the images' size, which shows without reading it whether one was lost, cut or changed."""
+        shard = self._shards / f"{indices.start:09d}-{indices.stop:09d}-{image_bytes}.jsonl"
+        with replacing(shard, self._shards) as stream:
             stream.writelines(f"{annotation.to_json()}\n" for annotation in annotations)
 
     def annotations(self) -> Iterator[Annotation]:
-        for indices in self._done():
-            lines = self._shard(indices).read_bytes().splitlines()
+        for indices, file in self._done().items():
+            lines = file.read_bytes().splitlines()
             try:
                 shard = [Annotation.from_json(line) for line, _ in zip(lines, indices, strict=True)]
             except (ValueError, TypeError, KeyError):
-                raise SynthdetError(f"{self._shard(indices)} is damaged. Delete it, and generate again.") from None
+                raise SynthdetError(f"{file} is damaged. Delete it, and generate again.") from None
             yield from shard
 
     def image_files(self, manifest: Manifest, indices: range) -> Iterator[str]:
         """Those of these images that exist. Plain strings, as there may be millions."""
         paths = (f"{self.images}{os.sep}{image_name(index, manifest.recipe['format'])}" for index in indices)
-        return filter(os.path.lexists, paths)
+        return filter(os.path.exists, paths)
 
     def missing(self, manifest: Manifest) -> list[range]:
-        """The ranges that have no shard, or have lost an image."""
+        """The ranges that have no shard, or whose images are not as they were written."""
         gaps, start = [], 0
-        for done in [*self._done(), range(manifest.count, manifest.count)]:
+        for done, shard in [*self._done().items(), (range(manifest.count, manifest.count), None)]:
             gaps += [range(at, min(at + SHARD_IMAGES, done.start)) for at in range(start, done.start, SHARD_IMAGES)]
-            if sum(1 for _ in self.image_files(manifest, done)) < len(done):
+            if shard and not shard.stem.endswith(f"-{sum(map(os.path.getsize, self.image_files(manifest, done)))}"):
                 gaps.append(done)
             start = done.stop
         return gaps
 
     def clear(self, manifest: Manifest, ranges: Iterable[range]) -> None:
         """Take these ranges back. Images are unlinked, not overwritten, since exports hold hard links to them."""
+        done = self._done()
         for indices in ranges:
-            self._shard(indices).unlink(missing_ok=True)
+            if indices in done:
+                done[indices].unlink()
             for file in self.image_files(manifest, indices):
                 Path(file).unlink()
 
@@ -86,8 +99,6 @@ class Store:
         for partial in self._shards.glob("*.partial"):
             partial.unlink()
 
-    def _shard(self, indices: range) -> Path:
-        return self._shards / f"{indices.start:09d}-{indices.stop:09d}.jsonl"
-
-    def _done(self) -> list[range]:
-        return [range(*map(int, file.stem.split("-"))) for file in sorted(self._shards.glob("[0-9]*-[0-9]*.jsonl"))]
+    def _done(self) -> dict[range, Path]:
+        names = ((re.fullmatch(r"(\d+)-(\d+)-\d+", file.stem), file) for file in sorted(self._shards.glob("*.jsonl")))
+        return {range(int(name[1]), int(name[2])): file for name, file in names if name}

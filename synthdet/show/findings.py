@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ def dataset_findings(survey: Survey) -> Iterator[Finding]:
     usual = statistics.median(survey.classes.values())
     if rare := [f"{name} ({count})" for name, count in survey.classes.items() if count < max(FEW, usual / 4)]:
         yield Finding("Rare classes", f"Too few objects to learn well: {a_few(rare, 12)}. Add images that hold them.")
+    spellings = Counter(name.casefold() for name in survey.classes)
+    if twins := [name for name in survey.classes if spellings[name.casefold()] > 1]:
+        yield Finding("Names that differ only in case", f"Each is a class of its own: {a_few(twins, 12)}.")
     if survey.tiny > 0.05 * survey.objects:
         yield Finding(
             "Objects too small",

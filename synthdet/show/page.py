@@ -12,7 +12,7 @@ import jinja2
 from PIL import Image
 
 from synthdet.errors import SynthdetError, muted
-from synthdet.files import SIGNATURE, StrPath, check_replaceable
+from synthdet.files import SIGNATURE, StrPath, check_replaceable, replacing
 from synthdet.formats.dataset import Dataset, Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.store import Store
@@ -21,7 +21,7 @@ from synthdet.show.drawing import class_colour
 from synthdet.show.findings import Finding, dataset_findings, real_findings, sprite_findings
 from synthdet.show.survey import PLACES, Survey
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 
 # Every part of the page has a limit, so that the whole stays under 10 MB.
 GALLERY_BYTES, SPRITE_BYTES = 5_000_000, 1_500_000
@@ -74,7 +74,8 @@ def report(
         recipe=recipe and recipe_text(recipe)[:MOST_LETTERS],
     )
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(page.encode(errors="replace"))
+    with replacing(file, file.parent) as stream:
+        stream.write(page.encode(errors="replace").decode())  # a file name may be invalid text
     return Report(file, tuple(findings))
 
 
@@ -94,7 +95,7 @@ def _catalog(dataset: Dataset) -> Catalog | None:
 
 def _gallery(dataset: Dataset, survey: Survey) -> Iterator[tuple[dict[str, Any], int]]:
     for annotation in survey.gallery:
-        data = _data_url(opaque(read_picture(dataset.images / annotation.image, PICTURE_SIDE)), PICTURE_SIDE)
+        data = _data_url(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE)
         markup = sum(700 + 12 * len(each.label[:80]) for each in annotation.objects)
         yield {"annotation": annotation, "data": data}, len(data) + markup
 

@@ -17,7 +17,7 @@ from synthdet.errors import SynthdetError, a_few, bullets, counted, notice
 from synthdet.files import composed, digest
 from synthdet.recipe import Recipe
 from synthdet.sources.blanks import blank_shapes
-from synthdet.sources.decode import opaque, read_picture
+from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import labelled_files, ordered_classes, pictures_in
 from synthdet.sources.shelf import Shelf
 from synthdet.sources.sprite import Sprite, read_sprite, resized, shape_sprite
@@ -42,9 +42,11 @@ class Catalog:
             self._files = [(file, None if file in extra else label) for file, label in self._files]
             self._files += [(file, None) for file in extra if file not in known]
         self.photos = pictures_in(recipe.backgrounds, "backgrounds") if recipe.backgrounds else []
+        photos = set(self.photos)
+        self._files = [(file, label) for file, label in self._files if file not in photos]
         labels = [label for _, label in self._files if label is not None]
         if not labels:
-            raise SynthdetError(f"distractors: {recipe.distractors} holds all the sprites. Give another folder.")
+            raise SynthdetError("Every sprite is also a distractor or a background. Give each its own folder.")
         self.classes = ordered_classes(labels, recipe.classes, recipe.class_weights)
 
         problems: list[str] = []
@@ -102,7 +104,7 @@ class Catalog:
 
         def make() -> Pixels:
             width, height = self._recipe.size
-            photo = opaque(read_picture(self.photos[number], max(width, height)))
+            photo = read_rgb(self.photos[number], max(width, height))
             cover = PHOTO_HEADROOM * max(width / photo.width, height / photo.height)
             pixels = cv2.cvtColor(resized(np.asarray(photo), min(cover, 1)), cv2.COLOR_RGB2BGR)
             return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]

@@ -57,8 +57,9 @@ def plain_suffix(file: Path) -> str | None:
         return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format or "") if is_plain else None
 
 
-def opaque(image: Image.Image) -> Image.Image:
-    """RGB, with white behind anything transparent."""
+def read_rgb(file: Path, side: int | None = None) -> Image.Image:
+    """As `read_picture`, with white behind anything transparent."""
+    image = read_picture(file, side)
     if image.mode != "RGBA":
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")

@@ -43,8 +43,9 @@ def ordered_classes(found: Iterable[str], pinned: tuple[str, ...], weighted: Ite
     for key, names in (("classes", pinned), ("class_weights", weighted)):
         for name in names:
             if name not in known:
-                nearest = get_close_matches(name, known, n=1, cutoff=0)[0]
-                raise SynthdetError(f"{key}: no sprite has the class `{name}`. Did you mean `{nearest}`?")
+                nearest = get_close_matches(name, known, n=1)
+                hint = f"Did you mean `{nearest[0]}`?" if nearest else f"The classes are {a_few(known, 10)}."
+                raise SynthdetError(f"{key}: no sprite has the class `{name}`. {hint}")
     if twice := [name for name in known if pinned.count(name) > 1]:
         raise SynthdetError(f"classes: `{twice[0]}` is given twice. Keep one.")
     return tuple(dict.fromkeys([*pinned, *known]))

@@ -33,6 +33,8 @@ def render_svg(file: Path, side: int) -> bytes:
         if root.tag == "svg":  # as copied out of a web page
             root.set("xmlns", _NAMESPACE)
         text = ElementTree.tostring(root, encoding="unicode")
+        if "var(--" in text:
+            raise SynthdetError(f"{file}: its CSS variables would be drawn black. Write the colours out, or use PNG.")
         return resvg_py.svg_to_bytes(text, width=side, height=side, dpi=96, skip_system_fonts="text" not in names)
     except (ElementTree.ParseError, ValueError, RecursionError) as error:
         raise SynthdetError(f"{file}: cannot be drawn ({error}). Save it again, or as PNG.") from None

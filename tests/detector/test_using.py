@@ -27,7 +27,7 @@ def test_corrected_predictions_are_not_replaced(run, predicted):
     listing = Path(shutil.copytree(predicted, "predictions"), "createml/annotations.json")
     listing.write_text("[]")
     with pytest.raises(synthdet.SynthdetError, match="corrected"):
-        synthdet.predict(run.weights, predicted / "createml")
+        synthdet.predict(run.weights, predicted / "createml/00000000.jpg")
 
 
 def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, watched, predicted):

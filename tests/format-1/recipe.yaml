@@ -15,8 +15,8 @@ background:
   kind: texture
   photos: 0.75
   shapes: [0, 30]
-  text: [0, 4]
-pose: {upright: 0.75, perspective: 20.0, stretch: 0.1, mirror: false}
+  text: [0, 3]
+pose: {upright: 0.75, perspective: 30.0, stretch: 0.2, mirror: false}
 layout:
   scatter: 3.0
   cluster: 1.0
@@ -28,25 +28,25 @@ layout:
   region: [0.0, 0.0, 1.0, 1.0]
 negatives:
   distractors: [1, 3]
-  decoys: [1, 5]
+  decoys: [0, 4]
   occluders: 0.1
   badges: 0.0
 appearance:
   markings: {chance: 0.8, strength: 1.0}
-  bloom: {chance: 0.0, strength: 1.0}
-  edges: {chance: 0.5, strength: 1.0}
+  bloom: {chance: 0.3, strength: 1.0}
+  edges: {chance: 0.3, strength: 1.0}
   tint: {chance: 0.5, strength: 1.0}
   haze: {chance: 0.3, strength: 1.0}
-  shading: {chance: 0.3, strength: 1.0}
+  shading: {chance: 0.2, strength: 1.0}
   glare: {chance: 0.1, strength: 1.0}
   light: {chance: 0.6, strength: 1.0}
-  shadow: {chance: 0.3, strength: 1.0}
+  shadow: {chance: 0.2, strength: 1.0}
 camera:
-  uneven_light: {chance: 0.3, strength: 1.0}
-  white_balance: {chance: 0.4, strength: 1.0}
-  exposure: {chance: 0.4, strength: 1.0}
-  defocus: {chance: 0.1, strength: 1.0}
+  uneven_light: {chance: 0.1, strength: 1.0}
+  white_balance: {chance: 0.15, strength: 1.0}
+  exposure: {chance: 0.2, strength: 1.0}
+  defocus: {chance: 0.45, strength: 1.0}
   motion: {chance: 0.03, strength: 1.0}
-  low_resolution: {chance: 0.03, strength: 1.0}
-  noise: {chance: 0.3, strength: 1.0}
-  compression: {chance: 0.05, strength: 1.0}
+  low_resolution: {chance: 0.15, strength: 1.0}
+  noise: {chance: 0.9, strength: 1.0}
+  compression: {chance: 0.02, strength: 1.0}

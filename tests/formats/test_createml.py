@@ -137,3 +137,35 @@ def test_augmented_copies_stay_in_one_split():
     splits = yolo_splits(to_yolo(folder).folder)
     assert len({(name.split(".")[0], split) for name, split in splits.items()}) == 12
     assert set(splits.values()) == {"train", "valid", "test"}
+
+
+def test_an_images_own_file_corrects_the_list():
+    createml(Path("data"), {"a.jpg": [BOX]}, name="a.json")
+    assert converted({"a.jpg": [box(33, 30, 40, 20), box(80, 80, 9, 9)]}) == {"a": [ROW]}
+
+
+def test_two_lists_that_disagree_are_an_error():
+    createml(Path("data"), {"a.jpg": [box(32, 30, 40, 20, "dog")]}, name="copy.json")
+    with pytest.raises(SynthdetError, match="label one object"):
+        converted({"a.jpg": [BOX]})
+
+
+def test_a_missing_image_is_not_taken_for_its_namesake():
+    (createml(Path("data/valid"), {"a.jpg": [BOX]}) / "a.jpg").unlink()
+    with pytest.raises(SynthdetError, match="is missing"):
+        converted({"a.jpg": [BOX]})
+
+
+def test_a_lone_test_split_is_split_afresh():
+    assert (
+        to_yolo(createml(Path("data"), {f"{n}.jpg": [BOX] for n in range(20)}, name="test.json")).images["train"] == 17
+    )
+
+
+def test_a_yolo_folder_keeps_its_own_names_and_names_stray_labels(caplog):
+    folder = to_yolo(createml(Path("data"), {"a.jpg": [BOX]}), "theirs").folder
+    (folder / "train/labels/b.jpg.txt").write_text(ROW)
+    Path("names.txt").write_text("dog")
+    again = to_yolo(folder, "again", classes="names.txt")
+    assert (again.classes, yolo_rows(again.folder)) == (("cat",), {"a": [ROW]})
+    assert "b.jpg.txt" in caplog.text

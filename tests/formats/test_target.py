@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import box, createml, tree
 
-from synthdet import SynthdetError, to_yolo
+from synthdet import SynthdetError, to_coco, to_yolo
 
 
 def test_a_rerun_leaves_nothing_of_the_earlier_export():
@@ -33,7 +33,9 @@ def test_a_failed_run_leaves_the_earlier_export_whole(dataset, monkeypatch, erro
     assert not Path("new").exists()
 
 
-@pytest.mark.parametrize("out", ["mine", "mine/notes.txt", "output", "output/createml", "output/createml/yolo", "."])
+@pytest.mark.parametrize(
+    "out", ["mine", "mine/notes.txt", "absent/../mine", "output", "output/createml", "output/createml/yolo", "."]
+)
 def test_a_target_that_is_not_ours_is_refused(dataset, out):
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("mine")
@@ -48,9 +50,22 @@ def test_the_users_files_in_an_export_are_never_lost(dataset):
     (export / "notes.txt").write_text("mine")
     to_yolo(dataset)
     (export / "train/images/mine.jpg").write_text("mine")
-    with pytest.raises(SynthdetError, match=r"did not write .*mine\.jpg"):
+    with pytest.raises(SynthdetError, match=r"would lose .*mine\.jpg"):
         to_yolo(dataset)
     assert (export / "notes.txt").read_text() == (export / "train/images/mine.jpg").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["train/labels/00000000.txt", "data.yaml", "train/embeddings.npy", "train/.notes"])
+def test_corrections_and_unknown_files_stop_a_rerun(dataset, name):
+    (to_yolo(dataset).folder / name).write_text("mine")
+    with pytest.raises(SynthdetError, match="would lose"):
+        to_yolo(dataset)
+    assert (dataset / "yolo" / name).read_text() == "mine"
+
+
+def test_one_format_never_replaces_another(dataset):
+    with pytest.raises(SynthdetError, match="holds coco"):
+        to_yolo(dataset, to_coco(dataset).folder)
 
 
 def test_our_images_are_linked_and_the_users_are_copied(dataset):

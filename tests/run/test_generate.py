@@ -130,3 +130,29 @@ def test_a_format_1_dataset_and_its_recipe_still_open():
     ]
     assert all(each["segmentation"]["counts"] for each in read)
     assert generate(out="again", config="old/recipe.yaml").images == len(entries)
+
+
+def test_a_changed_image_is_not_exported_and_is_made_again(sprites, dataset):
+    before = tree(dataset)
+    Image.new("RGB", (48, 40)).save(dataset / "createml/00000007.jpg")
+    with pytest.raises(SynthdetError, match="lost or changed"):
+        synthdet.to_yolo(dataset)
+    generate(sprites, dataset, count=40, **SMALL)
+    assert tree(dataset) == before
+
+
+def test_an_edited_recipe_is_not_undone(sprites, dataset):
+    file = dataset / "recipe.yaml"
+    file.write_text("# mine\n" + file.read_text().replace("seed: 0", "seed: 5"))
+    with pytest.raises(SynthdetError, match=r"recipe\.yaml has been edited"):
+        generate(sprites, dataset, count=41, **SMALL)
+    assert generate(out=dataset, config=file, overwrite=True).recipe.seed == 5
+    assert file.read_text().startswith("# mine")
+
+
+def test_the_dataset_and_the_backgrounds_never_become_classes(sprites):
+    folder = Path(shutil.copytree(sprites, "s"))
+    photos = save(Image.new("RGB", (50, 50)), folder / "photos/a.jpg").parent
+    assert generate(folder, count=3, backgrounds=photos, **SMALL).classes == ("blue", "green", "red")
+    with pytest.raises(SynthdetError, match="a folder of its own"):
+        generate(folder, folder)

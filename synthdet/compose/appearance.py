@@ -189,7 +189,7 @@ class Light:
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        return cls(math.exp(strength * rng.triangular(-1.7, 0.5, 0)))
+        return cls(math.exp(strength * rng.triangular(-2.1, 0.7, 0)))
 
     def apply(self, patch: Patch) -> Patch:
         if self.gain <= 1:

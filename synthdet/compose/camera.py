@@ -62,7 +62,7 @@ class Exposure:
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        return cls(scale_between(rng, 0.6, 1.4) ** strength, strength * rng.uniform(-20, 15))
+        return cls(rng.uniform(0.35, 1.5) ** strength, strength * rng.uniform(-12, 12))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         return cv2.addWeighted(image, self.gain, image, 0, self.black, image)

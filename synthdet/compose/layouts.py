@@ -24,7 +24,9 @@ class Scatter:
         self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
 
     def size(self) -> float:
-        return self.rng.uniform(*self.recipe.object_size) * min(self.recipe.size)
+        """Leaning to the small end, the more so the wider the range: small objects need more examples."""
+        least, most = self.recipe.object_size
+        return self.rng.uniform(math.sqrt(least), math.sqrt(most)) ** 2 * min(self.recipe.size)
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)

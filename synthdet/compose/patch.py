@@ -26,7 +26,7 @@ class Patch(NamedTuple):
 def warp(catalog: Catalog, sprite: int, matrix: tuple[float, ...], scale: float, window: Box[int]) -> Patch:
     """Warp from the prefiltered level within a factor of 1.25 of the final size, so that nothing aliases."""
     shape = catalog.sprites[sprite]
-    source = catalog.pixels(sprite, math.ceil(2 * math.log2(scale / shape.resolution) - 0.36))
+    source = catalog.level(sprite, math.ceil(2 * math.log2(scale / shape.resolution) - 0.36))
     step_x, step_y = shape.bounds.width / source.shape[1], shape.bounds.height / source.shape[0]
     x, y = shape.bounds.left + step_x / 2, shape.bounds.top + step_y / 2
 

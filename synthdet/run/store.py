@@ -90,7 +90,7 @@ class Store:
         done = self._done()
         for indices in ranges:
             if indices in done:
-                done[indices].unlink()
+                done.pop(indices).unlink()
             for file in self.image_files(manifest, indices):
                 Path(file).unlink()
 

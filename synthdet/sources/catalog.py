@@ -20,7 +20,7 @@ from synthdet.sources.blanks import blank_shapes
 from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import labelled_files, ordered_classes, pictures_in
 from synthdet.sources.shelf import Shelf
-from synthdet.sources.sprite import Sprite, read_sprite, resized, shape_sprite
+from synthdet.sources.sprite import Sprite, prefiltered, read_sprite, resized, shape_sprite
 
 T = TypeVar("T")
 PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
@@ -65,17 +65,15 @@ class Catalog:
         self.blanks = range(len(self.sprites), len(self.sprites) + len(self._blanks))
         self.sprites += [sprite for sprite, _ in self._blanks]
 
-    def pixels(self, sprite: int, level: int = 0) -> Pixels:
-        """Premultiplied BGRA, prefiltered to 2 ** (level / 2) of the stored size."""
+    def pixels(self, sprite: int) -> Pixels:
+        """Premultiplied BGRA."""
+        if sprite in self.blanks:
+            return self._blanks[sprite - self.blanks.start][1]
+        return self._shelf.stored(f"sprite{sprite}", lambda: self._read_sprite(sprite)[1])
 
-        def make() -> Pixels:
-            if level:
-                return resized(self.pixels(sprite), 2 ** (level / 2))
-            if sprite in self.blanks:
-                return self._blanks[sprite - self.blanks.start][1]
-            return self._shelf.stored(f"sprite{sprite}", lambda: self._read_sprite(sprite)[1])
-
-        return self._shelf.remembered((sprite, level), make)
+    def level(self, sprite: int, level: int) -> Pixels:
+        """The pixels, ready to warp at about 2 ** (level / 2) of their size."""
+        return self._shelf.remembered((sprite, level), lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
 
     def photo(self, number: int) -> Pixels:
         return self._shelf.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))

@@ -83,6 +83,14 @@ def shape_sprite(
     return Sprite(label, file, bounds, hull, unit * shrink, is_opaque, look), resized(pixels, shrink)
 
 
+def prefiltered(pixels: Pixels, scale: float) -> Pixels:
+    """Resized; and softened if it is mostly hairlines, which a warp would sample unevenly and break into dashes."""
+    level = resized(pixels, scale)
+    mask = object_mask(cv2.extractChannel(level, 3))
+    is_thin = cv2.countNonZero(cv2.erode(mask, np.ones((3, 3), np.uint8))) < 0.2 * cv2.countNonZero(mask)
+    return cv2.GaussianBlur(level, (3, 3), 0.6) if is_thin else level
+
+
 def resized(pixels: Pixels, scale: float) -> Pixels:
     size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)

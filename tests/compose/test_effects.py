@@ -61,7 +61,7 @@ def test_labels_lie_on_their_objects_with_every_effect_on(sprites, every_effect,
     sample = Generator(sprites, load_recipe(every_effect, settings=keys))[index]
     for each in sample.annotation.objects:
         colour = np.median(sample.pixels[full_mask(each, sample.annotation)], axis=0)
-        assert list(COLOURS)[colour.argmax()] == each.label
+        assert list(COLOURS)[colour.argmax()] == each.label or colour.max() < 10  # deep shade has no colour
 
 
 def test_light_never_turns_one_colour_into_another(tmp_path):

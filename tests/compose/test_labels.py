@@ -105,7 +105,7 @@ def test_a_sprite_in_three_parts_is_one_object(tmp_path):
 def test_a_thin_ring_stays_a_ring_when_shrunk(tmp_path):
     ring = drawn("ellipse", (0, 0, 299, 299), None, (300, 300), outline="white")
     generator = one_object(tmp_path, ring, object_size="0.15:0.9", rotation=180)
-    for index in range(40):
+    for index in range(150):
         (each,) = generator[index].annotation.objects
         mask = np.pad(each.mask.decode(), 1)
         assert cv2.connectedComponents(mask)[0] == 1 + 1

@@ -1,17 +1,17 @@
 # For objects seen by a camera. Set object_size and rotation to what your pictures hold.
 extends: plain
 
-objects: 5:11
+objects: 4:11
 rotation: 15
 empty: 0.02
 
 background: {kind: texture, photos: 0.75, shapes: 0:30, text: 0:4}
-pose: {upright: 0.75, perspective: 30, stretch: 0.2}
+pose: {upright: 0.75, perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
-negatives: {decoys: 1:4, occluders: 0.1}
+negatives: {decoys: 1:5, occluders: 0.1}
 appearance:
-  markings: 0.85
-  bloom: 0.3
+  markings: 0.8
+  bloom: 0.2
   edges: 0.5
   tint: 0.5
   haze: 0.3

@@ -34,10 +34,10 @@ class Markings:
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        zoom, steps = rng.uniform(-0.06, 0.04), (-1, -1 / 3, 1 / 3, 1)
+        zoom, steps = rng.uniform(-0.05, 0.05), (-1, -1 / 3, 1 / 3, 1)
         outwards = [*(x for _ in steps for x in steps), *(y for y in steps for _ in steps)]
         drift = tuple(strength * (zoom * step + rng.uniform(-0.017, 0.017)) for step in outwards)
-        return cls(strength * rng.uniform(-1.7, 0.7), scale_between(rng, 0.025, 0.05), drift)
+        return cls(strength * rng.uniform(-2, 0.6), scale_between(rng, 0.025, 0.05), drift)
 
     def apply(self, patch: Patch) -> Patch:
         size, side = patch.alpha.shape[::-1], math.sqrt(cv2.countNonZero(patch.alpha))
@@ -50,9 +50,9 @@ class Markings:
         # Less its wider surroundings, so that each marking changes in place and a group is not pulled together.
         dark = cv2.GaussianBlur(dark, (7, 7), 1.5) - cv2.blur(dark, (11, 11))
 
-        # Nothing is read from past the outline.
+        # The rim stays put: a detector places the box by it.
         solid = cv2.erode((alpha == alpha.max()).view(np.uint8), _SQUARE, borderValue=(0,))
-        room = cv2.distanceTransform(solid, cv2.DIST_L1, 3) * (0.5 * cell)
+        room = (cv2.distanceTransform(solid, cv2.DIST_L1, 3) * cell - 0.05 * side).clip(0) / 2
         shifts = []
         for axis, drift in enumerate(np.array(self.drift, np.float32).reshape(2, 4, 4)):
             # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
@@ -189,7 +189,7 @@ class Light:
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        return cls(math.exp(strength * rng.triangular(-2.1, 0.7, 0)))
+        return cls(math.exp(strength * rng.triangular(-1.8, 0.6, 0)))
 
     def apply(self, patch: Patch) -> Patch:
         if self.gain <= 1:

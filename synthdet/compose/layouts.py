@@ -13,7 +13,7 @@ MOST_CROPPED = 0.4  # of a window's side, past the frame
 class Scatter:
     """Anywhere, each object with its own size and pose."""
 
-    tries_apart = 3
+    tries_apart = 12
 
     def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         self.recipe, self.rng = recipe, rng
@@ -24,9 +24,7 @@ class Scatter:
         self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
 
     def size(self) -> float:
-        """Leaning to the small end, the more so the wider the range: small objects need more examples."""
-        least, most = self.recipe.object_size
-        return self.rng.uniform(math.sqrt(least), math.sqrt(most)) ** 2 * min(self.recipe.size)
+        return self.rng.uniform(*self.recipe.object_size) * min(self.recipe.size)
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)

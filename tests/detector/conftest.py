@@ -45,11 +45,11 @@ class Watched:
     def cli(self, *arguments, **options):
         return cli(*arguments, env=self.environment, **options)
 
-    def ultralytics(self, script):
+    def ultralytics(self, script, **options):
         """Ultralytics itself, with none of synthdet's code."""
         command = [sys.executable, "-c", OFFLINE + script]
         keyless = {key: value for key, value in self.environment.items() if key != "ULTRALYTICS_API_KEY"}
-        done = subprocess.run(command, env=keyless, capture_output=True, encoding="utf-8")
+        done = subprocess.run(command, env=keyless, capture_output=True, encoding="utf-8", **options)
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 

@@ -10,11 +10,28 @@ import synthdet
 
 
 @pytest.fixture(scope="module")
-def predicted(run, watched, sprites, tmp_path_factory):
-    """An untrained model's faint guesses. Used as the truth, they give scores that are neither 0 nor 1."""
+def weights(run, watched, tmp_path_factory):
+    """One epoch teaches nothing, so set the head to guess middling boxes everywhere, and mostly the first class."""
+    file = tmp_path_factory.mktemp("weights") / "guesser.pt"
+    shutil.copy(run.weights, file)
+    script = """
+import torch
+model = YOLO("guesser.pt")
+head = model.model.model[-1]
+for boxes, classes in zip(head.cv2, head.cv3):
+    boxes[-1].bias.data.view(4, 16)[:, 1] += 20
+    classes[-1].bias.data[:] = torch.tensor([0.0, -2, -4])
+model.save("guesser.pt")
+"""
+    watched.ultralytics(script, cwd=file.parent)
+    return file
+
+
+@pytest.fixture(scope="module")
+def predicted(weights, watched, sprites, tmp_path_factory):
     folder = tmp_path_factory.mktemp("predicted")
     synthdet.generate(sprites, folder / "images", count=6, **SMALL)
-    watched.cli("predict", run.weights, "images/createml", "--conf", "0.001", cwd=folder)
+    watched.cli("predict", weights, "images/createml", cwd=folder)
     return folder / "predictions"
 
 
@@ -30,7 +47,7 @@ def test_corrected_predictions_are_not_replaced(run, predicted):
         synthdet.predict(run.weights, predicted / "createml/00000000.jpg")
 
 
-def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, watched, predicted):
+def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(weights, watched, predicted):
     entries = json.loads((predicted / "createml/annotations.json").read_text())
     shutil.copytree(predicted / "createml", "truth")
     names = ["blue", "green", "red"]
@@ -40,7 +57,7 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, 
         for entry in entries:
             rows = [
                 [order.index(each["label"]), *np.divide(list(each["coordinates"].values()), [96, 80, 96, 80]).round(6)]
-                for each in entry["annotations"][::3]
+                for each in entry["annotations"][::2]
             ]
             (folder / "labels" / entry["image"]).with_suffix(".txt").write_text(
                 "\n".join(" ".join(map(str, row)) for row in rows)
@@ -48,20 +65,20 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, 
     Path("names.txt").write_bytes("red\r\ngreen\r\nblue\r\n".encode("utf-8-sig"))
     Path("same/data.yaml").write_text(f"train: images\nval: images\nnames: {names}")
     before = tree("reversed")
-    watched.cli("evaluate", run.weights, "--real", "reversed", "--classes", "names.txt")
+    watched.cli("evaluate", weights, "--real", "reversed", "--classes", "names.txt")
     ours = json.loads(Path("evaluation/scores.json").read_text())["overall"]
 
     assert watched.connections == ""
     assert not (watched.home / ".config/Ultralytics").exists()
     assert tree("reversed") == before
     assert Path("evaluation/misses.jpg").is_file()
-    shutil.copy(run.weights, "best.pt")
+    shutil.copy(weights, "best.pt")
     theirs = watched.ultralytics(
         'print("SCORES", *YOLO("best.pt").val(data="same/data.yaml", plots=False).mean_results())'
     )
-    assert ours["map50"] > 0.05
+    assert ours["map50"] > 0.01
     assert [ours[key] for key in ("precision", "recall", "map50", "map50_95")] == pytest.approx(
-        [float(word) for word in theirs.split("SCORES")[1].split()[:4]], abs=1e-3
+        [float(word) for word in theirs.split("SCORES")[1].split()[:4]], rel=1e-3
     )
 
 

@@ -78,7 +78,7 @@ def generate(
     if old and old.listing and old != manifest:
         notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
     if absent := [name for name in generator.classes if not labels[name]]:
-        notice(f"No image shows {a_few(absent)}. Make more images, or check that it stands out from the background.")
+        notice(f"No image shows {a_few(absent)}. Make more images, or check the contrast with the background.")
     counts = labels.total(), totals["shrunk"], totals["left_out"]
     return Generated(store.root, recipe, generator.classes, wanted.count, new_images, *counts)
 

@@ -41,8 +41,12 @@ class Backdrop:
     def is_flat(self) -> bool:
         return self.kind == "colour" and self.photo is None
 
+    @property
+    def is_bare(self) -> bool:
+        return self.is_flat and not (self.shapes or self.text)
+
     def draw(self, catalog: Catalog, width: int, height: int) -> Pixels:
-        if self.is_flat and not (self.shapes or self.text):
+        if self.is_bare:
             return filled(width, height, self.colour)
         rng = Random(self.seed)
         if self.photo is not None:

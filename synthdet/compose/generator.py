@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 
-from synthdet.annotations import Annotation
+from synthdet.annotations import Annotation, Box
 from synthdet.arrays import Pixels
 from synthdet.compose.plan import Planner
 from synthdet.compose.render import render
@@ -23,6 +23,8 @@ class Sample:
     bgr: Pixels
     """Height x width x 3, uint8, in OpenCV's channel order."""
     annotation: Annotation
+    drawn_in: list[Box[int]] | None
+    """If set, the image is one colour outside these boxes."""
 
     @property
     def pixels(self) -> Pixels:
@@ -61,7 +63,8 @@ class Generator:
             drawn = again if again.contrast > drawn.contrast else drawn
         unseen = sum(placement.label is not None for placement in scene.placements) - len(drawn.objects)
         name, size = image_name(index, self.recipe.format), self.recipe.size
-        return Sample(drawn.image, Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + unseen))
+        annotation = Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + unseen)
+        return Sample(drawn.image, annotation, drawn.drawn_in)
 
 
 def image_name(index: int, file_format: str) -> str:

@@ -23,12 +23,13 @@ class Rendering(NamedTuple):
     objects: tuple[Object, ...]
     contrast: float
     """Of the faintest object: the root mean square distance, in levels, between it and what it covers."""
+    drawn_in: list[Box[int]] | None
 
 
 def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
     frame = Box(0, 0, *recipe.size)
     canvas = scene.backdrop.draw(catalog, *recipe.size)
-    masks, contrasts = [], {}
+    masks, contrasts, drawn_in = [], {}, []
     for number, (sprite, matrix, scale, window, label, paint, effects) in enumerate(scene.placements):
         patch = warp(catalog, sprite, matrix, scale, window)
         masks.append(object_mask(patch.alpha))
@@ -37,6 +38,7 @@ def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
         for effect in effects:
             patch = effect.apply(patch)
         change = paste(patch, canvas, frame)
+        drawn_in.append(patch.window.clipped(frame))
         if label is not None:
             contrasts[number] = math.sqrt(change / max(cv2.countNonZero(in_frame(masks[-1], window, frame)), 1))
     for camera_effect in scene.camera:
@@ -46,7 +48,8 @@ def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
 
     seen = [number for number, contrast in contrasts.items() if contrast >= INVISIBLE]
     objects = [_measure(scene, masks, number, frame, recipe.boxes == "whole") for number in seen]
-    return Rendering(canvas, tuple(filter(None, objects)), min(contrasts.values(), default=math.inf))
+    faintest, is_bare = min(contrasts.values(), default=math.inf), scene.backdrop.is_bare and not scene.camera
+    return Rendering(canvas, tuple(filter(None, objects)), faintest, drawn_in if is_bare else None)
 
 
 def _spread(canvas: Pixels, window: Box[int], frame: Box[int]) -> float:

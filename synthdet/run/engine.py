@@ -8,6 +8,7 @@ import cv2
 
 from synthdet.compose.generator import Generator
 from synthdet.errors import SynthdetError
+from synthdet.run.jpeg import encode_jpeg
 from synthdet.run.processes import child_processes, cores
 from synthdet.run.store import Store
 
@@ -18,12 +19,13 @@ _job: tuple[Generator, Store]
 
 def make_range(generator: Generator, store: Store, indices: range) -> int:
     recipe = generator.recipe
-    encoding = [cv2.IMWRITE_JPEG_QUALITY, recipe.quality] if recipe.format == "jpg" else []
-
     annotations, size = [], 0
     for sample in generator.samples(indices):
-        encoded = cv2.imencode(f".{recipe.format}", sample.bgr, encoding)[1]
-        size += (store.images / sample.annotation.image).write_bytes(encoded.data)
+        if recipe.format == "png":
+            encoded = cv2.imencode(".png", sample.bgr)[1].tobytes()
+        else:
+            encoded = encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
+        size += (store.images / sample.annotation.image).write_bytes(encoded)
         annotations.append(sample.annotation)
     store.write_shard(indices, annotations, size)
     return len(indices)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from helpers import SMALL, drawn, save, tree
@@ -156,3 +157,16 @@ def test_the_dataset_and_the_backgrounds_never_become_classes(sprites):
     assert generate(folder, count=3, backgrounds=photos, **SMALL).classes == ("blue", "green", "red")
     with pytest.raises(SynthdetError, match="a folder of its own"):
         generate(folder, folder)
+
+
+@settings(max_examples=12)
+@given(
+    st.integers(0, 2**32), st.sampled_from(["256x160", "320x320", "64x16", "250x160"]), st.sampled_from([5, 90, 100])
+)
+def test_a_jpeg_decodes_as_one_encoded_the_ordinary_way(seed, size, quality):
+    keys = {"quality": quality, "empty": 0.3, "layout.crop": True, "appearance.shadow": 0.5, "negatives.decoys": "0:1"}
+    made = generate(count=4, seed=seed, size=size, objects="1:3", settings=keys, overwrite=True)
+    generator = synthdet.Generator(recipe=made.recipe)
+    for index in range(4):
+        cv2.imwrite("ordinary.jpg", generator[index].bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])
+        assert np.array_equal(Image.open(f"output/createml/{index:08d}.jpg"), Image.open("ordinary.jpg"))

@@ -98,7 +98,7 @@ def _refuse_strangers(store: Store, wanted: Manifest) -> None:
 
 def _prepare(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, overwrite: bool) -> Manifest:
     """Make the folder an unfinished run of `wanted`. Stopped at any line, it is an unfinished run of something."""
-    saved = _saved_recipe(store)
+    saved = _saved_recipe(store, overwrite)
     if old:
         conflicts = old.conflicts(wanted, is_whole=not store.missing(old))
         conflicts += ["annotations.json has been edited"] * store.is_edited(old)
@@ -125,10 +125,12 @@ def _prepare(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recip
     return wanted
 
 
-def _saved_recipe(store: Store) -> Recipe | None:
+def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
     try:
         return load_recipe(store.recipe_file)
     except SynthdetError:
+        if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
+            raise
         return None
 
 

@@ -45,11 +45,13 @@ def marked(picture: Image.Image, marks: Iterable[Mark], side: int | None = None)
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
     pixels = cv2.resize(np.asarray(picture), size, interpolation=cv2.INTER_AREA)
     stroke, letters = max(1, max(size) // 450), max(12, max(size) // 55)
-    for box, caption, colour, below in marks:
-        left, top, right, bottom = (round(edge * scale) for edge in box)
+    scaled = [(Box(*(round(edge * scale) for edge in mark.box)), mark) for mark in marks]
+    for (left, top, right, bottom), mark in scaled:
         cv2.rectangle(pixels, (left - 2, top - 2), (right + 1, bottom + 1), (0, 0, 0), stroke)
-        cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), colour, stroke)
-        _caption(pixels, caption, left - 1, bottom + round(1.2 * letters) if below else top - 1, letters, colour)
+        cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), mark.colour, stroke)
+    for box, mark in scaled:
+        foot = box.bottom + round(1.2 * letters) if mark.below else box.top - 1
+        _caption(pixels, mark.caption, box.left - 1, foot, letters, mark.colour)
     return Image.fromarray(pixels)
 
 

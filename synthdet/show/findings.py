@@ -1,6 +1,5 @@
 """What a person should know about a dataset before training on it, in plain words."""
 
-import math
 import statistics
 from collections import Counter
 from collections.abc import Iterator
@@ -79,7 +78,7 @@ def real_findings(made: Survey, real: Survey, recipe: Recipe | None) -> Iterator
     low, high = quantile(made.sizes, 0.01), quantile(made.sizes, 0.99)
     missed = sum(count for size, count in real.sizes.items() if not low <= size <= high) / real.objects
     # A turned object's box is longer than the object, and --object-size means the object.
-    growth = quantile(made.sizes, 0.5) / math.sqrt(math.prod(recipe.object_size)) if recipe else 1
+    growth = quantile(made.sizes, 0.5) / statistics.mean(recipe.object_size) if recipe else 1
     growth = min(max(growth, 1), 1.3) if recipe and any(recipe.rotation) else 1
     fewest, crowd = max(quantile(real.crowds, 0.03), 1), max(quantile(real.crowds, 0.97), 1)
     (width, height), _ = real.shapes.most_common(1)[0]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -50,6 +51,19 @@ def cli(*arguments, status=0, **options):
     assert done.returncode == status, said
     assert "Traceback" not in said, said
     return said
+
+
+def start(*arguments, **options):
+    """As from a terminal: in a group of its own, and heeding Ctrl-C even if our own parent told us to ignore it."""
+    return subprocess.Popen(
+        [*COMMAND, *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
 
 
 def box(x, y, width, height, label="cat"):

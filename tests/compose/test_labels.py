@@ -151,7 +151,8 @@ def test_a_crowded_canvas_shrinks_and_says_so(tmp_path):
 
 
 def test_whole_boxes_cover_the_hidden_part(sprites):
-    keys = ON_BLACK | {"size": "200x200", "objects": 8, "object_size": 0.4, "layout": {"overlap": True}}
+    keys = ON_BLACK | {"size": "200x200", "objects": 8, "object_size": 0.4}
+    keys["layout"] = only("cluster") | {"overlap": True}
     objects = Generator(sprites / "blue.png", keys | {"boxes": "whole"})[0].annotation.objects
     assert any(each.mask.box != each.box for each in objects)
     assert {(each.box.width, each.box.height) for each in objects} == {(40, 80)}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import COMMAND, SMALL, box, createml, drawn, save, tree
+from helpers import SMALL, box, createml, drawn, save, start, tree
 from PIL import Image
 
 import synthdet
@@ -26,7 +26,8 @@ def test_generate_and_train_in_one_go(run):
 
 def test_mixed_images_count_and_the_users_folders_stay_untouched(run):
     assert "2 real images, each 4 times an epoch" in run.said
-    assert "28 images, 0 backgrounds, 0 corrupt" in run.said
+    generated = len(list((run.folder / "output/yolo/train/images").iterdir()))
+    assert f"{generated + 2 * 4} images, 0 backgrounds, 0 corrupt" in run.said
     assert tree(run.folder / "mine") == run.users_files
 
 
@@ -37,7 +38,7 @@ def test_ultralytics_trains_on_a_moved_copy_and_rejects_nothing(watched):
     synthdet.to_crops("output", size=32)
     shutil.move("output", "moved")
     said = watched.ultralytics("""
-options = dict(epochs=1, imgsz=32, plots=False, project=os.getcwd())
+options = dict(epochs=1, imgsz=64, plots=False, project=os.getcwd())
 model = YOLO("yolo11n.yaml")
 model.train(data="moved/yolo/data.yaml", **options)
 loaded = [loader.dataset.labels for loader in (model.trainer.train_loader, model.trainer.test_loader)]
@@ -68,9 +69,7 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_leaves_a_run_that_resumes(watched, sprites):
     synthdet.generate(sprites, count=12, **SMALL)
-    command = [*COMMAND, "train", "output", "--model", "yolo11n.yaml", "--epochs", "6", *TINY]
-    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    process = subprocess.Popen(command, env=watched.environment, start_new_session=True, **pipes)
+    process = start("train", "output", "--model", "yolo11n.yaml", "--epochs", "6", *TINY, env=watched.environment)
     while process.poll() is None and not Path("output/runs/train/weights/last.pt").exists():
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGINT)

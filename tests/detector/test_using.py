@@ -71,7 +71,7 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(weigh
     assert watched.connections == ""
     assert not (watched.home / ".config/Ultralytics").exists()
     assert tree("reversed") == before
-    assert Path("evaluation/misses.jpg").is_file()
+    assert Path("evaluation/false-alarms.jpg").is_file()
     shutil.copy(weights, "best.pt")
     theirs = watched.ultralytics(
         'print("SCORES", *YOLO("best.pt").val(data="same/data.yaml", plots=False).mean_results())'

@@ -2,14 +2,13 @@
 
 import os
 import signal
-import subprocess
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import COMMAND, cli, tree
+from helpers import cli, start, tree
 
 import synthdet
 
@@ -27,7 +26,7 @@ def undisturbed(tmp_path_factory):
 @contextmanager
 def frozen_midway():
     """The job and its workers. The parent is stopped, so its bounded queue keeps the job unfinished."""
-    process = subprocess.Popen([*COMMAND, *JOB], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = start(*JOB)
     try:
         while not any(Path("output/.synthdet/shards").glob("*.jsonl")):
             assert process.poll() is None

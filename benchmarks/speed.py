@@ -37,13 +37,13 @@ def write_sprites(folder):
 def time_command(*arguments):
     """Seconds for the whole process, and the most megabytes that it or any child held."""
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    family = [process]
+    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    family = [parent := psutil.Process(process.pid)]
     while process.poll() is None:
-        with suppress(psutil.Error):
-            family = family if len(family) > WORKERS + 1 else [process, *process.children()]
+        with suppress(psutil.Error, subprocess.TimeoutExpired):
+            family = family if len(family) > WORKERS + 1 else [parent, *parent.children()]
             peak = max(peak, *(each.memory_info().rss for each in family))
-        time.sleep(0.03)
+            process.wait(0.2)  # seldom, as watching takes time from the workers
     if process.returncode:
         raise SystemExit("synthdet failed")
     return time.perf_counter() - started, peak / 1e6

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from synthdet.show.page import Report
 
 FLAT_ADVICE = (
-    "Flat colours suit a first try. For camera images use --config photo (PHOTOFIGURE mAP50 on real road signs,\n"
-    "against PLAINFIGURE); for screenshots and games, --config screen."
+    "Flat colours suit a first try. For camera images use --config photo (0.80 mAP50 on real road signs,\n"
+    "against 0.32); for screenshots and games, --config screen."
 )
 
 

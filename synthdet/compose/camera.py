@@ -16,6 +16,7 @@ import numpy as np
 from synthdet.arrays import Pixels
 from synthdet.compose.chance import scale_between
 from synthdet.compose.effects import Effect, colour_cast, lit
+from synthdet.compose.patch import scaling
 from synthdet.recipe import Recipe
 
 NOISE_SIDE = 512
@@ -51,7 +52,7 @@ class WhiteBalance:
         return cls(colour_cast(rng, 0.15 * strength))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        return cv2.transform(image, np.diag(self.gains) + 1e-4)  # OpenCV is slower on an exactly diagonal matrix
+        return cv2.transform(image, scaling(self.gains))
 
 
 @dataclass(frozen=True)

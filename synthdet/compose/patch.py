@@ -1,13 +1,14 @@
 """A sprite as it lands on the canvas: one warp, and one blend."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from synthdet.annotations import Box
-from synthdet.arrays import Pixels
+from synthdet.arrays import Floats, Pixels
 from synthdet.sources.catalog import Catalog
 
 
@@ -39,15 +40,21 @@ def warp(catalog: Catalog, sprite: int, matrix: tuple[float, ...], scale: float,
     return Patch(cv2.cvtColor(drawn, cv2.COLOR_BGRA2BGR), cv2.extractChannel(drawn, 3), window)
 
 
-def paste(patch: Patch, canvas: Pixels, frame: Box[int]) -> float:
-    """Blend the patch in, and return the sum of the squared changes to the canvas."""
+def paste(patch: Patch, canvas: Pixels, frame: Box[int], flat: Floats | None = None) -> float:
+    """Blend the patch in, and return the sum of the squared changes to the canvas.
+
+    If one flat colour lies behind, `flat` is the matrix that turns white into it, which is twice as fast.
+    """
     shown = patch.window.clipped(frame)
     if not shown.area:
         return 0
     part, behind = shown.inside(patch.window), canvas[shown.inside(frame)]
-    clear = cv2.cvtColor(~patch.alpha[part], cv2.COLOR_GRAY2BGR)
-    blended = cv2.multiply(behind, clear, clear, scale=1 / 255)
-    cv2.add(blended, patch.colour[part], blended)
-    change = cv2.norm(blended, behind, cv2.NORM_L2SQR)
-    behind[:] = blended
-    return change
+    colour, coverage = patch.colour[part], patch.coverage[part]
+    hidden = cv2.multiply(behind, coverage, scale=1 / 255) if flat is None else cv2.transform(coverage, flat)
+    cv2.add(cv2.subtract(behind, hidden, behind), colour, behind)
+    return cv2.norm(colour, hidden, cv2.NORM_L2SQR)
+
+
+def scaling(gains: Iterable[float]) -> Floats:
+    """A matrix that scales each channel. OpenCV is slower on one that is exactly diagonal."""
+    return np.diag(list(gains)) + 1e-4

@@ -8,7 +8,7 @@ import cv2
 from synthdet.annotations import Box, Mask, Object
 from synthdet.arrays import Pixels
 from synthdet.compose.camera import grain_of
-from synthdet.compose.patch import paste, warp
+from synthdet.compose.patch import paste, scaling, warp
 from synthdet.compose.pile import covered, in_frame
 from synthdet.compose.scene import Scene
 from synthdet.recipe import Recipe
@@ -29,7 +29,9 @@ class Rendering(NamedTuple):
 def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
     frame = Box(0, 0, *recipe.size)
     canvas = scene.backdrop.draw(catalog, *recipe.size)
-    masks, contrasts, drawn_in = [], {}, []
+    flat = scaling(level / 255 for level in scene.backdrop.colour) if scene.backdrop.is_bare else None
+    drawn_in: list[Box[int]] = []
+    masks, contrasts = [], {}
     for number, (sprite, matrix, scale, window, label, paint, effects) in enumerate(scene.placements):
         patch = warp(catalog, sprite, matrix, scale, window)
         masks.append(object_mask(patch.alpha))
@@ -37,7 +39,7 @@ def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
             patch = paint.apply(patch)
         for effect in effects:
             patch = effect.apply(patch)
-        change = paste(patch, canvas, frame)
+        change = paste(patch, canvas, frame, None if any(map(patch.window.overlaps, drawn_in)) else flat)
         drawn_in.append(patch.window.clipped(frame))
         if label is not None:
             contrasts[number] = math.sqrt(change / max(cv2.countNonZero(in_frame(masks[-1], window, frame)), 1))

@@ -1,5 +1,6 @@
 """Making ranges of images, here or in worker processes. Workers write their own files: no pixels cross over."""
 
+import gc
 import sys
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -65,6 +66,7 @@ def _start_worker(generator: Generator, store: Store) -> None:
     global _job
     _job = generator, store
     cv2.setNumThreads(1)
+    gc.freeze()  # the collector need not keep looking at what the imports made
 
 
 def _work(indices: range) -> int:

@@ -57,4 +57,4 @@ def paste(patch: Patch, canvas: Pixels, frame: Box[int], flat: Floats | None = N
 
 def scaling(gains: Iterable[float]) -> Floats:
     """A matrix that scales each channel. OpenCV is slower on one that is exactly diagonal."""
-    return np.diag(list(gains)) + 1e-4
+    return np.asarray(np.diag(list(gains)) + 1e-4)

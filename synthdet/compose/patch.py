@@ -43,7 +43,7 @@ def warp(catalog: Catalog, sprite: int, matrix: tuple[float, ...], scale: float,
 def paste(patch: Patch, canvas: Pixels, frame: Box[int], flat: Floats | None = None) -> float:
     """Blend the patch in, and return the sum of the squared changes to the canvas.
 
-    If one flat colour lies behind, `flat` is the matrix that turns white into it, which is twice as fast.
+    If one flat colour lies behind, `flat` is the matrix that turns white into it, in place of a per-pixel multiply.
     """
     shown = patch.window.clipped(frame)
     if not shown.area:

@@ -5,10 +5,10 @@ objects: 4:11
 rotation: 15
 empty: 0.02
 
-background: {kind: texture, photos: 0.75, shapes: 0:30, text: 0:4}
+background: {kind: texture, photos: 0.6, shapes: 0:32, text: 0:4}
 pose: {upright: 0.75, perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
-negatives: {decoys: 1:5, occluders: 0.1}
+negatives: {decoys: 2:6, occluders: 0.1}
 appearance:
   markings: 0.8
   bloom: 0.2

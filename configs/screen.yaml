@@ -7,7 +7,7 @@ empty: 0.02
 
 background: {kind: interface, photos: 0.8, shapes: 0:24, text: 0:6}
 layout: {scatter: 4, cluster: 4, grid: 1, row: 1, overlap: true, crop: true, min_visible: 0.45}
-negatives: {decoys: 0:5, occluders: 0.06, badges: 0.12}
+negatives: {decoys: 0:6, occluders: 0.06, badges: 0.12}
 appearance:
   edges: 0.3
   light: {chance: 0.15, strength: 0.3}

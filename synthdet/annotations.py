@@ -39,6 +39,9 @@ class Box(NamedTuple, Generic[Number]):
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
+    def moved(self, x: int, y: int) -> Box[Number]:
+        return Box(self[0] + x, self[1] + y, self[2] + x, self[3] + y)  # type: ignore[arg-type]
+
     def overlaps(self, other: Box[float]) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 

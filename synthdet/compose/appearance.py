@@ -23,47 +23,6 @@ class ObjectEffect(Effect, Protocol):
 
 
 @dataclass(frozen=True)
-class Markings:
-    """Bolder or finer markings, a little out of place, inside the same outline: no real one is quite the sprite."""
-
-    boldness: float
-    reach: float
-    """The size of the markings that change most, as a share of the object's."""
-    drift: tuple[float, ...]
-    """4 x 4 shifts in x, then as many in y, as shares of the object's size."""
-
-    @classmethod
-    def sample(cls, rng: Random, strength: float) -> Self:
-        zoom, steps = rng.uniform(-0.05, 0.05), (-1, -1 / 3, 1 / 3, 1)
-        outwards = [*(x for _ in steps for x in steps), *(y for y in steps for _ in steps)]
-        drift = tuple(strength * (zoom * step + rng.uniform(-0.017, 0.017)) for step in outwards)
-        return cls(strength * rng.uniform(-2, 0.6), scale_between(rng, 0.025, 0.05), drift)
-
-    def apply(self, patch: Patch) -> Patch:
-        size, side = patch.alpha.shape[::-1], math.sqrt(cv2.countNonZero(patch.alpha))
-        cell = max(self.reach * side / 1.5, 1)
-        coarse = [max(2, round(length / cell)) for length in size]
-        pixels = cv2.cvtColor(patch.colour, cv2.COLOR_BGR2BGRA)  # four channels resample twice as fast as three
-        alpha = cv2.resize(patch.alpha, coarse)
-        blue, green, red, _ = cv2.split(cv2.resize(pixels, coarse))
-        dark = cv2.subtract(alpha, cv2.min(cv2.min(blue, green), red), dtype=cv2.CV_32F)
-        # Less its wider surroundings, so that each marking changes in place and a group is not pulled together.
-        dark = cv2.GaussianBlur(dark, (7, 7), 1.5) - cv2.blur(dark, (11, 11))
-
-        # The rim stays put: a detector places the box by it.
-        solid = cv2.erode((alpha == alpha.max()).view(np.uint8), _SQUARE, borderValue=(0,))
-        room = (cv2.distanceTransform(solid, cv2.DIST_L1, 3) * cell - 0.05 * side).clip(0) / 2
-        shifts = []
-        for axis, drift in enumerate(np.array(self.drift, np.float32).reshape(2, 4, 4)):
-            # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
-            slope = cv2.Sobel(dark, -1, 1 - axis, axis)
-            shift = cv2.addWeighted(slope, side * self.boldness * self.reach / 500, cv2.resize(drift, coarse), side, 0)
-            shifts.append(cv2.resize(cv2.min(cv2.max(shift, -room), room), size))
-        moved = cv2.remap(pixels, shifts[0], shifts[1], cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
-        return patch._replace(colour=cv2.min(cv2.cvtColor(moved, cv2.COLOR_BGRA2BGR), patch.coverage))
-
-
-@dataclass(frozen=True)
 class Bloom:
     """Light parts bleed into dark ones, as through a lens, which thins fine dark lines."""
 
@@ -229,7 +188,6 @@ class Shadow:
 
 
 OBJECT_EFFECTS: dict[str, type[ObjectEffect]] = {
-    "markings": Markings,
     "bloom": Bloom,
     "edges": Edges,
     "tint": Tint,

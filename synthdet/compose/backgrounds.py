@@ -34,7 +34,7 @@ class Backdrop:
         photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
         shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text)
         if photo is not None:  # a photo brings clutter of its own
-            shapes, text = shapes // 4, text // 2
+            shapes, text = shapes // 3, text // 2
         return cls(settings.kind, (blue, green, red), photo, shapes, text, rng.getrandbits(48))
 
     @property

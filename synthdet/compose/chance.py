@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Literal
 
-Stage = Literal["counts", "classes", "objects", "negatives", "background", "appearance", "camera"]
+Stage = Literal["counts", "classes", "objects", "negatives", "background", "view", "appearance", "camera"]
 
 
 def stream(seed: int, stage: Stage, index: int, attempt: int = 0) -> Random:

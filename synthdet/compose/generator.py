@@ -57,7 +57,7 @@ class Generator:
         drawn = render(scene, self.recipe, self.catalog)
         # An object that melts into its background would be a label on nothing: try other backgrounds.
         for attempt in range(1, BACKGROUND_TRIES):
-            if drawn.contrast >= (CLEAR_ON_FLAT if scene.backdrop.is_flat else CLEAR_ON_BUSY):
+            if drawn.contrast >= (CLEAR_ON_FLAT if scene.scenery.backdrop.is_flat else CLEAR_ON_BUSY):
                 break
             again = render(self.planner.plan(index, attempt), self.recipe, self.catalog)
             drawn = again if again.contrast > drawn.contrast else drawn

@@ -9,6 +9,7 @@ from synthdet.compose.clutter import Paint
 from synthdet.compose.layouts import Scatter
 from synthdet.compose.pile import Piece, Pile
 from synthdet.compose.pose import Pose
+from synthdet.compose.scene import Placement
 from synthdet.recipe import Recipe
 from synthdet.sources.blanks import BADGES
 from synthdet.sources.catalog import Catalog
@@ -16,18 +17,20 @@ from synthdet.sources.catalog import Catalog
 TRIES = 8
 
 
+def scatter_decoys(recipe: Recipe, catalog: Catalog, rng: Random, width: int, height: int) -> list[Placement]:
+    """For scenery of this size."""
+    decoys = []
+    for _ in range(rng.randint(*recipe.negatives.decoys)):
+        decoy = _decoy(recipe, catalog, rng, rng.uniform(*recipe.object_size) * min(recipe.size))
+        x, y = round(rng.uniform(0, width - decoy.window.width)), round(rng.uniform(0, height - decoy.window.height))
+        decoys.append(decoy._replace(window=decoy.window.moved(x, y)))
+    return decoys
+
+
 def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> None:
-    """Distractors and decoys go under the objects, occluders and badges over them. What finds no room is dropped."""
+    """Distractors go under the objects, occluders and badges over them. What finds no room is dropped."""
     settings, anywhere = recipe.negatives, Scatter(recipe, rng, 0)
     targets = [piece.window for piece in pile.pieces]
-
-    def piece(sprite: int, pose: Pose, size: float, paint: Paint | None) -> Piece:
-        return Piece(catalog, pose.applied(catalog, sprite, size, rng)._replace(paint=paint))
-
-    def decoy(size: float) -> Piece:
-        """A plain shape or an object's own outline, painted as something else."""
-        outlines = catalog.variants[rng.choice(catalog.classes)] if rng.random() < 0.4 else catalog.blanks
-        return piece(rng.choice(outlines), anywhere.pose()._replace(tilt=0), size, Paint(rng.getrandbits(48)))
 
     def lay_below(thing: Piece) -> None:
         for attempt in range(TRIES):
@@ -46,15 +49,21 @@ def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> 
                 return
 
     for _ in range(rng.randint(*settings.distractors) if catalog.distractors else 0):
-        lay_below(piece(rng.choice(catalog.distractors), anywhere.pose(), anywhere.size(), None))
-    for _ in range(rng.randint(*settings.decoys)):
-        lay_below(decoy(anywhere.size()))
+        lay_below(Piece(catalog, anywhere.pose().applied(catalog, rng.choice(catalog.distractors), anywhere.size(), rng)))
     for target in targets:
         side = max(target.width, target.height)
         if rng.random() < settings.occluders:
-            lay_over(decoy(side * scale_between(rng, 0.5, 1.3)), target, overhang=0.6)
+            occluder = _decoy(recipe, catalog, rng, side * scale_between(rng, 0.5, 1.3))
+            lay_over(Piece(catalog, occluder), target, overhang=0.6)
         if rng.random() < settings.badges:
-            paint = Paint(rng.getrandbits(48), is_badge=True)
-            lay_over(
-                piece(rng.choice(catalog.blanks[:BADGES]), Pose(), side * rng.uniform(0.2, 0.45), paint), target, 0
-            )
+            badge = Pose().applied(catalog, rng.choice(catalog.blanks[:BADGES]), side * rng.uniform(0.2, 0.45), rng)
+            lay_over(Piece(catalog, badge._replace(paint=Paint(rng.getrandbits(48), is_badge=True))), target, 0)
+
+
+def _decoy(recipe: Recipe, catalog: Catalog, rng: Random, size: float) -> Placement:
+    """A plain shape or an object's own outline, painted as something else. A silhouette would still be its class."""
+    sprite = rng.choice(catalog.variants[rng.choice(catalog.classes)])
+    if rng.random() < 0.6 or catalog.sprites[sprite].is_silhouette:
+        sprite = rng.choice(catalog.blanks)
+    posed = Pose.sample(rng, recipe)._replace(tilt=0).applied(catalog, sprite, size, rng)
+    return posed._replace(paint=Paint(rng.getrandbits(48)))

@@ -1,6 +1,5 @@
 """A sprite as it lands on the canvas: one warp, and one blend."""
 
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from synthdet.annotations import Box
 from synthdet.arrays import Floats, Pixels
-from synthdet.sources.catalog import Catalog
 
 
 class Patch(NamedTuple):
@@ -23,21 +21,22 @@ class Patch(NamedTuple):
         """Alpha in three channels: the patch in white."""
         return cv2.cvtColor(self.alpha, cv2.COLOR_GRAY2BGR)
 
+    @classmethod
+    def of(cls, bgra: Pixels, window: Box[int]) -> "Patch":
+        return cls(cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), cv2.extractChannel(bgra, 3), window)
 
-def warp(catalog: Catalog, sprite: int, matrix: tuple[float, ...], scale: float, window: Box[int]) -> Patch:
-    """Warp from the prefiltered level within a factor of 1.25 of the final size, so that nothing aliases."""
-    shape = catalog.sprites[sprite]
-    source = catalog.level(sprite, math.ceil(2 * math.log2(scale / shape.resolution) - 0.36))
-    step_x, step_y = shape.bounds.width / source.shape[1], shape.bounds.height / source.shape[0]
-    x, y = shape.bounds.left + step_x / 2, shape.bounds.top + step_y / 2
+
+def warp(source: Pixels, bounds: Box[float], matrix: tuple[float, ...], window: Box[int]) -> Pixels:
+    """The window's pixels. `source` covers `bounds` in sprite units, and is about as large as it lands."""
+    step_x, step_y = bounds.width / source.shape[1], bounds.height / source.shape[0]
+    x, y = bounds.left + step_x / 2, bounds.top + step_y / 2
 
     # OpenCV counts from pixel centres, and we from pixel edges.
     a, b, c, d, e, f, g, h, i = matrix
     rows = (a - g / 2, b - h / 2, c - i / 2), (d - g / 2, e - h / 2, f - i / 2), (g, h, i)
     whole = np.array([(p * step_x, q * step_y, p * x + q * y + r) for p, q, r in rows])
     size = window.width, window.height
-    drawn = cv2.warpPerspective(source, whole, size) if g or h else cv2.warpAffine(source, whole[:2], size)
-    return Patch(cv2.cvtColor(drawn, cv2.COLOR_BGRA2BGR), cv2.extractChannel(drawn, 3), window)
+    return cv2.warpPerspective(source, whole, size) if g or h else cv2.warpAffine(source, whole[:2], size)
 
 
 def paste(patch: Patch, canvas: Pixels, frame: Box[int], flat: Floats | None = None) -> float:

@@ -43,7 +43,8 @@ class Piece:
     @cached_property
     def mask(self) -> Pixels:
         sprite, matrix, scale, window, *_ = self.placement
-        return object_mask(warp(self._catalog, sprite, matrix, scale, window).alpha)
+        alpha = cv2.extractChannel(self._catalog.level(sprite, scale), 3)
+        return object_mask(warp(alpha, self._catalog.sprites[sprite].bounds, matrix, window))
 
     @property
     def placed(self) -> Placement:

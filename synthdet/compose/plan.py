@@ -2,24 +2,26 @@
 
 from random import Random
 
-from synthdet.compose.appearance import OBJECT_EFFECTS, Bloom, Markings, ObjectEffect
+from synthdet.annotations import Box
+from synthdet.compose.appearance import OBJECT_EFFECTS
 from synthdet.compose.backgrounds import Backdrop
 from synthdet.compose.camera import CAMERA_EFFECTS
 from synthdet.compose.chance import stream
 from synthdet.compose.dealer import Dealer
 from synthdet.compose.effects import doses, sample_effects
 from synthdet.compose.layouts import Scatter, choose_layout
-from synthdet.compose.negatives import add_negatives
+from synthdet.compose.markings import Markings
+from synthdet.compose.negatives import add_negatives, scatter_decoys
 from synthdet.compose.pile import Piece, Pile
-from synthdet.compose.scene import Placement, Scene
+from synthdet.compose.scene import Placement, Scene, Scenery
 from synthdet.recipe import Recipe
-from synthdet.recipe.model import Dose
 from synthdet.sources.catalog import Catalog
 
 PLACES, POSES = 16, 2  # tried at each size
 SHRINK = 0.8
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
+OWN_SCENERY, MOST_SHARING = 256, 8  # images
 
 
 class Planner:
@@ -28,27 +30,48 @@ class Planner:
         self.dealer = Dealer(recipe, catalog.classes)
         self._appearance = doses(recipe.appearance, OBJECT_EFFECTS)
         self._camera = doses(recipe.camera, CAMERA_EFFECTS)
-        wanted = recipe.negatives
-        self._has_negatives = bool(catalog.distractors or wanted.decoys[1] or wanted.occluders or wanted.badges)
+        self._has_negatives = bool(catalog.distractors or recipe.negatives.occluders or recipe.negatives.badges)
+        self._shares_scenery = bool(recipe.background.kind != "colour" or catalog.photos)
+        self._latest: dict[tuple[int, int], Scenery] = {}
 
     def plan(self, index: int, attempt: int = 0) -> Scene:
-        """A later `attempt` has the same objects on another background."""
+        """A later `attempt` has the same objects in other light, on other scenery."""
         recipe, seed = self._recipe, self._recipe.seed
         pile = Pile(recipe)
         shrunk, left_out = self._add_objects(pile, index)
         if self._has_negatives:
             add_negatives(pile, recipe, self._catalog, stream(seed, "negatives", index))
-        placements = [piece.placed for piece in pile.pieces]
-        if self._appearance:
+        placements = tuple([piece.placed for piece in pile.pieces])
+        if self._appearance or recipe.appearance.markings.chance:
             rng = stream(seed, "appearance", index, attempt)
-            placements = [each._replace(effects=sample_effects(self._effects_for(each), rng)) for each in placements]
+            placements = tuple([self._dressed(each, rng) for each in placements])
         camera = sample_effects(self._camera, stream(seed, "camera", index)) if self._camera else ()
-        backdrop = Backdrop.sample(stream(seed, "background", index, attempt), recipe, len(self._catalog.photos))
-        return Scene(backdrop, tuple(placements), camera, shrunk, left_out)
 
-    def _effects_for(self, placement: Placement) -> list[tuple[type[ObjectEffect], Dose]]:
+        scenery, view = self._scenery(index, attempt), Box(0, 0, *recipe.size)
+        if scenery.size != recipe.size:
+            rng = stream(seed, "view", index)
+            view = view.moved(*(rng.randint(0, far - near) for far, near in zip(scenery.size, recipe.size, strict=True)))
+        return Scene(scenery, view, placements, camera, shrunk, left_out)
+
+    def _scenery(self, index: int, attempt: int) -> Scenery:
+        """The first images have one each, as a small dataset needs the variety. Then 2, 4 and at last 8 share one."""
+        sharing = min(2 ** (index // OWN_SCENERY).bit_length(), MOST_SHARING) if self._shares_scenery else 1
+        key = index - index % sharing, attempt
+        if scenery := self._latest.get(key):
+            return scenery
+        recipe, rng = self._recipe, stream(self._recipe.seed, "background", *key)
+        width, height = (side + side // 8 * (sharing > 1) for side in recipe.size)
+        backdrop = Backdrop.sample(rng, recipe, len(self._catalog.photos))
+        decoys = scatter_decoys(recipe, self._catalog, rng, width, height)
+        scenery = Scenery((width, height), backdrop, tuple([self._dressed(each, rng) for each in decoys]))
+        self._latest = {key: scenery}
+        return scenery
+
+    def _dressed(self, placement: Placement, rng: Random) -> Placement:
         """A decoy is lit like an object, or light would give it away; but its markings are random already."""
-        return [each for each in self._appearance if not (placement.paint and each[0] in (Markings, Bloom))]
+        dose = self._recipe.appearance.markings
+        markings = Markings.sample(rng, dose.strength) if not placement.paint and rng.random() < dose.chance else None
+        return placement._replace(markings=markings, effects=sample_effects(self._appearance, rng))
 
     def _add_objects(self, pile: Pile, index: int) -> tuple[int, int]:
         lap, labels = self.dealer.hand(index)

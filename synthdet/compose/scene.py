@@ -8,6 +8,7 @@ from synthdet.compose.appearance import ObjectEffect
 from synthdet.compose.backgrounds import Backdrop
 from synthdet.compose.camera import CameraEffect
 from synthdet.compose.clutter import Paint
+from synthdet.compose.markings import Markings
 
 
 class Placement(NamedTuple):
@@ -21,14 +22,29 @@ class Placement(NamedTuple):
     label: str | None = None
     paint: Paint | None = None
     """If set, only the sprite's outline is used."""
+    markings: Markings | None = None
     effects: tuple[ObjectEffect, ...] = ()
+
+
+class Scenery(NamedTuple):
+    """All that lies behind the objects. It costs more to draw than they do, so several images may look at one."""
+
+    size: tuple[int, int]
+    backdrop: Backdrop
+    decoys: tuple[Placement, ...] = ()
+
+    @property
+    def is_bare(self) -> bool:
+        return self.backdrop.is_bare and not self.decoys
 
 
 @dataclass(frozen=True)
 class Scene:
-    backdrop: Backdrop
+    scenery: Scenery
+    view: Box[int]
+    """The part of the scenery that this image shows."""
     placements: tuple[Placement, ...]
     """From the bottom up."""
-    camera: tuple[CameraEffect, ...]
-    shrunk: int
-    left_out: int
+    camera: tuple[CameraEffect, ...] = ()
+    shrunk: int = 0
+    left_out: int = 0

@@ -71,12 +71,16 @@ class Catalog:
             return self._blanks[sprite - self.blanks.start][1]
         return self._shelf.stored(f"sprite{sprite}", lambda: self._read_sprite(sprite)[1])
 
-    def level(self, sprite: int, level: int) -> Pixels:
-        """The pixels, ready to warp at about 2 ** (level / 2) of their size."""
-        return self._shelf.remembered((sprite, level), lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
+    def level(self, sprite: int, scale: float) -> Pixels:
+        """The pixels, prefiltered to within a factor of 1.25 of `scale` to a sprite unit, so that no warp aliases."""
+        level = math.ceil(2 * math.log2(scale / self.sprites[sprite].resolution) - 0.36)
+        return self.remembered((sprite, level), lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
 
     def photo(self, number: int) -> Pixels:
-        return self._shelf.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
+        return self.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
+
+    def remembered(self, key: object, make: Callable[[], Pixels]) -> Pixels:
+        return self._shelf.remembered(key, make)
 
     def fingerprints(self) -> dict[str, str]:
         """A name for each source file that does not depend on where its folder is, and a digest of its bytes."""

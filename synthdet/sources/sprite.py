@@ -17,6 +17,7 @@ from synthdet.sources.cutout import cut_out
 from synthdet.sources.decode import read_picture
 
 FAINT = 64  # alpha under peak / FAINT is an editor's leftover, and is trimmed like padding
+PLAIN = 16  # levels of deviation, within which a sprite counts as one colour
 CUTOUT_SIDE = 1280
 
 
@@ -32,6 +33,10 @@ class Sprite:
     """N x 2 points around everything that is drawn, in sprite units."""
     resolution: float
     """Stored pixels to a sprite unit."""
+    fill: float
+    """The share of `bounds` that is drawn."""
+    is_silhouette: bool
+    """It has one colour, so its outline is all that tells its class."""
     is_opaque: bool
     """It came with no transparency at all, so it probably still has its backdrop."""
     look: str
@@ -69,7 +74,7 @@ def shape_sprite(
     pixels = cv2.cvtColor(cv2.cvtColor(rgba[trim], cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
     look = hashlib.sha256(b"%d %s" % (width, pixels.tobytes())).hexdigest()[:20]
 
-    x, y, box_width, box_height = cv2.boundingRect(object_mask(alpha[trim]))
+    x, y, box_width, box_height = cv2.boundingRect(solid := object_mask(alpha[trim]))
     centre, unit = np.array([x + box_width / 2, y + box_height / 2]), max(box_width, box_height)
     bounds = Box(*((np.array([[0, 0], [width, height]]) - centre) / unit).ravel().tolist())
 
@@ -80,7 +85,10 @@ def shape_sprite(
     hull = (points - centre) / unit
 
     shrink = min(1.0, largest / unit)
-    return Sprite(label, file, bounds, hull, unit * shrink, is_opaque, look), resized(pixels, shrink)
+    fill = cv2.countNonZero(drawn) / (width * height)
+    is_silhouette = bool(cv2.meanStdDev(rgba[trim], mask=solid)[1][:3].max() < PLAIN)
+    sprite = Sprite(label, file, bounds, hull, unit * shrink, fill, is_silhouette, is_opaque, look)
+    return sprite, resized(pixels, shrink)
 
 
 def prefiltered(pixels: Pixels, scale: float) -> Pixels:

@@ -1,5 +1,7 @@
 """Cases that need an exact position, which no recipe can ask for."""
 
+from dataclasses import replace
+
 import pytest
 from helpers import ON_BLACK, extent, save
 from PIL import Image
@@ -7,7 +9,7 @@ from PIL import Image
 from synthdet import Generator
 from synthdet.annotations import Box
 from synthdet.compose.render import render
-from synthdet.compose.scene import Placement, Scene
+from synthdet.compose.scene import Placement
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def draw(tmp_path):
             Placement(n, (side, 0, side / 2, 0, side, side / 2, 0, 0, 1), side, Box(x, y, x + side, y + side), "ab"[n])
             for n, (x, y, side) in enumerate(squares)
         )
-        scene = Scene(generator.planner.plan(0).backdrop, placements, (), 0, 0)
+        scene = replace(generator.planner.plan(0), placements=placements)
         return render(scene, generator.recipe, generator.catalog)
 
     return draw

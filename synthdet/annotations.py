@@ -90,6 +90,8 @@ class Object(NamedTuple):
     mask: Mask | None = None
     visible: float = 1.0
     """The share of the object that is inside the frame and uncovered."""
+    text: str | None = None
+    """Set on the carrier of a line: the labels of the objects that follow it, which are its characters in order."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Annotation:
     def from_json(cls, line: str | bytes) -> Annotation:
         fields = json.loads(line)
         fields["objects"] = tuple(
-            Object(label, Box(*box), mask and Mask(Box(*mask[0]), mask[1]), visible)
-            for label, box, mask, visible in fields["objects"]
+            Object(label, Box(*box), mask and Mask(Box(*mask[0]), mask[1]), *rest)
+            for label, box, mask, *rest in fields["objects"]
         )
         return cls(**fields)

@@ -72,6 +72,16 @@ def walk(folder: Path) -> Iterator[Path]:
     return descend(folder, (folder.resolve(),))
 
 
+def text_lines(file: Path) -> list[str]:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise SynthdetError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    return text.rstrip("\n ").split("\n")
+
+
 def digest(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:20]

@@ -48,6 +48,11 @@ def generate(
     backgrounds: o.Backgrounds = None,
     distractors: o.Distractors = None,
     cutout: o.Cutout = False,
+    chars: o.Chars = None,
+    fonts: o.Fonts = None,
+    pattern: o.Pattern = None,
+    words: o.Words = None,
+    templates: o.Templates = None,
     train: o.Train = False,
     model: o.Model = None,
     epochs: o.Epochs = None,
@@ -88,6 +93,11 @@ def preview(
     backgrounds: o.Backgrounds = None,
     distractors: o.Distractors = None,
     cutout: o.Cutout = False,
+    chars: o.Chars = None,
+    fonts: o.Fonts = None,
+    pattern: o.Pattern = None,
+    words: o.Words = None,
+    templates: o.Templates = None,
     per_class: Annotated[int | None, Option(hidden=True)] = None,
     count: Annotated[int | None, Option(hidden=True)] = None,
 ) -> None:
@@ -162,12 +172,13 @@ def to_crops(
     size: Annotated[str | None, Option(metavar="WxH", help="Fit each crop to this size, such as 20x20.")] = None,
     margin: Annotated[float, Option(metavar="SHARE", help="Room around the box, over its long side.")] = 0,
     grey: Annotated[bool, Option("--grey", "--gray", help="Write greyscale.")] = False,
+    lines: Annotated[bool, Option("--lines", help="Whole lines with their transcripts, in DIR/lines.")] = False,
     anchor: o.Anchor = None,
     units: o.Units = None,
 ) -> None:
     """Export each object as a picture, for classifiers."""
     made = synthdet.to_crops(
-        folder, out, split=split, size=size, margin=margin, grey=grey, **o.reading_options(context)
+        folder, out, split=split, size=size, margin=margin, grey=grey, lines=lines, **o.reading_options(context)
     )
     echo(summaries.exported(made))
 
@@ -211,7 +222,7 @@ def train(
 def evaluate(
     context: Context,
     model: o.Weights,
-    real: Annotated[Path, Option(metavar="DIR", help="Your own labelled images, YOLO or CreateML.")],
+    real: Annotated[Path, Option(metavar="DIR", help="Labelled images: YOLO, CreateML, or images/ and truth.tsv.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("evaluation"),
     classes: o.Classes = None,
     anchor: o.Anchor = None,
@@ -229,12 +240,14 @@ def predict(
     model: o.Weights,
     images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("predictions"),
+    text: Annotated[bool, Option("--text", help="Print each file, the text in it, and the confidence.")] = False,
     conf: Annotated[float, Option(metavar="SHARE", help="The least confidence to keep.")] = 0.25,
     imgsz: o.Imgsz = None,
     device: o.Device = None,
 ) -> None:
     """Draw a detector's finds on images, and write them as CreateML."""
-    echo(summaries.predicted(synthdet.predict(model, images, out, conf=conf, imgsz=imgsz, device=device)))
+    made = synthdet.predict(model, images, out, text=text, conf=conf, imgsz=imgsz, device=device)
+    echo(made.table.removesuffix("\n") if text else summaries.predicted(made))
 
 
 @app.command()

@@ -12,7 +12,9 @@ Weights = Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt
 
 PerClass = Annotated[int | None, Option(metavar="N", help="Make N images for each class.  [default: 20]")]
 Count = Annotated[int | None, Option(metavar="N", help="Make N images in all.")]
-Config = Annotated[str | None, Option(metavar="PRESET|FILE", help="plain (the default), photo, screen, or a recipe.")]
+Config = Annotated[
+    str | None, Option(metavar="PRESET|FILE", help="plain (default), photo, screen, glyphs, plates or a file.")
+]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any recipe key; repeatable.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Another seed gives other images.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="The canvas, such as 1024x800.")]
@@ -22,6 +24,13 @@ Rotation = Annotated[str | None, Option(metavar="DEGREES", help="15 turns object
 Backgrounds = Annotated[Path | None, Option(metavar="DIR", help="Photos or screenshots to paste on.")]
 Distractors = Annotated[Path | None, Option(metavar="DIR", help="Cut-outs to draw without a label.")]
 Cutout = Annotated[bool, Option("--cutout", help="Lift opaque sprites off their plain backdrop.")]
+Chars = Annotated[str | None, Option(metavar="0-9A-Z", help="Make these characters the classes, in place of sprites.")]
+Fonts = Annotated[list[Path] | None, Option(metavar="FILE|DIR", help="Repeatable.  [default: installed fonts]")]
+Pattern = Annotated[
+    str | None, Option(metavar="REGEX", help="Write lines that match this, such as '[A-Z]{2}-[0-9]{4}'.")
+]
+Words = Annotated[Path | None, Option(metavar="FILE", help="Write lines from this list, one string a line.")]
+Templates = Annotated[Path | None, Option(metavar="FILE|DIR", help="Blank plates or cards to write the lines on.")]
 
 ExportTo = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to write.  [default: in DIR]")]
 Split = Annotated[str | None, Option(metavar="85/10/5", help="Shares of train, valid and test.")]
@@ -43,6 +52,7 @@ Mix = Annotated[Path | None, Option(metavar="DIR", help="Your own labelled image
 Extra = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Any other Ultralytics arguments.")]
 
 _RECIPE = "config per_class count seed size objects object_size rotation backgrounds distractors"
+_TEXT = "chars fonts pattern words templates"
 _TRAINING = "model epochs imgsz batch device real mix"
 
 
@@ -50,7 +60,7 @@ def recipe_options(context: Context) -> dict[str, Any]:
     from synthdet.recipe import parse_setting
 
     settings = dict(map(parse_setting, context.params["settings"] or []))
-    return _given(context, _RECIPE) | {"settings": settings, "cutout": context.params["cutout"] or None}
+    return _given(context, f"{_RECIPE} {_TEXT}") | {"settings": settings, "cutout": context.params["cutout"] or None}
 
 
 def reading_options(context: Context) -> dict[str, Any]:
@@ -69,4 +79,4 @@ def training_options(context: Context, extra: list[str] | None) -> dict[str, Any
 
 
 def _given(context: Context, names: str) -> dict[str, Any]:
-    return {name: context.params[name] for name in names.split() if context.params.get(name) is not None}
+    return {name: context.params[name] for name in names.split() if context.params.get(name) not in (None, (), [])}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from synthdet.errors import counted
 
 if TYPE_CHECKING:
-    from synthdet.detector.evaluation import Evaluation
+    from synthdet.detector.evaluation import Evaluation, TextEvaluation
     from synthdet.detector.prediction import Predicted
     from synthdet.detector.results import Score, Scores
     from synthdet.detector.training import Trained
@@ -23,6 +23,7 @@ FLAT_ADVICE = (
     "Flat colours suit a first try. For camera images use --config photo (0.80 mAP50 on real road signs,\n"
     "against 0.32); for screenshots and games, --config screen."
 )
+FLAT_TEXT_ADVICE = "Flat colours suit a first try. For real images use --config glyphs, or --config plates for lines."
 
 
 def typed(path: Path) -> str:
@@ -41,7 +42,7 @@ def generated(made: Generated, suggest_next: bool) -> str:
             "contrast. A lower --objects or --object-size makes room."
         )
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
-        lines.append(FLAT_ADVICE)
+        lines.append(FLAT_TEXT_ADVICE if made.recipe.is_text else FLAT_ADVICE)
     if suggest_next:
         lines.append(f"Next: synthdet to-yolo {typed(made.folder)}")
     return "\n".join(lines)
@@ -71,7 +72,14 @@ def trained(made: Trained) -> str:
     return "\n".join([*lines, f"Weights: {made.weights}"])
 
 
-def evaluated(made: Evaluation) -> str:
+def evaluated(made: Evaluation | TextEvaluation) -> str:
+    from synthdet.detector.evaluation import TextEvaluation
+
+    if isinstance(made, TextEvaluation):
+        return (
+            f"{counted(made.images, 'image')}: {made.scores.exact:.1%} read exactly, character error rate "
+            f"{made.scores.cer:.1%}.\nscores.json and mistakes.tsv: {made.folder}"
+        )
     table = _table({counted(made.images, "real image"): made.scores})
     return f"{table}\n\nscores.json, and pictures of the worst mistakes: {made.folder}"
 

@@ -11,7 +11,7 @@ import numpy as np
 from synthdet.arrays import Pixels
 from synthdet.compose.chance import scale_between
 from synthdet.compose.clutter import draw_panels, draw_shape, draw_text
-from synthdet.compose.textures import Colour, filled, gradient, grey_window, natural_colour, texture
+from synthdet.compose.textures import Colour, filled, gradient, grey_window, natural_colour, paper_colour, texture
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
@@ -20,7 +20,7 @@ WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarg
 
 @dataclass(frozen=True)
 class Backdrop:
-    kind: Literal["colour", "texture", "interface"]
+    kind: Literal["colour", "texture", "interface", "paper"]
     colour: Colour
     photo: int | None
     shapes: int
@@ -28,11 +28,11 @@ class Backdrop:
     seed: int
 
     @classmethod
-    def sample(cls, rng: Random, recipe: Recipe, photos: int) -> Self:
-        settings = recipe.background
+    def sample(cls, rng: Random, recipe: Recipe, catalog: Catalog) -> Self:
+        settings, photos = recipe.background, len(catalog.photos)
         red, green, blue = bytes.fromhex(settings.colour[1:]) if settings.colour else rng.randbytes(3)
         photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
-        shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text)
+        shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text) * (not catalog.has_loose_characters)
         if photo is not None:  # a photo brings clutter of its own
             shapes, text = shapes // 3, text // 2
         return cls(settings.kind, (blue, green, red), photo, shapes, text, rng.getrandbits(48))
@@ -53,6 +53,8 @@ class Backdrop:
             canvas = _crop(rng, catalog.photo(self.photo), width, height)
         elif self.is_flat:
             canvas = filled(width, height, self.colour)
+        elif self.kind == "paper":
+            canvas = gradient(rng, width, height, paper_colour(rng), paper_colour(rng))
         else:
             scale = min(1, WORKING_SIDE / max(width, height))
             canvas = cv2.resize(_surfaces(rng, math.ceil(width * scale), math.ceil(height * scale)), (width, height))

@@ -1,6 +1,6 @@
 """Effects on the whole image. None moves anything.
 
-Lengths are in *grains*: 1/320 of the canvas's short side, or less where that would smear the smallest objects.
+Lengths are in *grains*, which the planner sizes so that no blur wipes out the smallest objects.
 """
 
 import math
@@ -17,17 +17,12 @@ from synthdet.arrays import Pixels
 from synthdet.compose.chance import scale_between
 from synthdet.compose.effects import Effect, colour_cast, lit
 from synthdet.compose.patch import scaling
-from synthdet.recipe import Recipe
 
 NOISE_SIDE = 512
 
 
 class CameraEffect(Effect, Protocol):
     def apply(self, image: Pixels, grain: float) -> Pixels: ...
-
-
-def grain_of(recipe: Recipe) -> float:
-    return min(recipe.size) * min(1 / 320, recipe.object_size[0] / 16)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from synthdet.compose.textures import Colour, filled, gradient, natural_colour, 
 
 FACES, FACE_SIDE = 400, 96
 
-_FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
+FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
 _ALPHABETS = string.ascii_lowercase + "aeiou   ", string.ascii_uppercase + "  ", string.digits
 _TEXT_SIZES = (7, 9, 12, 16, 21, 28, 38, 50, 68, 90)  # few, so that OpenCV's glyph cache serves
 
@@ -45,11 +45,11 @@ def draw_shape(canvas: Pixels, rng: Random) -> None:
 def draw_text(canvas: Pixels, rng: Random, least: float = 0.02, most: float = 0.1) -> None:
     """A word or a few lines; `least` and `most` bound the letters' height as shares of the canvas's short side."""
     height, width = canvas.shape[:2]
-    size = _text_size(min(width, height) * scale_between(rng, least, most))
+    size = text_size(min(width, height) * scale_between(rng, least, most))
     x, y = int(width * rng.uniform(-0.1, 0.7)), int(height * rng.uniform(0.1, 0.9))
     colour, font, weight, length = (
         printed_colour(rng),
-        rng.choice(_FONTS),
+        rng.choice(FONTS),
         rng.choice((400, 700)),
         rng.randint(2, 12),
     )
@@ -80,13 +80,14 @@ class Paint:
 
     seed: int
     is_badge: bool = False
+    is_wordless: bool = False
 
     def apply(self, patch: Patch) -> Patch:
         rng, (height, width) = Random(self.seed), patch.alpha.shape
         if self.is_badge:
             face = _badge(rng, width, height, printed_colour(rng))
         else:
-            face = cv2.resize(_face(rng.randrange(FACES)), (width, height))
+            face = cv2.resize(_face(rng.randrange(FACES), self.is_wordless), (width, height))
         if rng.random() < 0.4:
             side = 2 * max(1, round(min(width, height) * rng.uniform(0.02, 0.12))) + 1
             inner = cv2.blur(patch.alpha, (side, side), borderType=cv2.BORDER_CONSTANT)
@@ -97,7 +98,7 @@ class Paint:
 
 
 @cache
-def _face(number: int) -> Pixels:
+def _face(number: int, is_wordless: bool) -> Pixels:
     """A surface, a label, a cover, a sign: anything but the objects."""
     rng, width, height = Random(number), FACE_SIDE, FACE_SIDE
     if rng.random() < 0.3:
@@ -109,18 +110,18 @@ def _face(number: int) -> Pixels:
         inset[:] = texture(rng, *inset.shape[1::-1])
     for _ in range(rng.randint(0, 6)):
         draw_shape(face, rng)
-    for _ in range(rng.randint(0, 2)):
+    for _ in range(0 if is_wordless else rng.randint(0, 2)):
         draw_text(face, rng, 0.08, 0.35)
     return face
 
 
 def _badge(rng: Random, width: int, height: int, ground: Colour) -> Pixels:
     face, text = filled(width, height, ground), str(int(scale_between(rng, 1, 100)))
-    size, ink = _text_size(0.7 * min(width, height)), (0, 0, 0) if sum(ground) > 400 else (255, 255, 255)
+    size, ink = text_size(0.7 * min(width, height)), (0, 0, 0) if sum(ground) > 400 else (255, 255, 255)
     corner = int(width / 2 - 0.3 * size * len(text)), int(height / 2 + 0.37 * size)
-    cv2.putText(face, text, corner, ink, _FONTS[0], size, 700)
+    cv2.putText(face, text, corner, ink, FONTS[0], size, 700)
     return face
 
 
-def _text_size(pixels: float) -> int:
+def text_size(pixels: float) -> int:
     return min(_TEXT_SIZES, key=lambda size: abs(size - pixels))

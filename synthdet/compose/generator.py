@@ -61,9 +61,8 @@ class Generator:
                 break
             again = render(self.planner.plan(index, attempt), self.recipe, self.catalog)
             drawn = again if again.contrast > drawn.contrast else drawn
-        unseen = sum(placement.label is not None for placement in scene.placements) - len(drawn.objects)
         name, size = image_name(index, self.recipe.format), self.recipe.size
-        annotation = Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + unseen)
+        annotation = Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + drawn.unseen)
         return Sample(drawn.image, annotation, drawn.drawn_in)
 
 

@@ -13,7 +13,9 @@ MOST_CROPPED = 0.4  # of a window's side, past the frame
 class Scatter:
     """Anywhere, each object with its own size and pose."""
 
-    tries_apart = 12
+    tries_apart, shrink = 12, 0.8
+    aspect: float | None = None
+    """The width over the height that it would like a panel to have."""
 
     def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         self.recipe, self.rng = recipe, rng
@@ -114,7 +116,34 @@ class Row(Grid):
         return count
 
 
+class Close(Scatter):
+    """One object that fills the frame, as when a detector's find is cut out for reading."""
+
+    shrink = 0.93
+
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._pose, (width, height) = super().pose(), recipe.size
+        self._wide, self._tall = width * rng.uniform(0.94, 1.1), height * rng.uniform(0.95, 1.3)
+        slope = abs(math.sin(math.radians(self._pose.angle)))
+        self.aspect = self._wide / max(self._tall - slope * self._wide, self._tall / 2)
+
+    def fit(self, width: int, height: int) -> float:
+        """By how much to scale a window of this size."""
+        return min(self._wide / width, self._tall / height)
+
+    def pose(self) -> Pose:
+        return self._pose
+
+    def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
+        ranges = zip(self.recipe.size, (width, height), strict=True)
+        x, y = (round((side - own) * self.rng.random() + side * self.rng.uniform(-0.02, 0.02)) for side, own in ranges)
+        return Box(x, y, x + width, y + height)
+
+
 def choose_layout(recipe: Recipe, rng: Random, count: int) -> Scatter:
     weights = recipe.layout
+    if weights.close and rng.random() < weights.close:
+        return Close(recipe, rng, count)
     (kind,) = rng.choices([Scatter, Cluster, Grid, Row], [weights.scatter, weights.cluster, weights.grid, weights.row])
     return kind(recipe, rng, count)

@@ -44,7 +44,7 @@ class Markings:
 
 
 def _relief(pixels: Pixels, reach: float) -> Floats:
-    """Three coarse grids of x and y, in shares of the object's size: the slope of darkness, and the limits of a shift."""
+    """Coarse grids of x and y, in shares of the object's size: the slope of darkness, and a shift's two limits."""
     side = math.sqrt(cv2.countNonZero(cv2.extractChannel(pixels, 3)))
     cell = max(reach * side / 1.5, 1)
     coarse = [max(2, round(length / cell)) for length in pixels.shape[1::-1]]

@@ -49,21 +49,23 @@ def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> 
                 return
 
     for _ in range(rng.randint(*settings.distractors) if catalog.distractors else 0):
-        lay_below(Piece(catalog, anywhere.pose().applied(catalog, rng.choice(catalog.distractors), anywhere.size(), rng)))
+        lay_below(
+            Piece(catalog, anywhere.pose().applied(catalog, rng.choice(catalog.distractors), anywhere.size(), rng))
+        )
     for target in targets:
         side = max(target.width, target.height)
         if rng.random() < settings.occluders:
             occluder = _decoy(recipe, catalog, rng, side * scale_between(rng, 0.5, 1.3))
             lay_over(Piece(catalog, occluder), target, overhang=0.6)
-        if rng.random() < settings.badges:
+        if rng.random() < settings.badges and not catalog.typecase:
             badge = Pose().applied(catalog, rng.choice(catalog.blanks[:BADGES]), side * rng.uniform(0.2, 0.45), rng)
             lay_over(Piece(catalog, badge._replace(paint=Paint(rng.getrandbits(48), is_badge=True))), target, 0)
 
 
 def _decoy(recipe: Recipe, catalog: Catalog, rng: Random, size: float) -> Placement:
     """A plain shape or an object's own outline, painted as something else. A silhouette would still be its class."""
-    sprite = rng.choice(catalog.variants[rng.choice(catalog.classes)])
-    if rng.random() < 0.6 or catalog.sprites[sprite].is_silhouette:
+    sprite = 0 if catalog.typecase else rng.choice(catalog.variants[rng.choice(catalog.classes)])
+    if rng.random() < 0.6 or catalog.typecase or catalog.sprites[sprite].is_silhouette:
         sprite = rng.choice(catalog.blanks)
     posed = Pose.sample(rng, recipe)._replace(tilt=0).applied(catalog, sprite, size, rng)
-    return posed._replace(paint=Paint(rng.getrandbits(48)))
+    return posed._replace(paint=Paint(rng.getrandbits(48), is_wordless=catalog.has_loose_characters))

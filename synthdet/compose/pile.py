@@ -7,6 +7,7 @@ import numpy as np
 
 from synthdet.annotations import Box
 from synthdet.arrays import Pixels
+from synthdet.compose.lettering import Lettering
 from synthdet.compose.patch import warp
 from synthdet.compose.scene import Placement
 from synthdet.recipe import Recipe
@@ -43,8 +44,18 @@ class Piece:
     @cached_property
     def mask(self) -> Pixels:
         sprite, matrix, scale, window, *_ = self.placement
+        if isinstance(sprite, Lettering):
+            return object_mask(warp(sprite.outline(self._catalog, scale), sprite.bounds, matrix, window))
         alpha = cv2.extractChannel(self._catalog.level(sprite, scale), 3)
         return object_mask(warp(alpha, self._catalog.sprites[sprite].bounds, matrix, window))
+
+    @cached_property
+    def writing(self) -> Box[int] | None:
+        """The box round its letters, from its window's corner."""
+        if not isinstance(self.placement.sprite, Lettering):
+            return None
+        lefts, tops, rights, bottoms = zip(*self.placement.sprite.windows(self.placement.matrix), strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
     @property
     def placed(self) -> Placement:
@@ -73,8 +84,15 @@ class Pile:
         touched = [below for below in self.pieces if window.overlaps(below.window)]
         if touched and not may_cover:
             return False
+        # A transcript is true only if every character shows, so lettering is never covered or cut.
+        if any(isinstance(below.placement.sprite, Lettering) for below in touched):
+            return False
         remains = []
         if piece.placement.label is not None and window.clipped(self._frame) != window:
+            if (writing := piece.writing and piece.writing.moved(*window[:2])) and writing.clipped(
+                self._frame
+            ) != writing:
+                return False
             remains.append((piece, in_frame(piece.mask, window, self._frame)))
         for below in touched:
             if below.placement.label is not None:

@@ -9,25 +9,28 @@ from synthdet.compose.camera import CAMERA_EFFECTS
 from synthdet.compose.chance import stream
 from synthdet.compose.dealer import Dealer
 from synthdet.compose.effects import doses, sample_effects
-from synthdet.compose.layouts import Scatter, choose_layout
+from synthdet.compose.layouts import Close, Scatter, choose_layout
+from synthdet.compose.lettering import Lettering
 from synthdet.compose.markings import Markings
 from synthdet.compose.negatives import add_negatives, scatter_decoys
 from synthdet.compose.pile import Piece, Pile
 from synthdet.compose.scene import Placement, Scene, Scenery
+from synthdet.compose.typesetter import Typesetter
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
 PLACES, POSES = 16, 2  # tried at each size
-SHRINK = 0.8
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
 OWN_SCENERY, MOST_SHARING = 256, 8  # images
+LETTER_GRAINS = 26  # in the height of the smallest letters
 
 
 class Planner:
     def __init__(self, recipe: Recipe, catalog: Catalog) -> None:
         self._recipe, self._catalog = recipe, catalog
-        self.dealer = Dealer(recipe, catalog.classes)
+        carrier = recipe.text.label if catalog.typecase else None
+        self.dealer = Dealer(recipe, tuple(name for name in catalog.classes if name != carrier))
         self._appearance = doses(recipe.appearance, OBJECT_EFFECTS)
         self._camera = doses(recipe.camera, CAMERA_EFFECTS)
         self._has_negatives = bool(catalog.distractors or recipe.negatives.occluders or recipe.negatives.badges)
@@ -50,8 +53,16 @@ class Planner:
         scenery, view = self._scenery(index, attempt), Box(0, 0, *recipe.size)
         if scenery.size != recipe.size:
             rng = stream(seed, "view", index)
-            view = view.moved(*(rng.randint(0, far - near) for far, near in zip(scenery.size, recipe.size, strict=True)))
-        return Scene(scenery, view, placements, camera, shrunk, left_out)
+            view = view.moved(
+                *(rng.randint(0, far - near) for far, near in zip(scenery.size, recipe.size, strict=True))
+            )
+        return Scene(scenery, view, placements, camera, self._grain(placements), shrunk, left_out)
+
+    def _grain(self, placements: tuple[Placement, ...]) -> float:
+        if self._catalog.typecase:
+            lines = [(each.scale, each.sprite) for each in placements if isinstance(each.sprite, Lettering)]
+            return min((scale * line.height for scale, line in lines), default=LETTER_GRAINS) / LETTER_GRAINS
+        return min(self._recipe.size) * min(1 / 320, self._recipe.object_size[0] / 16)
 
     def _scenery(self, index: int, attempt: int) -> Scenery:
         """The first images have one each, as a small dataset needs the variety. Then 2, 4 and at last 8 share one."""
@@ -61,16 +72,16 @@ class Planner:
             return scenery
         recipe, rng = self._recipe, stream(self._recipe.seed, "background", *key)
         width, height = (side + side // 8 * (sharing > 1) for side in recipe.size)
-        backdrop = Backdrop.sample(rng, recipe, len(self._catalog.photos))
+        backdrop = Backdrop.sample(rng, recipe, self._catalog)
         decoys = scatter_decoys(recipe, self._catalog, rng, width, height)
         scenery = Scenery((width, height), backdrop, tuple([self._dressed(each, rng) for each in decoys]))
         self._latest = {key: scenery}
         return scenery
 
     def _dressed(self, placement: Placement, rng: Random) -> Placement:
-        """A decoy is lit like an object, or light would give it away; but its markings are random already."""
-        dose = self._recipe.appearance.markings
-        markings = Markings.sample(rng, dose.strength) if not placement.paint and rng.random() < dose.chance else None
+        """A decoy is lit like an object, or light would give it away. Markings would move letters off their boxes."""
+        dose, is_sprite = self._recipe.appearance.markings, isinstance(placement.sprite, int) and not placement.paint
+        markings = Markings.sample(rng, dose.strength) if is_sprite and rng.random() < dose.chance else None
         return placement._replace(markings=markings, effects=sample_effects(self._appearance, rng))
 
     def _add_objects(self, pile: Pile, index: int) -> tuple[int, int]:
@@ -79,19 +90,27 @@ class Planner:
             return 0, 0
         rng = stream(self._recipe.seed, "objects", index)
         layout = choose_layout(self._recipe, rng, len(labels))
+        labels, case = labels[:1] if isinstance(layout, Close) else labels, self._catalog.typecase
+        setter = case and Typesetter(self._recipe, self._catalog, case, rng)
         shrunk = 0
         for number, label in enumerate(labels):
             if number - len(pile.pieces) >= GIVE_UP:
                 break
-            variants = self._catalog.variants[label]
-            # Leads take the variants in turn, so that a small dataset shows as many as it can.
-            sprite = rng.choice(variants) if number else variants[lap % len(variants)]
+            if case and setter:
+                sprite: int | Lettering = setter.set(label, layout.aspect)
+                label = self._recipe.text.label
+            else:  # leads take the variants in turn, so that a small dataset shows as many as it can
+                variants = self._catalog.variants[label]
+                sprite = rng.choice(variants) if number else variants[lap % len(variants)]
             shrunk += self._add_object(pile, layout, sprite, label, rng)
         return shrunk, len(labels) - len(pile.pieces)
 
-    def _add_object(self, pile: Pile, layout: Scatter, sprite: int, label: str, rng: Random) -> bool:
+    def _add_object(self, pile: Pile, layout: Scatter, sprite: int | Lettering, label: str, rng: Random) -> bool:
         """Try places, then poses, then smaller sizes, but never another class. True if it was placed shrunk."""
         size = wished = layout.size()
+        if isinstance(layout, Close):
+            trial = layout.pose().applied(self._catalog, sprite, 1000, rng).window
+            size = wished = 1000 * layout.fit(trial.width, trial.height)
         placed = [piece.window for piece in pile.pieces]
         smallest = max(SMALLEST, self._recipe.object_size[0] * min(self._recipe.size) / 2) if placed else 0.1
         while size == wished or size >= smallest:
@@ -102,6 +121,6 @@ class Planner:
                     # Where overlap is allowed, early tries still seek open ground, so that some objects stay whole.
                     may_cover = self._recipe.layout.overlap and attempt >= layout.tries_apart
                     if window and pile.add_on_top(piece, window, may_cover):
-                        return size < wished
-            size *= SHRINK
+                        return size < wished and not isinstance(layout, Close)
+            size *= layout.shrink
         return False

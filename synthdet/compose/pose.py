@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from synthdet.annotations import Box
 from synthdet.compose.chance import scale_between
+from synthdet.compose.lettering import Lettering
 from synthdet.compose.scene import Placement
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
@@ -38,9 +39,11 @@ class Pose(NamedTuple):
             rng.uniform(0, math.tau),
         )
 
-    def applied(self, catalog: Catalog, sprite: int, size: float, rng: Random, label: str | None = None) -> Placement:
+    def applied(
+        self, catalog: Catalog, sprite: int | Lettering, size: float, rng: Random, label: str | None = None
+    ) -> Placement:
         """The sprite, `size` pixels long, in a window at the canvas's corner. Moving it then changes no pixel."""
-        shape = catalog.sprites[sprite]
+        shape = sprite if isinstance(sprite, Lettering) else catalog.sprites[sprite]
         wide, tall = min(self.stretch, 1), min(1 / self.stretch, 1)
         size /= max(wide * min(shape.bounds.width, 1), tall * min(shape.bounds.height, 1))
         scale = size * min(wide, tall)

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from synthdet.annotations import Box, Mask, Object
 from synthdet.arrays import Pixels
-from synthdet.compose.camera import grain_of
+from synthdet.compose.lettering import Inked, Lettering
 from synthdet.compose.patch import Patch, paste, scaling, warp
 from synthdet.compose.pile import covered, in_frame
 from synthdet.compose.scene import Placement, Scene, Scenery
@@ -22,6 +23,8 @@ INVISIBLE = 8  # an object with less contrast than this gets no label
 class Rendering(NamedTuple):
     image: Pixels
     objects: tuple[Object, ...]
+    unseen: int
+    """Placed, but too faint or hidden to label."""
     contrast: float
     """Of the faintest object: the root mean square distance, in levels, between it and what it covers."""
     drawn_in: list[Box[int]] | None
@@ -35,44 +38,59 @@ def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
         canvas = _shared_scenery(scenery, catalog)[scene.view.inside(frame)].copy()
     flat = scaling(level / 255 for level in scenery.backdrop.colour) if scenery.is_bare else None
     drawn_in: list[Box[int]] = []
-    masks, contrasts = [], {}
+    masks, letters, contrasts = [], [], {}
     for number, placement in enumerate(scene.placements):
-        patch, mask = _draw(placement, catalog)
+        patch, mask, inked = _draw(placement, catalog, canvas)
         masks.append(mask)
+        letters.append(inked)
         change = paste(patch, canvas, frame, None if any(map(patch.window.overlaps, drawn_in)) else flat)
         drawn_in.append(patch.window.clipped(frame))
         if placement.label is not None:
             contrasts[number] = math.sqrt(change / max(cv2.countNonZero(in_frame(mask, placement.window, frame)), 1))
     for camera_effect in scene.camera:
-        canvas = camera_effect.apply(canvas, grain_of(recipe))
-    for number in contrasts if scene.camera else ():  # overexposure can wipe an object out
-        contrasts[number] = min(contrasts[number], _spread(canvas, scene.placements[number].window, frame))
+        canvas = camera_effect.apply(canvas, scene.grain)
+    for number in contrasts:
+        if letters[number]:
+            contrasts[number] = min(_legibility(canvas, letter, frame) for letter in letters[number])
+        elif scene.camera:  # overexposure can wipe an object out
+            contrasts[number] = min(contrasts[number], _spread(canvas, scene.placements[number].window, frame))
 
-    seen = [number for number, contrast in contrasts.items() if contrast >= INVISIBLE]
-    objects = [_measure(scene, masks, number, frame, recipe.boxes == "whole") for number in seen]
+    objects: list[Object] = []
+    labelled = 0
+    for number, contrast in contrasts.items():
+        if contrast >= INVISIBLE and (whole := _measure(scene, masks, number, frame, recipe.boxes == "whole")):
+            objects += (
+                _with_letters(whole, letters[number], frame, whole.label in catalog.classes)
+                if letters[number]
+                else [whole]
+            )
+            labelled += 1
     faintest, is_bare = min(contrasts.values(), default=math.inf), scenery.is_bare and not scene.camera
-    return Rendering(canvas, tuple(filter(None, objects)), faintest, drawn_in if is_bare else None)
+    return Rendering(canvas, tuple(objects), len(contrasts) - labelled, faintest, drawn_in if is_bare else None)
 
 
-def _draw(placement: Placement, catalog: Catalog) -> tuple[Patch, Pixels]:
-    """The thing as it looks, and which pixels of its window belong to it."""
+def _draw(placement: Placement, catalog: Catalog, canvas: Pixels) -> tuple[Patch, Pixels, list[Inked]]:
+    """The thing as it looks, which pixels of its window belong to it, and its letters."""
     sprite, matrix, scale, window, _, paint, markings, effects = placement
-    source = catalog.level(sprite, scale)
-    if markings:
-        source = markings.apply(source, catalog, sprite)
-    patch = Patch.of(warp(source, catalog.sprites[sprite].bounds, matrix, window), window)
+    if isinstance(sprite, Lettering):
+        frame = Box(0, 0, *canvas.shape[1::-1])
+        patch, letters = sprite.draw(catalog, matrix, scale, window, canvas[window.clipped(frame).inside(frame)])
+    else:
+        source = catalog.level(sprite, scale)
+        source = markings.apply(source, catalog, sprite) if markings else source
+        patch, letters = Patch.of(warp(source, catalog.sprites[sprite].bounds, matrix, window), window), []
     mask = object_mask(patch.alpha)
     if paint:
         patch = paint.apply(patch)
     for effect in effects:
         patch = effect.apply(patch)
-    return patch, mask
+    return patch, mask, letters
 
 
 def _draw_scenery(scenery: Scenery, catalog: Catalog) -> Pixels:
     canvas = scenery.backdrop.draw(catalog, *scenery.size)
     for decoy in scenery.decoys:
-        paste(_draw(decoy, catalog)[0], canvas, Box(0, 0, *scenery.size))
+        paste(_draw(decoy, catalog, canvas)[0], canvas, Box(0, 0, *scenery.size))
     return canvas
 
 
@@ -83,6 +101,17 @@ def _spread(canvas: Pixels, window: Box[int], frame: Box[int]) -> float:
     """About the distance between the most unlike colours in and just around a window."""
     around = Box(window.left - 3, window.top - 3, window.right + 3, window.bottom + 3).clipped(frame)
     return 4 * math.hypot(*cv2.meanStdDev(canvas[around.inside(frame)])[1].ravel().tolist())
+
+
+def _legibility(canvas: Pixels, letter: Inked, frame: Box[int]) -> float:
+    """The distance between the mean colours of a letter's ink and of what surrounds it."""
+    shown = letter.window.clipped(frame)
+    pixels, ink = canvas[shown.inside(frame)], letter.mask[shown.inside(letter.window)]
+    if not ink.any():
+        return 0
+    around = canvas[Box(shown.left - 2, shown.top - 2, shown.right + 2, shown.bottom + 2).clipped(frame).inside(frame)]
+    inside, count, total = np.array(cv2.mean(pixels, ink)), cv2.countNonZero(ink), around.size // 3
+    return math.dist(inside, cv2.mean(around)) * total / max(total - count, 1)
 
 
 def _measure(scene: Scene, masks: list[Pixels], number: int, frame: Box[int], whole: bool) -> Object | None:
@@ -98,6 +127,15 @@ def _measure(scene: Scene, masks: list[Pixels], number: int, frame: Box[int], wh
     return Object(
         label, _extent(framed, window) if whole else box, Mask.encode(box, visible[box.inside(window)]), share
     )
+
+
+def _with_letters(carrier: Object, letters: list[Inked], frame: Box[int], is_line: bool) -> list[Object]:
+    """The carrier, if it has a class, and then its characters."""
+    objects = [carrier._replace(text="".join(letter.character for letter in letters))] * is_line
+    for character, window, mask in letters:
+        box = _extent(in_frame(mask, window, frame), window)
+        objects.append(Object(character, box, Mask.encode(box, mask[box.inside(window)])))
+    return objects
 
 
 def _extent(mask: Pixels, window: Box[int]) -> Box[int]:

@@ -8,11 +8,12 @@ from synthdet.compose.appearance import ObjectEffect
 from synthdet.compose.backgrounds import Backdrop
 from synthdet.compose.camera import CameraEffect
 from synthdet.compose.clutter import Paint
+from synthdet.compose.lettering import Lettering
 from synthdet.compose.markings import Markings
 
 
 class Placement(NamedTuple):
-    sprite: int
+    sprite: int | Lettering
     matrix: tuple[float, ...]
     """3 x 3 by rows, from sprite units to pixels from the window's corner."""
     scale: float
@@ -46,5 +47,7 @@ class Scene:
     placements: tuple[Placement, ...]
     """From the bottom up."""
     camera: tuple[CameraEffect, ...] = ()
+    grain: float = 1
+    """The camera's unit of length, in pixels."""
     shrunk: int = 0
     left_out: int = 0

@@ -30,6 +30,16 @@ def printed_colour(rng: Random) -> Colour:
     return _bgr(rng.random(), rng.uniform(0.4, 1), rng.uniform(0.4, 1))
 
 
+def paper_colour(rng: Random) -> Colour:
+    """BGR. White to grey, and now and then cream or yellow."""
+    return _bgr(rng.uniform(0.08, 0.17), 0.9 * rng.random() ** 8, rng.uniform(0.75, 1))
+
+
+def bgr_of(hex_colour: str) -> Colour:
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return blue, green, red
+
+
 def filled(width: int, height: int, colour: Colour) -> Pixels:
     canvas = np.empty((height, width, 3), np.uint8)
     canvas[0] = colour

@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
+from synthdet.detector.lines import check_reads, text_of
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.real import check_outside, lay_out, matched
 from synthdet.detector.results import Scores
 from synthdet.detector.session import Backend, require, session, weights_file
+from synthdet.detector.transcripts import TRUTH, TextScores, bare, read_truth, text_scores
 from synthdet.errors import SynthdetError
 from synthdet.files import StrPath
 from synthdet.formats.dataset import Dataset, Reading, open_dataset
@@ -25,6 +27,14 @@ class Evaluation:
     scores: Scores
 
 
+@dataclass(frozen=True)
+class TextEvaluation:
+    folder: Path
+    """Holds scores.json, and mistakes.tsv: each misread file, its truth and its reading."""
+    images: int
+    scores: TextScores
+
+
 def evaluate(
     model: StrPath,
     real: StrPath,
@@ -33,11 +43,16 @@ def evaluate(
     imgsz: int | None = None,
     device: str | None = None,
     **reading: Unpack[Reading],
-) -> Evaluation:
-    """Score the weights `model` on the YOLO or CreateML folder `real`. Classes are matched by name."""
+) -> Evaluation | TextEvaluation:
+    """Score the weights `model` on the YOLO or CreateML folder `real`. Classes are matched by name.
+
+    If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
+    """
     require("train")
+    if Path(real, TRUTH).is_file():
+        return _score_text(weights_file(model), Path(real), Path(out), {"imgsz": imgsz, "device": device})
     weights, dataset = weights_file(model), open_dataset(real, **reading)
-    check_outside(Path(out), dataset)
+    check_outside(Path(out), dataset.images)
     with session() as backend:
         facts, arguments = (
             backend("facts", str(weights)),
@@ -45,6 +60,22 @@ def evaluate(
         )
         check_scorable(facts.task)
         return score(backend, weights, facts.task, matched(dataset, facts.classes), Path(out), arguments)
+
+
+def _score_text(weights: Path, real: Path, out: Path, arguments: dict[str, Any]) -> TextEvaluation:
+    truth = read_truth(real)
+    check_outside(out, real / "images")
+    with staged(out, Receipt("evaluation")) as folder, session() as backend:
+        check_reads(weights, classes := backend("facts", str(weights)).classes)
+        found = backend("detect", str(weights), list(truth), backend("checked_arguments", arguments))
+        readings = {file: text_of(each).text for file, each in zip(truth, found, strict=True)}
+        scores = text_scores(truth, readings, classes)
+        record = {"model": str(weights), "real": str(real), "images": len(truth), **asdict(scores)}
+        (folder / "scores.json").write_text(json.dumps(record, indent=1))
+        wrong = [file for file in truth if bare(truth[file], classes) != bare(readings[file], classes)]
+        rows = "".join(f"{file.name}\t{truth[file]}\t{readings[file]}\n" for file in wrong)
+        (folder / "mistakes.tsv").write_bytes(rows.encode(errors="replace"))
+    return TextEvaluation(out, len(truth), scores)
 
 
 def check_scorable(task: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthdet.annotations import Annotation, Box, Object
+from synthdet.detector.lines import Text, check_reads, text_of
 from synthdet.detector.results import Detection
 from synthdet.detector.session import require, session, weights_file
 from synthdet.errors import SynthdetError, UsageError
@@ -27,17 +28,31 @@ class Predicted:
     detections: dict[Path, list[Detection]]
     """By the image as it was given."""
 
+    @property
+    def texts(self) -> dict[Path, Text]:
+        """What each image says, if the classes are characters."""
+        return {file: text_of(found) for file, found in self.detections.items()}
+
+    @property
+    def table(self) -> str:
+        """A line for each image: its file, its text and the confidence, with tabs between."""
+        return "".join(f"{file}\t{text}\t{confidence:.3f}\n" for file, (text, confidence) in self.texts.items())
+
 
 def predict(
     model: StrPath,
     images: StrPath | Iterable[StrPath],
     out: StrPath = "predictions",
     *,
+    text: bool = False,
     conf: float = 0.25,
     imgsz: int | None = None,
     device: str | None = None,
 ) -> Predicted:
-    """Run the weights `model` on pictures, or folders of them. Write `out/drawn/` and `out/createml/`."""
+    """Run the weights `model` on pictures, or folders of them. Write `out/drawn/` and `out/createml/`.
+
+    With `text`, the model must know characters, and `out/readings.tsv` is written too.
+    """
     require("train")
     if not 0 <= conf <= 1:
         raise UsageError("--conf is a confidence from 0 to 1, such as 0.25.")
@@ -51,6 +66,8 @@ def predict(
         facts = backend("facts", str(weights))
         if facts.task == "classify":
             raise SynthdetError(f"{model} is a classifier, which finds no boxes. Give a detector's weights.")
+        if text:
+            check_reads(weights, facts.classes)
         arguments = backend("checked_arguments", {"conf": conf, "imgsz": imgsz, "device": device})
         detections = dict(zip(files, backend("detect", str(weights), files, arguments), strict=True))
         (folder / LISTING.parent).mkdir()
@@ -60,7 +77,10 @@ def predict(
         ]
         with (folder / LISTING).open("w", newline="\n") as stream:
             write_createml(annotations, stream)
-    return Predicted(target, detections)
+        made = Predicted(target, detections)
+        if text:
+            (folder / "readings.tsv").write_bytes(made.table.encode(errors="replace"))
+    return made
 
 
 def _write(file: Path, stem: str, found: list[Detection], classes: tuple[str, ...], folder: Path) -> Annotation:

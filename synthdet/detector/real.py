@@ -43,9 +43,9 @@ def lay_out(real: Dataset, folder: Path, task: Task = "detect") -> Path:
     return folder / "real" / "images"
 
 
-def check_outside(target: Path, real: Dataset) -> None:
-    if target.resolve().is_relative_to(real.images.resolve()):
-        raise SynthdetError(f"{target} is inside {real.images}, where synthdet writes nothing. Keep the two apart.")
+def check_outside(target: Path, images: Path) -> None:
+    if target.resolve().is_relative_to(images.resolve()):
+        raise SynthdetError(f"{target} is inside {images}, where synthdet writes nothing. Keep the two apart.")
 
 
 def check_disjoint(trained: Dataset, scored: Dataset) -> None:

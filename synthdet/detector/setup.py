@@ -60,7 +60,7 @@ def check_setup(backend: Backend, root: Path, task: Task, options: TrainOptions)
         open_dataset(at, **reading_of(options)) if at else None for at in (options.get("real"), options.get("mix"))
     )
     for dataset in filter(None, (real, mix)):
-        check_outside(root / "runs", dataset)
+        check_outside(root / "runs", dataset.images)
     if real:
         check_scorable(task)
     if mix and task != "detect":

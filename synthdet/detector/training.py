@@ -112,6 +112,8 @@ def _defaults(dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:
         "epochs": DEFAULT_EPOCHS,
         "imgsz": min(TRAINING_SIDE, 32 * math.ceil(max(recipe.size) / 32)) if recipe else TRAINING_SIDE,
         "fliplr": 0.5 if recipe and recipe.pose.mirror else 0.0,
+        # A strip would be mostly padding in a square, and a mosaic would cut its line.
+        "rect": bool(recipe and recipe.layout.close == 1),
         # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
         "amp": "," not in str(given.get("device")),
     }

@@ -63,7 +63,8 @@ def _item(number: int, fields: dict[str, Any]) -> str:
 
 def _shape(each: Object, annotation: Annotation) -> dict[str, Any]:
     box = each.box
-    shape = {"bbox": [round(value, 3) for value in (*box[:2], box.width, box.height)], "iscrowd": 0}
+    shape: dict[str, Any] = {"bbox": [round(value, 3) for value in (*box[:2], box.width, box.height)], "iscrowd": 0}
+    shape |= {"text": each.text} if each.text else {}
     if not each.mask:
         return shape | {"area": round(box.area, 3)}
     runs = _column_runs(each.mask, annotation.width, annotation.height)

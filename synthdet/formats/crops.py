@@ -2,21 +2,28 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Unpack
+from typing import TextIO, Unpack
 
 import numpy as np
 from PIL import Image
 
-from synthdet.annotations import Box
-from synthdet.errors import UsageError, a_few, notice
+from synthdet.annotations import Box, Object
+from synthdet.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.files import StrPath
 from synthdet.formats.dataset import Reading, open_dataset
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
 from synthdet.formats.names import SafeNames
+from synthdet.formats.split import SPLITS
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
 from synthdet.sources.decode import read_rgb
+
+Crops = Callable[[Entry], Iterator[tuple[str, Object, Image.Image]]]
 
 
 def to_crops(
@@ -27,37 +34,74 @@ def to_crops(
     size: str | int | tuple[int, int] | None = None,
     margin: float = 0,
     grey: bool = False,
+    lines: bool = False,
     **reading: Unpack[Reading],
 ) -> Exported:
     """Write SPLIT/CLASS/*.png, labels.tsv and label_map.json in `out` (by default `folder/crops`).
 
     `margin` widens each box on every side by that share of its long side. `size` keeps proportions, and pads.
+    With `lines`, write SPLIT/images/*.png, SPLIT/truth.tsv and labels.tsv (by default in `folder/lines`).
     """
     shape = None if size is None else _parse_size(size)
     if not 0 <= margin <= 1:
         raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin:g}.")
-    dataset, names = open_dataset(folder, **reading), SafeNames()
-    folders = {label: names.claim(label) for label in dataset.classes}
+    dataset = open_dataset(folder, **reading)
+    carriers = {
+        each.label for annotation in islice(dataset.annotations(), 200) for each in annotation.objects if each.text
+    }
+    if lines and not carriers:
+        raise SynthdetError(f"{dataset.root} has no transcripts. Generate lines, with --pattern or --config plates.")
 
-    def write(entries: Iterator[Entry], target: Path) -> None:
-        with (target / "labels.tsv").open("w", encoding="utf-8", newline="\n") as table:
-            for entry in filter(lambda entry: entry.annotation.objects, entries):
-                if not (target / entry.split).exists():  # readers number classes by folder, so none may be absent
-                    for name in folders.values():
-                        (target / entry.split / name).mkdir(parents=True)
-                picture = read_rgb(entry.source).convert("L" if grey else "RGB")
-                for number, each in enumerate(entry.annotation.objects):
-                    path = f"{entry.split}/{folders[each.label]}/{entry.stem}_{number}.png"
-                    _crop(picture, each.box, margin, shape).save(target / path, compress_level=1, icc_profile=None)
-                    table.write(f"{path}\t{each.label}\n")
-        numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
-        (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
-        if empty := [
-            f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if not any(path.iterdir())
-        ]:
-            notice(f"No crops for {a_few(empty)}. Add images, or give torchvision's ImageFolder allow_empty=True.")
+    written = 0
 
-    return export_dataset("crops", dataset, out, split, write)
+    def crops(entry: Entry) -> Iterator[tuple[str, Object, Image.Image]]:
+        nonlocal written
+        picture = read_rgb(entry.source).convert("L" if grey else "RGB")
+        for number, each in enumerate(entry.annotation.objects):
+            if bool(each.text) == lines:
+                written += 1
+                yield f"{entry.stem}_{number}.png", each, _crop(picture, each.box, margin, shape)
+
+    classes = tuple(name for name in dataset.classes if name not in carriers)
+    write = partial(_write_lines, crops) if lines else partial(_write_classes, crops, classes)
+    target = out or dataset.root / ("lines" if lines else "crops")
+    made = export_dataset("crops", dataset, target, split, write)
+    return replace(made, classes=tuple(carriers) if lines else classes, objects=written)
+
+
+def _write_classes(crops: Crops, classes: tuple[str, ...], entries: Iterator[Entry], target: Path) -> None:
+    names = SafeNames()
+    folders = {label: names.claim(label) for label in classes}
+    with _table(target / "labels.tsv") as table:
+        for entry in filter(lambda entry: entry.annotation.objects, entries):
+            if not (target / entry.split).exists():  # readers number classes by folder, so none may be absent
+                for name in folders.values():
+                    (target / entry.split / name).mkdir(parents=True)
+            for name, each, crop in crops(entry):
+                path = f"{entry.split}/{folders[each.label]}/{name}"
+                crop.save(target / path, compress_level=1, icc_profile=None)
+                table.write(f"{path}\t{each.label}\n")
+    numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
+    (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
+    if empty := [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if not any(path.iterdir())]:
+        notice(f"No crops for {a_few(empty)}. Add images, or give torchvision's ImageFolder allow_empty=True.")
+
+
+def _write_lines(crops: Crops, entries: Iterator[Entry], target: Path) -> None:
+    for split in SPLITS:
+        (target / split / "images").mkdir(parents=True)
+    with ExitStack() as files:
+        table = files.enter_context(_table(target / "labels.tsv"))
+        truths = {split: files.enter_context(_table(target / split / "truth.tsv")) for split in SPLITS}
+        for entry in entries:
+            for name, each, crop in crops(entry):
+                crop.save(target / entry.split / "images" / name, compress_level=1, icc_profile=None)
+                table.write(f"{entry.split}/images/{name}\t{each.text}\n")
+                truths[entry.split].write(f"{name}\t{each.text}\n")
+
+
+def _table(file: Path) -> TextIO:
+    return file.open("w", encoding="utf-8", newline="\n")
 
 
 def _parse_size(size: object) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synthdet.annotations import Annotation, Box, Object
 from synthdet.errors import SynthdetError, a_few, counted, notice
-from synthdet.files import class_name
+from synthdet.files import class_name, text_lines
 from synthdet.recipe.text import parse_yaml
 from synthdet.sources.decode import SUFFIXES, picture_size
 
@@ -53,13 +53,6 @@ def _label_file(root: Path, image: Path, texts: dict[Path, Path]) -> Path | None
     return texts.get(root / f".{head}/labels/{tail}" if found else image) or texts.get(image.with_suffix(""))
 
 
-def _lines(file: Path) -> list[str]:
-    try:
-        return file.read_text(encoding="utf-8-sig").rstrip().splitlines()
-    except UnicodeDecodeError:
-        raise SynthdetError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-
-
 def _read_names(file: Path) -> list[str]:
     """Of a data.yaml only `names` is read: its `download` key is code."""
     if file.suffix.lower() in (".yaml", ".yml"):
@@ -68,7 +61,7 @@ def _read_names(file: Path) -> list[str]:
         if isinstance(names, dict):
             names = [names.get(str(number)) for number in range(len(names))]
     else:
-        names = [line.strip() for line in _lines(file)]
+        names = [line.strip() for line in text_lines(file)]
     if not (isinstance(names, list) and names and all(isinstance(name, str) and name for name in names)):
         raise SynthdetError(f"{file}: the class names must be listed in order from 0, with no gap or blank line.")
     return [class_name(name, file) for name in names]
@@ -76,7 +69,7 @@ def _read_names(file: Path) -> list[str]:
 
 def _rows(file: Path, names: list[str], width: int, height: int) -> list[Object]:
     objects = []
-    for number, line in enumerate(_lines(file), 1):
+    for number, line in enumerate(text_lines(file), 1):
         if not line.strip():
             continue
         try:

@@ -1,6 +1,6 @@
 """Building a recipe in layers: a preset, the files that extend it, then the caller's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -15,7 +15,7 @@ from synthdet.recipe.model import Recipe
 from synthdet.recipe.text import MAX_BYTES, MAX_DEPTH, parse_yaml
 
 RecipeSource = Recipe | Mapping[str, Any] | StrPath | None
-PATH_KEYS = ("sprites", "backgrounds", "distractors")
+PATH_KEYS = ("sprites", "backgrounds", "distractors", "fonts", "words", "templates")
 
 
 class RecipeOptions(TypedDict, total=False):
@@ -31,6 +31,11 @@ class RecipeOptions(TypedDict, total=False):
     backgrounds: StrPath | None
     distractors: StrPath | None
     cutout: bool | None
+    chars: str | None
+    fonts: StrPath | Sequence[StrPath] | None
+    pattern: str | None
+    words: StrPath | None
+    templates: StrPath | None
     settings: Mapping[str, Any] | None
 
 
@@ -63,8 +68,9 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, value = setting.partition("=")
     if not equals:
         raise UsageError(f"--set takes KEY=VALUE, such as pose.mirror=true, not `{setting}`.")
+    is_yaml = value.startswith(("[", "{")) and key.strip() not in ("pattern", "chars")
     try:
-        return key.strip(), parse_yaml(value, f"--set {key}") if value.startswith(("[", "{")) else value or None
+        return key.strip(), parse_yaml(value, f"--set {key}") if is_yaml else value or None
     except SynthdetError as error:
         raise UsageError(str(error)) from None
 
@@ -101,10 +107,14 @@ def _from_keys(keys: dict[str, Any], folder: Path, origin: str, chain: tuple[Pat
 
 def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
     for key in PATH_KEYS:
-        if isinstance(changes.get(key), str | Path):
-            changes[key] = _place(folder, str(changes[key])).resolve()
-    if changes.get("count") or changes.get("per_class"):
-        changes = {"count": None, "per_class": None} | changes
+        given = changes.get(key)
+        if isinstance(given, str | Path):
+            changes[key] = given = [given] if key == "fonts" else _place(folder, str(given)).resolve()
+        if key == "fonts" and isinstance(given, list | tuple):
+            changes[key] = [_place(folder, str(each)).resolve() for each in given] or None
+    for rivals in (("count", "per_class"), ("pattern", "words")):  # giving one takes back the other
+        if any(map(changes.get, rivals)):
+            changes = dict.fromkeys(rivals) | changes
     return Recipe.model_validate(_merged(recipe.model_dump(), changes))
 
 
@@ -127,6 +137,7 @@ def _explained(error: ValidationError) -> str:
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         cause = cause.split(", unable to parse")[0].replace("a valid tuple", "a list, such as [a, b]")
+        cause = cause.replace("a valid string", "text; in YAML, put it in single quotes")
         given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r})"
         lines[key] = f"{key}: {cause}{given}" if key else cause
     return "\n".join(lines.values())

@@ -4,9 +4,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from synthdet.recipe.values import Angles, Colour, Counts, Fractions, Name, Share, Size, Weight
+from synthdet.files import composed
+from synthdet.recipe.characters import Chars, Pattern
+from synthdet.recipe.values import Angles, Colour, Counts, Fractions, Lengths, Name, Share, Size, Weight, Widths
 
 
 class Section(BaseModel):
@@ -54,7 +56,7 @@ Effect = Annotated[Dose, BeforeValidator(_chance_alone)]
 
 
 class Background(Section):
-    kind: Literal["colour", "texture", "interface"] = "colour"
+    kind: Literal["colour", "texture", "interface", "paper"] = "colour"
     colour: Colour | None = None
     photos: Share = 1
     shapes: Counts = (0, 0)
@@ -73,6 +75,7 @@ class Layout(Section):
     cluster: Weight = 0
     grid: Weight = 0
     row: Weight = 0
+    close: Share = 0
     overlap: bool = False
     crop: bool = False
     min_visible: float = Field(default=0.5, gt=0, le=1)
@@ -86,6 +89,21 @@ class Layout(Section):
         if not self.scatter + self.cluster + self.grid + self.row:
             raise ValueError("give one of scatter, cluster, grid and row a weight above 0")
         return self
+
+
+class Text(Section):
+    length: Lengths | None = None
+    label: Annotated[str, Field(min_length=2, pattern=r"^[^\p{C}]+$"), AfterValidator(composed)] = "line"
+    width: Widths = (0.85, 1.1)
+    ink: Colour | None = None
+    ground: Colour | None = None
+    panels: Share | None = None
+    separators: Share = 0
+    emblems: Share = 0
+    bolts: Share = 0
+    bands: Share = 0
+    small_print: Share = 0
+    pictures: Share = 0
 
 
 class Negatives(Section):
@@ -123,6 +141,11 @@ class Recipe(Section):
     backgrounds: Path | None = None
     distractors: Path | None = None
     cutout: bool = False
+    chars: Chars | None = None
+    fonts: tuple[Path, ...] | None = None
+    pattern: Pattern | None = None
+    words: Path | None = None
+    templates: Path | None = None
 
     per_class: int | None = Field(default=None, ge=1, le=10**8)
     count: int | None = Field(default=None, ge=1, le=10**8)
@@ -141,6 +164,7 @@ class Recipe(Section):
     rotation: Angles = (0, 0)
     boxes: Literal["visible", "whole"] = "visible"
 
+    text: Text = Text()
     background: Background = Background()
     pose: Pose = Pose()
     layout: Layout = Layout()
@@ -161,7 +185,18 @@ class Recipe(Section):
         return objects
 
     @model_validator(mode="after")
-    def _one_length(self) -> Self:
+    def _agrees(self) -> Self:
         if self.count and self.per_class:
             raise ValueError("give count or per_class, not both")
+        if self.pattern and self.words:
+            raise ValueError("give pattern or words, not both")
+        if self.is_text and self.sprites:
+            raise ValueError("a dataset has sprites or characters, not both; add unlabelled pictures with distractors")
+        if self.is_text and self.pose.mirror:
+            raise ValueError("pose.mirror: a mirrored character is another or none; turn it off")
         return self
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the classes are characters."""
+        return bool(self.chars or self.fonts or self.pattern or self.words or self.templates or self.text.length)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from synthdet.files import composed
+from synthdet.recipe.characters import MAX_LINE
 
 MAX_CANVAS_SIDE = 8192
 MAX_OBJECTS = 500
@@ -57,6 +58,12 @@ Colour = Annotated[str, AfterValidator(_hex_colour)]
 
 _Count = Annotated[int, Field(ge=0, le=MAX_OBJECTS)]
 Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_ends), AfterValidator(_ordered)]
+
+_Length = Annotated[int, Field(ge=1, le=MAX_LINE)]
+Lengths = Annotated[tuple[_Length, _Length], BeforeValidator(_ends), AfterValidator(_ordered)]
+
+_Width = Annotated[float, Field(ge=0.25, le=2)]
+Widths = Annotated[tuple[_Width, _Width], BeforeValidator(_ends), AfterValidator(_ordered)]
 
 _Fraction = Annotated[float, AfterValidator(_of_canvas)]
 Fractions = Annotated[tuple[_Fraction, _Fraction], BeforeValidator(_ends), AfterValidator(_ordered)]

@@ -82,7 +82,7 @@ def report(
 def _catalog(dataset: Dataset) -> Catalog | None:
     """The sprites, if they are still where and as they were."""
     store = Store(dataset.root)
-    if not (dataset.recipe and (manifest := store.read_manifest())):
+    if not (dataset.recipe and not dataset.recipe.is_text and (manifest := store.read_manifest())):
         return None
     try:
         places = load_recipe(store.recipe_file)

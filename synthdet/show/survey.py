@@ -49,7 +49,7 @@ class Survey:
         self.crowds[len(annotation.objects)] += 1
         self.shrunk += annotation.shrunk
         self.left_out += annotation.left_out
-        for label, box, mask, visible in annotation.objects:
+        for label, box, mask, visible, _ in annotation.objects:
             side, (x, y) = max(box.width, box.height), box.centre
             self.classes[label] += 1
             self.sizes[round(side / min(width, height), 3)] += 1

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 import cv2
@@ -21,6 +22,8 @@ from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import labelled_files, ordered_classes, pictures_in
 from synthdet.sources.shelf import Shelf
 from synthdet.sources.sprite import Sprite, prefiltered, read_sprite, resized, shape_sprite
+from synthdet.sources.template import blank_of
+from synthdet.sources.typecase import Typecase
 
 T = TypeVar("T")
 PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
@@ -33,18 +36,14 @@ class Catalog:
         self._recipe = recipe
         self._shelf = Shelf()
         self._largest = math.ceil(recipe.object_size[1] * min(recipe.size))
-        if not recipe.sprites:
-            notice("No sprites given, so using the starter set. Name a folder of your own cut-outs to use those.")
-        self._files = labelled_files(recipe.sprites or STARTER_SPRITES)
-        if recipe.distractors:
-            extra = pictures_in(recipe.distractors, "distractors")
-            known = {file for file, _ in self._files}
-            self._files = [(file, None if file in extra else label) for file, label in self._files]
-            self._files += [(file, None) for file in extra if file not in known]
+        if recipe.layout.close:
+            self._largest = max(self._largest, *recipe.size)
         self.photos = pictures_in(recipe.backgrounds, "backgrounds") if recipe.backgrounds else []
-        photos = set(self.photos)
-        self._files = [(file, label) for file, label in self._files if file not in photos]
-        labels = [label for _, label in self._files if label is not None]
+        self._files = _sprite_files(recipe, set(self.photos))
+        blanks = pictures_in(recipe.templates, "templates") if recipe.templates else []
+        self._files += [(file, recipe.text.label) for file in blanks]
+        self.typecase = Typecase(recipe) if recipe.is_text else None
+        labels = self.typecase.classes if self.typecase else [label for _, label in self._files if label is not None]
         if not labels:
             raise SynthdetError("Every sprite is also a distractor or a background. Give each its own folder.")
         self.classes = ordered_classes(labels, recipe.classes, recipe.class_weights)
@@ -54,16 +53,24 @@ class Catalog:
         _read_all(self._shelve_photo, len(self.photos) if check_photos else 0, problems)
         if problems := problems + _twins(self.sprites):
             raise SynthdetError(bullets(f"{counted(len(problems), 'problem')} with the pictures:", problems))
-        if whole := [sprite.file.name for sprite in self.sprites if sprite.file and sprite.is_opaque]:
+        pasted = self.sprites[: len(self.sprites) - len(blanks)]
+        if whole := [sprite.file.name for sprite in pasted if sprite.file and sprite.is_opaque]:
             notice(f"No transparency, so pasted whole: {a_few(whole)}. --cutout lifts objects off a plain backdrop.")
 
         self.variants: dict[str | None, list[int]] = defaultdict(list)
         for number, sprite in enumerate(self.sprites):
             self.variants[sprite.label].append(number)
         self.distractors = self.variants.pop(None, [])
+        templates = range(len(pasted), len(self.sprites))
+        self.templates = {number: blank_of(self.sprites[number], self.pixels(number)) for number in templates}
         self._blanks = [shape_sprite(shape, None, None, self._largest) for shape in blank_shapes()]
         self.blanks = range(len(self.sprites), len(self.sprites) + len(self._blanks))
         self.sprites += [sprite for sprite, _ in self._blanks]
+
+    @property
+    def has_loose_characters(self) -> bool:
+        """If so, stray words would be objects without labels."""
+        return bool(self.typecase and not (self.typecase.strings.are_lines and self._recipe.text.panels in (None, 1)))
 
     def pixels(self, sprite: int) -> Pixels:
         """Premultiplied BGRA."""
@@ -85,6 +92,7 @@ class Catalog:
     def fingerprints(self) -> dict[str, str]:
         """A name for each source file that does not depend on where its folder is, and a digest of its bytes."""
         roles = [(file, "distractor" if label is None else f"sprite of {label}") for file, label in self._files]
+        roles += self.typecase.files if self.typecase else []
         prints: dict[str, str] = defaultdict(str)
         for file, role in [*roles, *((file, "background") for file in self.photos)]:
             prints[f"{composed(file.name)} ({role})"] += digest(file)
@@ -112,6 +120,16 @@ class Catalog:
             return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]
 
         return self._shelf.stored(f"photo{number}", make)
+
+
+def _sprite_files(recipe: Recipe, photos: set[Path]) -> list[tuple[Path, str | None]]:
+    """Each with its class, or with None if it is a distractor."""
+    if not (recipe.sprites or recipe.is_text):
+        notice("No sprites given, so using the starter set. Name a folder of your own cut-outs to use those.")
+    labels = {} if recipe.is_text else dict(labelled_files(recipe.sprites or STARTER_SPRITES))
+    if recipe.distractors:
+        labels |= dict.fromkeys(pictures_in(recipe.distractors, "distractors"))
+    return [(file, label) for file, label in labels.items() if file not in photos]
 
 
 def _read_all(read: Callable[[int], T], count: int, problems: list[str]) -> list[T]:

@@ -1,0 +1,159 @@
+"""A small CNN that reads a close crop of one line, trained straight from synthdet.Generator with no files.
+
+python cnn.py --minutes 10 plate.jpg                                     # any length: a recurrent layer and CTC
+python cnn.py --config ../chinese-plate.yaml --length 7 plate.jpg        # one head for each position
+"""
+
+import argparse
+import math
+import random
+import time
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+import synthdet
+
+WIDTH, HEIGHT, STEPS = 128, 32, 32
+FRESH, REPLAYED, MEMORY = 16, 48, 120_000  # making an image costs about as much as learning from it
+
+
+def convolution(inputs, outputs, stride=1):
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
+
+
+class Reader(nn.Module):
+    def __init__(self, alphabet):
+        super().__init__()
+        self.alphabet = alphabet
+        self.features = nn.Sequential(
+            *(convolution(1, 16), convolution(16, 32, 2), convolution(32, 48), convolution(48, 80, 2)),
+            *(convolution(80, 80), convolution(80, 96, (2, 1)), nn.Flatten(1, 2)),
+            *(nn.Conv1d(96 * 4, 192, 1, bias=False), nn.BatchNorm1d(192), nn.ReLU(True)),
+        ).to(memory_format=torch.channels_last)
+
+    def columns(self, images):
+        """Batch x STEPS x 192, from left to right."""
+        spread, mean = torch.std_mean(images, (2, 3), keepdim=True)
+        return self.features((images - mean) / (spread + 2)).transpose(1, 2)
+
+    def numbers(self, texts):
+        return torch.tensor([self.alphabet.index(letter) for text in texts for letter in text], dtype=torch.long)
+
+
+class FixedLength(Reader):
+    """Each position has a head, which learns where along the line to look."""
+
+    def __init__(self, alphabet, length):
+        super().__init__(alphabet)
+        self.context = nn.Sequential(nn.Conv1d(192, 64, 5, padding=2), nn.ReLU(), nn.Flatten())
+        self.places = nn.Linear(64 * STEPS, length * STEPS)
+        self.heads = nn.ModuleList(nn.Linear(192, len(alphabet)) for _ in range(length))
+        self.register_buffer("spread", -((torch.linspace(4, 27, length)[:, None] - torch.arange(STEPS)) ** 2) / 8)
+
+    def forward(self, images):
+        columns = self.columns(images)
+        shifts = self.places(self.context(columns.transpose(1, 2))).unflatten(1, (-1, STEPS))
+        seen = (self.spread + shifts / 4).softmax(2) @ columns
+        return torch.stack([head(seen[:, place]) for place, head in enumerate(self.heads)], 1)
+
+    def loss(self, scores, texts):
+        return functional.cross_entropy(scores.flatten(0, 1), self.numbers(texts))
+
+    def decode(self, scores):
+        return ["".join(self.alphabet[number] for number in row) for row in scores.argmax(2).tolist()]
+
+
+class AnyLength(Reader):
+    """Each column names a character or the blank, which comes last."""
+
+    def __init__(self, alphabet):
+        super().__init__(alphabet)
+        self.recurrent = nn.LSTM(192, 96, batch_first=True, bidirectional=True)
+        self.head = nn.Linear(192, len(alphabet) + 1)
+
+    def forward(self, images):
+        columns = self.columns(images)
+        return self.head(columns + self.recurrent(columns)[0])
+
+    def loss(self, scores, texts):
+        logs, lengths = scores.log_softmax(2).transpose(0, 1), [len(text) for text in texts]
+        blank, steps = len(self.alphabet), [STEPS] * len(texts)
+        return functional.ctc_loss(logs, self.numbers(texts), steps, lengths, blank, zero_infinity=True)
+
+    def decode(self, scores):
+        rows = (row.unique_consecutive().tolist() for row in scores.argmax(2))
+        return ["".join(self.alphabet[number] for number in row if number < len(self.alphabet)) for row in rows]
+
+
+def shrunk(bgr):
+    return cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+
+def batch_of(images):
+    return torch.from_numpy(np.array(images)).float()[:, None]
+
+
+def wobbled(images):
+    """Slanted, and bent by up to a pixel or so: a replayed image is then new, and so is its typeface."""
+    count = len(images)
+    affine = torch.eye(2, 3) + (2 * torch.rand(count, 2, 3) - 1) * torch.tensor([[0.02, 0.04, 0.01], [0.1, 0.08, 0.06]])
+    bends = (
+        torch.randn(count, 2, 5, 20)
+        * torch.rand(count, 1, 1, 1)
+        * torch.tensor([1.3 / WIDTH, 1.7 / HEIGHT])[:, None, None]
+    )
+    bends = functional.interpolate(bends, (HEIGHT, WIDTH), mode="bilinear").permute(0, 2, 3, 1)
+    grid = functional.affine_grid(affine, images.shape, align_corners=False) + bends
+    return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+
+
+def train(generator, minutes, length=None):
+    torch.manual_seed(0)
+    alphabet = [name for name in generator.classes if len(name) == 1]
+    reader = FixedLength(alphabet, length) if length else AnyLength(alphabet)
+    optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.05, fused=True)
+    memory, rng, started, step = [], random.Random(0), time.monotonic(), 0
+    while (progress := (time.monotonic() - started) / (60 * minutes)) < 1:
+        samples = generator.samples(range(step * FRESH, (step + 1) * FRESH))
+        fresh = [(shrunk(each.bgr), each.annotation.objects[0].text) for each in samples if each.annotation.objects]
+        if length and any(len(text) != length for _, text in fresh):
+            raise SystemExit(f"The recipe gives lines that do not have {length} characters.")
+        memory[(step * FRESH) % MEMORY : (step * FRESH) % MEMORY + len(fresh)] = fresh
+        images, texts = zip(*fresh, *rng.choices(memory, k=REPLAYED), strict=True)
+        step += 1
+        optimiser.param_groups[0]["lr"] = 0.003 * min(step / 50, 1) * (1 + math.cos(math.pi * progress)) / 2
+        loss = reader.loss(reader(wobbled(batch_of(images))), texts)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(reader.parameters(), 2)
+        optimiser.step()
+        if step % 200 == 1:
+            print(f"{progress:4.0%} step {step} loss {loss.item():.3f}", flush=True)
+    return reader.eval().requires_grad_(False)
+
+
+def read(reader, pictures):
+    """`pictures` are BGR arrays."""
+    return reader.decode(reader(batch_of([shrunk(picture) for picture in pictures])))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("pictures", nargs="*", help="crops to read after training")
+    parser.add_argument("--config", default="plates", help="a recipe of close crops")
+    parser.add_argument("--length", type=int, help="of every line; without it, any length is read")
+    parser.add_argument("--minutes", type=float, default=10)
+    arguments = parser.parse_args()
+    generator = synthdet.Generator(recipe=arguments.config)
+    reader = train(generator, arguments.minutes, arguments.length)
+    unseen = [each for each in generator.samples(range(10**9, 10**9 + 200)) if each.annotation.objects]
+    readings = zip(read(reader, [each.bgr for each in unseen]), unseen, strict=True)
+    print(
+        f"{np.mean([text == each.annotation.objects[0].text for text, each in readings]):.0%} of new lines read exactly"
+    )
+    for file in arguments.pictures:
+        print(file, *read(reader, [cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)]), sep="\t")

@@ -1,0 +1,29 @@
+"""What the two classic recognisers share: crops from labels.tsv, as histograms of edge directions."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+SIDE, CELLS, DIRECTIONS = 20, 5, 8
+
+
+def read_crops(folder, split):
+    """The features and labels of one split of `synthdet to-crops --size 20x20 --margin 0.1 --grey`."""
+    rows = [line.split("\t") for line in Path(folder, "labels.tsv").read_text(encoding="utf-8").splitlines()]
+    rows = [(path, label) for path, label in rows if path.startswith(f"{split}/")]
+    crops = (cv2.imdecode(np.fromfile(Path(folder, path), np.uint8), cv2.IMREAD_GRAYSCALE) for path, _ in rows)
+    return np.array([features(crop) for crop in crops]), [label for _, label in rows]
+
+
+def features(crop):
+    """A unit vector that is the same for dark ink and light."""
+    crop = crop.astype(np.float32)
+    border = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]))
+    ink = (crop - border) * np.sign(crop.mean() - border)
+    length, angle = cv2.cartToPolar(cv2.Sobel(ink, -1, 1, 0), cv2.Sobel(ink, -1, 0, 1))
+    apart = (angle[..., None] * DIRECTIONS / (2 * np.pi) - np.arange(DIRECTIONS) + 1) % DIRECTIONS - 1
+    votes = (length[..., None] * (1 - np.abs(apart)).clip(0)).astype(np.float32)
+    cells = cv2.GaussianBlur(votes, (5, 5), 1.2).reshape(CELLS, SIDE // CELLS, CELLS, -1, DIRECTIONS).sum(axis=(1, 3))
+    vector = np.sqrt(cells.ravel())
+    return vector / max(np.linalg.norm(vector), 1e-6)

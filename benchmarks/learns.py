@@ -1,26 +1,41 @@
-"""Train from scratch on the starter set, and score on images from another seed. Needs the `train` extra."""
+"""Train from scratch on the starter set, from disk and streamed for as many steps, and score on another seed."""
 
+import argparse
 import tempfile
 import time
 from pathlib import Path
 
 import synthdet
 
-TARGET = 0.9
 IMAGES = {"size": "128x128", "objects": "2:6", "object_size": "0.2:0.4"}
+EPOCH_IMAGES, EPOCHS = 1280, 8
+# Ultralytics' usual warm-up and batch accumulation suit runs a hundred times longer.
+SHORT_RUN = {"nbs": 16, "warmup_epochs": 1, "optimizer": "AdamW", "lr0": 0.002, "warmup_bias_lr": 0}
+
+
+def from_disk(out, **training):
+    synthdet.generate(out=out, count=EPOCH_IMAGES * 8 // 7, **IMAGES)
+    synthdet.to_yolo(out, split="87.5/12.5")
+    return synthdet.train(out, **training)
+
+
+def streamed(out, **training):
+    return synthdet.train_stream(out=out, count=EPOCH_IMAGES, **IMAGES, **training)
 
 
 def main():
-    started = time.perf_counter()
+    ways = {"disk": from_disk, "stream": streamed}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ways", nargs="+", choices=ways, default=ways)
     with tempfile.TemporaryDirectory() as name:
-        seen = synthdet.generate(out=Path(name, "seen"), count=1500, seed=0, **IMAGES)
-        unseen = synthdet.generate(out=Path(name, "unseen"), count=300, seed=1, **IMAGES)
-        # Ultralytics' usual warm-up and batch accumulation suit runs a hundred times longer.
-        short_run = {"nbs": 16, "warmup_epochs": 1, "optimizer": "AdamW", "lr0": 0.002, "warmup_bias_lr": 0}
-        trained = synthdet.train(seen.folder, model="yolo11n.yaml", epochs=8, real=unseen.folder, arguments=short_run)
-    map50, minutes = trained.real.scores.overall.map50, (time.perf_counter() - started) / 60
-    print(f"mAP50 {map50:.3f} on 300 images from another seed, in {minutes:.1f} minutes")
-    raise SystemExit(map50 < TARGET)
+        unseen = synthdet.generate(out=Path(name, "unseen"), count=300, seed=1, **IMAGES).folder
+        lines = []
+        for way in parser.parse_args().ways:
+            started = time.perf_counter()
+            trained = ways[way](Path(name, way), model="yolo11n.yaml", epochs=EPOCHS, real=unseen, arguments=SHORT_RUN)
+            score, minutes = trained.real.scores.overall, (time.perf_counter() - started) / 60
+            lines.append(f"{way}: mAP50 {score.map50:.3f}, mAP50-95 {score.map50_95:.3f}, {minutes:.1f} minutes")
+    print(*lines, sep="\n")
 
 
 if __name__ == "__main__":

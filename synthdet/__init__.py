@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from synthdet.detector.evaluation import evaluate as evaluate
     from synthdet.detector.exporting import export as export
     from synthdet.detector.prediction import predict as predict
+    from synthdet.detector.streaming import train_stream as train_stream
+    from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
     from synthdet.detector.training import train as train
     from synthdet.errors import SynthdetError as SynthdetError
     from synthdet.errors import UsageError as UsageError
@@ -32,6 +34,7 @@ _HOMES = {
     "Recipe": "recipe",
     "Sample": "compose.generator",
     "SynthdetError": "errors",
+    "TorchDataset": "detector.torch_dataset",
     "UsageError": "errors",
     "evaluate": "detector.evaluation",
     "export": "detector.exporting",
@@ -45,8 +48,9 @@ _HOMES = {
     "to_voc": "formats.voc",
     "to_yolo": "formats.yolo",
     "train": "detector.training",
+    "train_stream": "detector.streaming",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "TorchDataset"]  # which needs torch
 
 if not TYPE_CHECKING:
 

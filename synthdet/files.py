@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import shutil
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +18,8 @@ StrPath = str | os.PathLike[str]
 DATASET_MARK = ".synthdet"
 EXPORT_MARK = ".synthdet-export"
 SIGNATURE = b"Written by synthdet"
+BLOCK = 4096  # the least room that a file takes
+SURELY = 0.7  # of an estimate
 _LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
 
 
@@ -72,6 +76,24 @@ def walk(folder: Path) -> Iterator[Path]:
     return descend(folder, (folder.resolve(),))
 
 
+def is_empty(folder: Path) -> bool:
+    with os.scandir(folder) as entries:
+        return next(entries, None) is None
+
+
+def check_room(folder: Path, size: float, files: int) -> None:
+    """Refuse a job whose estimate is clearly more than the disk has left."""
+    place = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
+    mend = "Free some space, make fewer images, or choose another disk with --out."
+    usage = shutil.disk_usage(place)
+    if usage.total and SURELY * size > usage.free:
+        raise SynthdetError(
+            f"{folder} needs about {size / 1e9:,.2f} GB, and {usage.free / 1e9:,.2f} GB is free. {mend}"
+        )
+    if sys.platform != "win32" and (disk := os.statvfs(place)).f_files and files > disk.f_favail:
+        raise SynthdetError(f"{folder} needs {files:,} files, and its disk has room for {disk.f_favail:,}. {mend}")
+
+
 def text_lines(file: Path) -> list[str]:
     try:
         text = file.read_text(encoding="utf-8-sig")
@@ -88,9 +110,11 @@ def digest(file: Path) -> str:
 
 
 @contextmanager
-def replacing(file: Path, scratch: Path) -> Iterator[TextIO]:
-    """Write text in the folder `scratch`, and rename it to `file` once it is whole."""
-    partial = scratch / f"{file.name}.partial"
+def replacing(file: Path, scratch: Path, writer: str = "") -> Iterator[TextIO]:
+    """Write text in the folder `scratch`, and rename it to `file` once it is whole. Name the `writer` if
+    another might write the same file meanwhile.
+    """
+    partial = scratch / f"{file.name}{writer}.partial"
     with partial.open("w", encoding="utf-8", newline="\n") as stream:
         yield stream
     partial.replace(file)

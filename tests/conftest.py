@@ -1,11 +1,20 @@
+from pathlib import Path
+
+import matplotlib
 import pytest
 from helpers import COLOURS, SMALL, drawn, save
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import synthdet
 
 settings.register_profile(
-    "quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=30,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failure takes minutes when each case draws images
 )
 settings.load_profile("quick")
 
@@ -35,3 +44,10 @@ def every_effect():
     keys = synthdet.Recipe().model_dump()
     always = {group: dict.fromkeys(keys[group], 1) for group in ("appearance", "camera")}
     return synthdet.load_recipe("photo", settings=always | {"negatives": {"occluders": 0.5, "badges": 0.5}})
+
+
+@pytest.fixture(scope="session")
+def fonts():
+    """Three that come with matplotlib, so that no test depends on what is installed."""
+    folder = Path(matplotlib.get_data_path(), "fonts/ttf")
+    return [folder / f"DejaVu{name}.ttf" for name in ("Sans", "SansMono-Bold", "Serif")]

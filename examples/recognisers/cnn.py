@@ -7,7 +7,7 @@ python cnn.py --config ../chinese-plate.yaml --length 7 plate.jpg        # one h
 import argparse
 import math
 import random
-import time
+from time import monotonic
 
 import cv2
 import numpy as np
@@ -116,8 +116,8 @@ def train(generator, minutes, length=None):
     alphabet = [name for name in generator.classes if len(name) == 1]
     reader = FixedLength(alphabet, length) if length else AnyLength(alphabet)
     optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.05, fused=True)
-    memory, rng, started, step = [], random.Random(0), time.monotonic(), 0
-    while (progress := (time.monotonic() - started) / (60 * minutes)) < 1:
+    memory, rng, started, step = [], random.Random(0), monotonic(), 0
+    while (progress := (monotonic() - started) / (60 * minutes)) < 1:
         samples = generator.samples(range(step * FRESH, (step + 1) * FRESH))
         fresh = [(shrunk(each.bgr), each.annotation.objects[0].text) for each in samples if each.annotation.objects]
         if length and any(len(text) != length for _, text in fresh):

@@ -40,7 +40,7 @@ class LVQ:
             for left, right in _runs(ink[top:bottom].any(axis=0)):
                 rows = top + np.flatnonzero(ink[top:bottom, left:right].any(axis=1))
                 if rows[-1] - rows[0] > 0.4 * (bottom - top):  # or it is a dash or a speck
-                    crops.append(_fitted(grey[rows[0] : rows[-1] + 1, left:right], int(np.median(grey))))
+                    crops.append(fitted(grey[rows[0] : rows[-1] + 1, left:right], int(np.median(grey))))
             lines.append("".join(self.labels[self.nearest(features(crop))] for crop in crops))
         return lines
 
@@ -49,7 +49,7 @@ def _runs(profile):
     return np.flatnonzero(np.diff(profile, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _fitted(character, paper):
+def fitted(character, paper):
     """As to-crops fits it: centred in a square, with a margin of a tenth."""
     side = round(1.2 * max(character.shape))
     padding = [((side - length) // 2, (side - length + 1) // 2) for length in character.shape]

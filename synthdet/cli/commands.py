@@ -1,18 +1,26 @@
-"""One function a command. Each reads its shared options from the context, and calls the package's function."""
+"""One function a command. Each calls the package's function of the same name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Context, Exit, Option, Typer, echo
+from typer import Argument, Exit, Option, Typer, echo
 
 import synthdet
 from synthdet.cli import options as o
 from synthdet.cli import summaries
+from synthdet.errors import UsageError
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-_SPRITES = "A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"
+Sprites = Annotated[
+    str | None,
+    Argument(metavar="[SPRITES]", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
+]
+
+
+def command(function: Callable[..., None]) -> None:
+    app.command()(o.with_groups(function))
 
 
 def _print_version(wanted: bool) -> None:
@@ -28,214 +36,146 @@ def _top(
     """Turn cut-out pictures into a labelled object-detection dataset, and then into a detector."""
 
 
-@app.command()
+@command
 def generate(
-    context: Context,
-    sprites: Annotated[str | None, Argument(metavar="[SPRITES]", help=_SPRITES)] = None,
-    extra: o.Extra = None,
-    per_class: o.PerClass = None,
-    count: o.Count = None,
+    *,
+    sprites: Sprites = None,
     out: Annotated[Path, Option(metavar="DIR", help="The dataset folder.")] = Path("output"),
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace what synthdet generated there.")] = False,
+    overwrite: o.Overwrite = False,
     workers: Annotated[int | None, Option(metavar="N", help="Processes.  [default: one a core]")] = None,
-    config: o.Config = None,
-    settings: o.Settings = None,
-    seed: o.Seed = None,
-    size: o.Size = None,
-    objects: o.Objects = None,
-    object_size: o.ObjectSize = None,
-    rotation: o.Rotation = None,
-    backgrounds: o.Backgrounds = None,
-    distractors: o.Distractors = None,
-    cutout: o.Cutout = False,
-    chars: o.Chars = None,
-    fonts: o.Fonts = None,
-    pattern: o.Pattern = None,
-    words: o.Words = None,
-    templates: o.Templates = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")] = None,
+    recipe: o.Recipe,
     train: o.Train = False,
-    model: o.Model = None,
-    epochs: o.Epochs = None,
-    imgsz: o.Imgsz = None,
-    batch: o.Batch = None,
-    device: o.Device = None,
-    resume: o.Resume = False,
-    real: o.Real = None,
-    mix: o.Mix = None,
+    training: o.Training,
     classes: o.Classes = None,
 ) -> None:
-    """Make a labelled dataset from a folder of cut-outs."""
-    if train and sprites and "=" in sprites and not Path(sprites).exists():
-        extra = [sprites, *(extra or [])]
-        sprites = None
-    training, recipe = o.training_options(context, extra), o.recipe_options(context)
-    if train:
-        _check_training(out, None, training)
+    """Make a labelled dataset from a folder of cut-outs, or from fonts."""
+    sprites = training.reclaim(sprites) if train else sprites
+    options, keys = training.given() | {"classes": classes}, recipe.given()
+    _check_training(out, None, options) if train else training.refuse()
     with _if_interrupted("Run the same command to finish."):
-        made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, **recipe)
+        made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, cluster=cluster, **keys)
     echo(summaries.generated(made, suggest_next=not train))
     if train:
-        _train(out, resume, training)
+        _train(out, options)
 
 
-@app.command()
+@command
 def preview(
-    context: Context,
-    sprites: Annotated[Path | None, Argument(metavar="[SPRITES]", help=_SPRITES)] = None,
+    *,
+    sprites: Sprites = None,
     out: Annotated[Path, Option(metavar="FILE", help="The picture to write.")] = Path("preview.jpg"),
-    config: o.Config = None,
-    settings: o.Settings = None,
-    seed: o.Seed = None,
-    size: o.Size = None,
-    objects: o.Objects = None,
-    object_size: o.ObjectSize = None,
-    rotation: o.Rotation = None,
-    backgrounds: o.Backgrounds = None,
-    distractors: o.Distractors = None,
-    cutout: o.Cutout = False,
-    chars: o.Chars = None,
-    fonts: o.Fonts = None,
-    pattern: o.Pattern = None,
-    words: o.Words = None,
-    templates: o.Templates = None,
-    per_class: Annotated[int | None, Option(hidden=True)] = None,
-    count: Annotated[int | None, Option(hidden=True)] = None,
+    recipe: o.Recipe,
 ) -> None:
     """Draw a recipe's first images, with their labels, on one sheet."""
-    echo(f"Wrote {synthdet.preview(sprites, out, **o.recipe_options(context))}")
+    echo(f"Wrote {synthdet.preview(sprites, out, **recipe.given())}")
 
 
-@app.command()
+@command
 def to_yolo(
-    context: Context,
+    *,
     folder: o.Folder,
-    extra: o.Extra = None,
-    out: o.ExportTo = None,
-    split: o.Split = None,
+    exporting: o.Exporting,
     task: Annotated[Literal["detect", "segment", "obb"], Option(help="Boxes, outlines or turned boxes.")] = "detect",
-    anchor: o.Anchor = None,
-    units: o.Units = None,
+    reading: o.Reading,
     train: o.Train = False,
-    model: o.Model = None,
-    epochs: o.Epochs = None,
-    imgsz: o.Imgsz = None,
-    batch: o.Batch = None,
-    device: o.Device = None,
-    resume: o.Resume = False,
-    real: o.Real = None,
-    mix: o.Mix = None,
-    classes: o.Classes = None,
+    training: o.Training,
 ) -> None:
     """Export for Ultralytics YOLO."""
-    training = o.training_options(context, extra)
+    place, options = exporting.out or folder, training.given() | reading.given()
+    _check_training(place, task, options) if train else training.refuse()
+    echo(summaries.exported(synthdet.to_yolo(folder, task=task, **exporting.given(), **reading.given())))
     if train:
-        _check_training(out or folder, task, training)
-    echo(summaries.exported(synthdet.to_yolo(folder, out, split=split, task=task, **o.reading_options(context))))
-    if train:
-        _train(out or folder, resume, training)
+        _train(place, options)
     else:
-        echo(f"Next: synthdet train {summaries.typed(out or folder)}")
+        echo(f"Next: synthdet train {summaries.typed(place)}")
 
 
-@app.command()
-def to_coco(
-    context: Context,
-    folder: o.Folder,
-    out: o.ExportTo = None,
-    split: o.Split = None,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
-) -> None:
+@command
+def to_coco(folder: o.Folder, exporting: o.Exporting, reading: o.Reading) -> None:
     """Export as COCO with masks, laid out for RF-DETR."""
-    echo(summaries.exported(synthdet.to_coco(folder, out, split=split, **o.reading_options(context))))
+    echo(summaries.exported(synthdet.to_coco(folder, **exporting.given(), **reading.given())))
 
 
-@app.command()
-def to_voc(
-    context: Context,
-    folder: o.Folder,
-    out: o.ExportTo = None,
-    split: o.Split = None,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
-) -> None:
+@command
+def to_voc(folder: o.Folder, exporting: o.Exporting, reading: o.Reading) -> None:
     """Export as Pascal VOC."""
-    echo(summaries.exported(synthdet.to_voc(folder, out, split=split, **o.reading_options(context))))
+    echo(summaries.exported(synthdet.to_voc(folder, **exporting.given(), **reading.given())))
 
 
-@app.command()
+@command
 def to_crops(
-    context: Context,
+    *,
     folder: o.Folder,
-    out: o.ExportTo = None,
-    split: o.Split = None,
+    exporting: o.Exporting,
     size: Annotated[str | None, Option(metavar="WxH", help="Fit each crop to this size, such as 20x20.")] = None,
     margin: Annotated[float, Option(metavar="SHARE", help="Room around the box, over its long side.")] = 0,
     grey: Annotated[bool, Option("--grey", "--gray", help="Write greyscale.")] = False,
     lines: Annotated[bool, Option("--lines", help="Whole lines with their transcripts, in DIR/lines.")] = False,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
+    reading: o.Reading,
 ) -> None:
-    """Export each object as a picture, for classifiers."""
-    made = synthdet.to_crops(
-        folder, out, split=split, size=size, margin=margin, grey=grey, lines=lines, **o.reading_options(context)
-    )
-    echo(summaries.exported(made))
+    """Export each object as a picture, for classifiers and OCR."""
+    options = exporting.given() | reading.given()
+    echo(summaries.exported(synthdet.to_crops(folder, size=size, margin=margin, grey=grey, lines=lines, **options)))
 
 
-@app.command()
+@command
 def report(
-    context: Context,
+    *,
     folder: o.Folder,
     out: Annotated[Path | None, Option(metavar="FILE", help="The page to write.  [default: DIR/report.html]")] = None,
     real: Annotated[Path | None, Option(metavar="DIR", help="Your own labelled images, to compare with.")] = None,
-    classes: o.Classes = None,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
+    reading: o.Reading,
 ) -> None:
     """Write one HTML page that shows and checks a dataset."""
-    echo(summaries.reported(synthdet.report(folder, out, real=real, **o.reading_options(context))))
+    echo(summaries.reported(synthdet.report(folder, out, real=real, **reading.given())))
 
 
-@app.command()
+@command
 def train(
-    context: Context,
-    folder: o.Folder,
-    extra: o.Extra = None,
-    model: o.Model = None,
-    epochs: o.Epochs = None,
-    imgsz: o.Imgsz = None,
-    batch: o.Batch = None,
-    device: o.Device = None,
-    resume: o.Resume = False,
-    real: o.Real = None,
-    mix: o.Mix = None,
-    classes: o.Classes = None,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
+    *,
+    folder: Annotated[str | None, Argument(metavar="DIR", help="A dataset; or with --stream, the sprites.")] = None,
+    training: o.Training,
+    reading: o.Reading,
+    stream: Annotated[bool, Option("--stream", help="Make new images every epoch, by the options below.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For validation images and runs.  [default: stream]")
+    ] = None,
+    overwrite: o.Overwrite = False,
+    recipe: o.Recipe,
 ) -> None:
     """Train a detector with Ultralytics."""
-    _train(folder, resume, o.training_options(context, extra))
+    folder = training.reclaim(folder)
+    options, keys = training.given() | reading.given(), recipe.given()
+    if stream and not training.resume:
+        with _if_interrupted(f"Carry on with: synthdet train {summaries.typed(out or Path('stream'))} --resume"):
+            made = synthdet.train_stream(folder, out or "stream", overwrite=overwrite, **keys, **options)
+        echo(summaries.trained(made))
+    elif stream:
+        _train(out or Path("stream"), options)
+    elif keys or out or overwrite:
+        raise UsageError("Recipe options, --out and --overwrite go with --stream. Add that, or leave them out.")
+    elif not folder:
+        raise UsageError("Give the dataset to train on, such as: synthdet train output")
+    else:
+        _train(Path(folder), options)
 
 
-@app.command()
+@command
 def evaluate(
-    context: Context,
+    *,
     model: o.Weights,
     real: Annotated[Path, Option(metavar="DIR", help="Labelled images: YOLO, CreateML, or images/ and truth.tsv.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("evaluation"),
-    classes: o.Classes = None,
-    anchor: o.Anchor = None,
-    units: o.Units = None,
+    reading: o.Reading,
     imgsz: o.Imgsz = None,
     device: o.Device = None,
 ) -> None:
-    """Score a detector on real images, and draw its worst mistakes."""
-    result = synthdet.evaluate(model, real, out, imgsz=imgsz, device=device, **o.reading_options(context))
-    echo(summaries.evaluated(result))
+    """Score a detector on real images, and show its worst mistakes."""
+    echo(summaries.evaluated(synthdet.evaluate(model, real, out, imgsz=imgsz, device=device, **reading.given())))
 
 
-@app.command()
+@command
 def predict(
     model: o.Weights,
     images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, or folders of them.")],
@@ -250,7 +190,7 @@ def predict(
     echo(made.table.removesuffix("\n") if text else summaries.predicted(made))
 
 
-@app.command()
+@command
 def export(
     model: o.Weights,
     format: Annotated[Literal["coreml", "onnx"], Option(help="Core ML for Apple's Vision, or ONNX.")],
@@ -264,12 +204,12 @@ def export(
 def _check_training(folder: Path, task: Any, options: dict[str, Any]) -> None:
     from synthdet.detector.training import check_training
 
-    check_training(folder, task, **options)
+    check_training(folder, task, **{key: value for key, value in options.items() if key != "resume"})
 
 
-def _train(folder: Path, resume: bool, options: dict[str, Any]) -> None:
+def _train(folder: Path, options: dict[str, Any]) -> None:
     with _if_interrupted(f"Carry on with: synthdet train {summaries.typed(folder)} --resume"):
-        echo(summaries.trained(synthdet.train(folder, resume=resume, **options)))
+        echo(summaries.trained(synthdet.train(folder, **options)))
 
 
 @contextmanager

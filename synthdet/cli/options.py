@@ -1,82 +1,124 @@
-"""Options that several commands share, and their translation into keyword arguments."""
+"""Options that several commands share. A group is a class, which a command takes as one parameter."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from synthdet.errors import UsageError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A generated dataset, or any CreateML or YOLO folder.")]
 Weights = Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")]
-
-PerClass = Annotated[int | None, Option(metavar="N", help="Make N images for each class.  [default: 20]")]
-Count = Annotated[int | None, Option(metavar="N", help="Make N images in all.")]
-Config = Annotated[
-    str | None, Option(metavar="PRESET|FILE", help="plain (default), photo, screen, glyphs, plates or a file.")
-]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any recipe key; repeatable.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Another seed gives other images.")]
-Size = Annotated[str | None, Option(metavar="WxH", help="The canvas, such as 1024x800.")]
-Objects = Annotated[str | None, Option(metavar="MIN:MAX", help="Objects in an image.")]
-ObjectSize = Annotated[str | None, Option(metavar="MIN:MAX", help="An object's long side over the canvas's short.")]
-Rotation = Annotated[str | None, Option(metavar="DEGREES", help="15 turns objects by -15 to 15 degrees.")]
-Backgrounds = Annotated[Path | None, Option(metavar="DIR", help="Photos or screenshots to paste on.")]
-Distractors = Annotated[Path | None, Option(metavar="DIR", help="Cut-outs to draw without a label.")]
-Cutout = Annotated[bool, Option("--cutout", help="Lift opaque sprites off their plain backdrop.")]
-Chars = Annotated[str | None, Option(metavar="0-9A-Z", help="Make these characters the classes, in place of sprites.")]
-Fonts = Annotated[list[Path] | None, Option(metavar="FILE|DIR", help="Repeatable.  [default: installed fonts]")]
-Pattern = Annotated[
-    str | None, Option(metavar="REGEX", help="Write lines that match this, such as '[A-Z]{2}-[0-9]{4}'.")
-]
-Words = Annotated[Path | None, Option(metavar="FILE", help="Write lines from this list, one string a line.")]
-Templates = Annotated[Path | None, Option(metavar="FILE|DIR", help="Blank plates or cards to write the lines on.")]
-
-ExportTo = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to write.  [default: in DIR]")]
-Split = Annotated[str | None, Option(metavar="85/10/5", help="Shares of train, valid and test.")]
-Anchor = Annotated[str | None, Option(metavar="centre|corner", help="What x, y mean in a CreateML file.")]
-Units = Annotated[str | None, Option(metavar="pixels|fractions", help="The unit in a CreateML file.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what synthdet generated there.")]
+Train = Annotated[bool, Option("--train", help="Then train a detector, as `synthdet train` does.")]
+Imgsz = Annotated[int | None, Option(metavar="N", min=32, help="The size in pixels at which the model sees images.")]
+Device = Annotated[str | None, Option(metavar="NAME", help="cpu, mps, or a GPU's number.")]
 Classes = Annotated[Path | None, Option(metavar="FILE", help="Names for YOLO labels, one a line.")]
 
-Train = Annotated[bool, Option("--train", help="Then train a detector, as `synthdet train` does.")]
-Model = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="Weights to start from, or a .yaml for none.  [default: yolo11n.pt]")
-]
-Epochs = Annotated[int | None, Option(metavar="N", min=1, help="Passes over the training images.  [default: 50]")]
-Imgsz = Annotated[int | None, Option(metavar="N", min=32, help="The size in pixels at which the model sees images.")]
-Batch = Annotated[int | None, Option(metavar="N", help="Images in a training step.  [default: 16]")]
-Device = Annotated[str | None, Option(metavar="NAME", help="cpu, mps, or a GPU's number.")]
-Resume = Annotated[bool, Option("--resume", help="Carry on with the latest unfinished training run.")]
-Real = Annotated[Path | None, Option(metavar="DIR", help="Your own labelled images, to score on.")]
-Mix = Annotated[Path | None, Option(metavar="DIR", help="Your own labelled images, to train on as well.")]
-Extra = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Any other Ultralytics arguments.")]
 
-_RECIPE = "config per_class count seed size objects object_size rotation backgrounds distractors"
-_TEXT = "chars fonts pattern words templates"
-_TRAINING = "model epochs imgsz batch device real mix"
+def _option(metavar: str, text: str, **more: Any) -> Any:
+    return Option(metavar=metavar, help=text, **more)
 
 
-def recipe_options(context: Context) -> dict[str, Any]:
-    from synthdet.recipe import parse_setting
-
-    settings = dict(map(parse_setting, context.params["settings"] or []))
-    return _given(context, f"{_RECIPE} {_TEXT}") | {"settings": settings, "cutout": context.params["cutout"] or None}
-
-
-def reading_options(context: Context) -> dict[str, Any]:
-    return _given(context, "anchor units classes")
+@dataclass
+class Group:
+    def given(self) -> dict[str, Any]:
+        """As keyword arguments for the package's functions."""
+        return {key: value for key, value in vars(self).items() if value is not None and value is not False}
 
 
-def training_options(context: Context, extra: list[str] | None) -> dict[str, Any]:
-    for word in extra or []:
-        if "=" not in word:
-            raise UsageError(f"Unexpected argument `{word}`. Give one folder, and Ultralytics arguments as KEY=VALUE.")
-    options = _given(context, _TRAINING)
-    stray = [*(f"--{name}" for name in options), *(extra or []), *["--resume"] * context.params["resume"]]
-    if stray and not context.params.get("train", True):
-        raise UsageError(f"`{stray[0]}` is for training. Add --train, or leave it out. Recipe keys take --set.")
-    return options | reading_options(context) | {"arguments": dict(word.split("=", 1) for word in extra or [])}
+@dataclass
+class Recipe(Group):
+    per_class: Annotated[int | None, _option("N", "Make N images for each class.  [default: 20]")] = None
+    count: Annotated[int | None, _option("N", "Make N images in all.")] = None
+    config: Annotated[str | None, _option("PRESET|FILE", "plain (default), photo, screen, glyphs or plates.")] = None
+    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any recipe key; repeatable.")] = (
+        None
+    )
+    seed: Annotated[int | None, _option("N", "Another seed gives other images.")] = None
+    size: Annotated[str | None, _option("WxH", "The canvas, such as 1024x800.")] = None
+    objects: Annotated[str | None, _option("MIN:MAX", "Objects in an image.")] = None
+    object_size: Annotated[str | None, _option("MIN:MAX", "An object's long side over the canvas's short.")] = None
+    rotation: Annotated[str | None, _option("DEGREES", "15 turns objects by -15 to 15 degrees.")] = None
+    backgrounds: Annotated[Path | None, _option("DIR", "Photos or screenshots to paste on.")] = None
+    distractors: Annotated[Path | None, _option("DIR", "Cut-outs to draw without a label.")] = None
+    cutout: Annotated[bool, Option("--cutout", help="Lift opaque sprites off their plain backdrop.")] = False
+    chars: Annotated[str | None, _option("0-9A-Z", "Make these characters the classes, in place of sprites.")] = None
+    fonts: Annotated[list[Path] | None, _option("FILE|DIR", "Repeatable.  [default: installed fonts]")] = None
+    pattern: Annotated[str | None, _option("REGEX", "Write lines that match, such as '[A-Z]{2}-[0-9]{4}'.")] = None
+    words: Annotated[Path | None, _option("FILE", "Write lines from this list, one string a line.")] = None
+    templates: Annotated[Path | None, _option("FILE|DIR", "Blank plates or cards to write the lines on.")] = None
+
+    def given(self) -> dict[str, Any]:
+        from synthdet.recipe import parse_setting
+
+        return super().given() | ({"settings": dict(map(parse_setting, self.settings))} if self.settings else {})
 
 
-def _given(context: Context, names: str) -> dict[str, Any]:
-    return {name: context.params[name] for name in names.split() if context.params.get(name) not in (None, (), [])}
+@dataclass
+class Reading(Group):
+    anchor: Annotated[str | None, _option("centre|corner", "What x, y mean in a CreateML file.")] = None
+    units: Annotated[str | None, _option("pixels|fractions", "The unit in a CreateML file.")] = None
+    classes: Classes = None
+
+
+@dataclass
+class Exporting(Group):
+    out: Annotated[Path | None, _option("DIR", "The folder to write.  [default: in DIR]")] = None
+    split: Annotated[str | None, _option("85/10/5", "Shares of train, valid and test.")] = None
+
+
+@dataclass
+class Training(Group):
+    arguments: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="For Ultralytics.")] = None
+    model: Annotated[str | None, _option("NAME|FILE", "Weights, or a .yaml for none.  [default: yolo11n.pt]")] = None
+    epochs: Annotated[int | None, _option("N", "Passes over the training images.  [default: 50]", min=1)] = None
+    imgsz: Imgsz = None
+    batch: Annotated[int | None, _option("N", "Images in a training step.  [default: 16]")] = None
+    device: Device = None
+    resume: Annotated[bool, Option("--resume", help="Carry on with the latest unfinished training run.")] = False
+    real: Annotated[Path | None, _option("DIR", "Your own labelled images, to score on.")] = None
+    mix: Annotated[Path | None, _option("DIR", "Your own labelled images, to train on as well.")] = None
+
+    def given(self) -> dict[str, Any]:
+        if stray := next((word for word in self.arguments or [] if "=" not in word), None):
+            raise UsageError(f"Unexpected argument `{stray}`. Give one folder, and Ultralytics arguments as KEY=VALUE.")
+        pairs = dict(word.split("=", 1) for word in self.arguments or [])
+        return super().given() | ({"arguments": pairs} if pairs else {})
+
+    def refuse(self) -> None:
+        """For a command that was not asked to train."""
+        if given := self.given():
+            stray = self.arguments[0] if self.arguments else f"--{next(iter(given))}"
+            raise UsageError(f"`{stray}` is for training. Add --train, or leave it out. Recipe keys take --set.")
+
+    def reclaim(self, sprites: str | None) -> str | None:
+        """With no sprites named, the first KEY=VALUE lands in their place."""
+        if sprites and "=" in sprites and not Path(sprites).exists():
+            self.arguments = [sprites, *(self.arguments or [])]
+            return None
+        return sprites
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each group in place of the group."""
+    own = inspect.signature(command).parameters
+    groups = {name: kind for name, each in own.items() if (kind := each.annotation) in Group.__subclasses__()}
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        made = {name: kind(*(given.pop(field.name) for field in fields(kind))) for name, kind in groups.items()}
+        command(**given, **made)
+
+    flat = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in flat}
+    return call

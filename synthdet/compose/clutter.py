@@ -4,6 +4,7 @@ import string
 from dataclasses import dataclass
 from functools import cache
 from random import Random
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -15,7 +16,8 @@ from synthdet.compose.textures import Colour, filled, gradient, natural_colour, 
 
 FACES, FACE_SIDE = 400, 96
 
-FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
+_FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
+_writing = Lock()  # a FontFace changes as it draws
 _ALPHABETS = string.ascii_lowercase + "aeiou   ", string.ascii_uppercase + "  ", string.digits
 _TEXT_SIZES = (7, 9, 12, 16, 21, 28, 38, 50, 68, 90)  # few, so that OpenCV's glyph cache serves
 
@@ -47,16 +49,16 @@ def draw_text(canvas: Pixels, rng: Random, least: float = 0.02, most: float = 0.
     height, width = canvas.shape[:2]
     size = text_size(min(width, height) * scale_between(rng, least, most))
     x, y = int(width * rng.uniform(-0.1, 0.7)), int(height * rng.uniform(0.1, 0.9))
-    colour, font, weight, length = (
+    colour, italic, weight, length = (
         printed_colour(rng),
-        rng.choice(FONTS),
+        rng.choice((False, True)),
         rng.choice((400, 700)),
         rng.randint(2, 12),
     )
     alphabet = rng.choice(_ALPHABETS)
     for line in range(rng.choice((1, 1, 2, 4))):
         words = "".join(rng.choice(alphabet) for _ in range(length))
-        cv2.putText(canvas, words, (x, y + int(1.2 * size * line)), colour, font, size, weight)
+        write(canvas, words, (x, y + int(1.2 * size * line)), colour, size, weight, italic)
 
 
 def draw_panels(canvas: Pixels, rng: Random) -> None:
@@ -119,8 +121,15 @@ def _badge(rng: Random, width: int, height: int, ground: Colour) -> Pixels:
     face, text = filled(width, height, ground), str(int(scale_between(rng, 1, 100)))
     size, ink = text_size(0.7 * min(width, height)), (0, 0, 0) if sum(ground) > 400 else (255, 255, 255)
     corner = int(width / 2 - 0.3 * size * len(text)), int(height / 2 + 0.37 * size)
-    cv2.putText(face, text, corner, ink, FONTS[0], size, 700)
+    write(face, text, corner, ink, size, 700)
     return face
+
+
+def write(
+    canvas: Pixels, words: str, start: tuple[int, int], colour: Colour, size: int, weight: int, italic: bool = False
+) -> None:
+    with _writing:
+        cv2.putText(canvas, words, start, colour, _FONTS[italic], size, weight)
 
 
 def text_size(pixels: float) -> int:

@@ -18,6 +18,7 @@ class Dealer:
         self._seed, self._objects, self._classes = recipe.seed, recipe.objects, classes
         self._empty = Fraction(str(recipe.empty))
         self._weights = tuple(recipe.class_weights.get(name, 1.0) for name in classes)
+        self._latest: dict[int, list[int]] = {}
         if not any(self._weights):
             raise SynthdetError("class_weights: every class has weight 0. Give one a weight above 0.")
 
@@ -38,8 +39,20 @@ class Dealer:
         dealt = _cards_dealt(self._seed, self._objects, block)
         cards = range(block * dealt[-1] + dealt[place], block * dealt[-1] + dealt[place + 1])
         size = len(self._classes) * math.ceil(LEAST_DECK / len(self._classes))
-        others = [_deck(self._seed, self._weights, size, card // size)[card % size] for card in cards]
+        others = [self._deck(card // size, size)[card % size] for card in cards]
         return lap, [self._classes[number] for number in (lead, *others)]
+
+    def _deck(self, number: int, size: int) -> list[int]:
+        """Each class as often as its weight says, to within one card, shuffled."""
+        if cards := self._latest.get(number):
+            return cards
+        rng = stream(self._seed, "classes", number)
+        *edges, total = accumulate(self._weights)
+        offset = rng.random()
+        cards = [bisect(edges, (card + offset) * total / size) for card in range(size)]
+        rng.shuffle(cards)
+        self._latest = {number: cards}
+        return cards
 
 
 @lru_cache(4)
@@ -47,14 +60,3 @@ def _cards_dealt(seed: int, objects: tuple[int, int], block: int) -> list[int]:
     others = list(range(objects[0] - 1, objects[1]))
     stream(seed, "counts", block).shuffle(others)
     return list(accumulate(others, initial=0))
-
-
-@lru_cache(4)
-def _deck(seed: int, weights: tuple[float, ...], size: int, number: int) -> list[int]:
-    """Each class as often as its weight says, to within one card, shuffled."""
-    rng = stream(seed, "classes", number)
-    *edges, total = accumulate(weights)
-    offset = rng.random()
-    cards = [bisect(edges, (card + offset) * total / size) for card in range(size)]
-    rng.shuffle(cards)
-    return cards

@@ -30,15 +30,15 @@ class Markings:
 
     def apply(self, pixels: Pixels, catalog: Catalog, sprite: int) -> Pixels:
         """`pixels` is that sprite at any size, before it is posed."""
-        slope, back, ahead = catalog.remembered(
-            ("relief", sprite, self.reach), lambda: _relief(catalog.pixels(sprite), self.reach)
+        slope, back, ahead = catalog.worked_out(
+            f"{sprite}relief{self.reach}", lambda: _relief(catalog.pixels(sprite), self.reach)
         )
         drift = cv2.resize(np.array(self.drift, np.float32).reshape(4, 4, 2), slope.shape[1::-1])
         # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
         shift = cv2.min(cv2.max(cv2.scaleAdd(slope, self.boldness, drift), back), ahead)
         side = math.sqrt(catalog.sprites[sprite].fill * pixels.shape[0] * pixels.shape[1])
         shift = cv2.resize(shift * side, pixels.shape[1::-1])
-        moved = cv2.remap(pixels, shift, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)  # type: ignore[call-overload]
+        moved = cv2.remap(pixels, shift, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
         cv2.mixChannels([pixels], [moved], [3, 3])
         return np.asarray(moved)
 

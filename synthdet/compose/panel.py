@@ -10,7 +10,7 @@ import numpy as np
 
 from synthdet.annotations import Box
 from synthdet.arrays import Pixels
-from synthdet.compose.clutter import FONTS, text_size
+from synthdet.compose.clutter import text_size, write
 from synthdet.compose.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
 
 _SUBPIXELS = 16
@@ -61,7 +61,7 @@ class Panel:
                 cv2.rectangle(face, (round(left), 0, round(wide), height), colour, cv2.FILLED)
                 _disc(face, left + wide / 2, 0.3 * height, 0.3 * wide, natural_colour(rng), 1)
                 code = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(1, 2)))
-                _write(face, code, left + wide / 2, 0.85 * height, min(0.8 * wide, 0.35 * unit), (235, 235, 235), rng)
+                _centred(face, code, left + wide / 2, 0.85 * height, min(0.8 * wide, 0.35 * unit), (235, 235, 235), rng)
 
     def _draw_border(self, face: Pixels, rng: Random, unit: float) -> None:
         """A holder round the edge, a printed line inside it, or both. Neither comes near the writing."""
@@ -89,14 +89,14 @@ class Panel:
             alphabet = rng.choice((string.ascii_uppercase + "  -", string.ascii_lowercase + "  "))
             count = max(2, round(width / size * rng.uniform(0.4, 1.3)))
             strip_of = face[round(top * unit) : round(bottom * unit)]  # so that no tail reaches the line
-            _write(
+            _centred(
                 strip_of, "".join(rng.choices(alphabet, k=count)), width / 2, room / 2 + 0.36 * size, size, colour, rng
             )
             for x in (0.1 * width, 0.9 * width):
                 if rng.random() < 0.3:  # a dated sticker
                     sticker = round(x - 0.07 * width), round(0.12 * room), round(0.14 * width), round(0.76 * room)
                     cv2.rectangle(strip_of, sticker, printed_colour(rng), cv2.FILLED)
-                    _write(strip_of, str(rng.randint(10, 99)), x, 0.75 * room, 0.7 * size, printed_colour(rng), rng)
+                    _centred(strip_of, str(rng.randint(10, 99)), x, 0.75 * room, 0.7 * size, printed_colour(rng), rng)
 
     def _draw_bolts(self, face: Pixels, rng: Random, unit: float) -> None:
         colour, across = natural_colour(rng), rng.uniform(0.12, 0.3)
@@ -132,7 +132,9 @@ def _disc(face: Pixels, x: float, y: float, radius: float, colour: Colour, strok
     cv2.circle(face, centre, round(radius * _SUBPIXELS), colour, stroke, cv2.LINE_AA, 4)
 
 
-def _write(face: Pixels, words: str, middle: float, baseline: float, size: float, colour: Colour, rng: Random) -> None:
+def _centred(
+    face: Pixels, words: str, middle: float, baseline: float, size: float, colour: Colour, rng: Random
+) -> None:
     pixels = text_size(size)
     corner = round(middle - 0.3 * pixels * len(words)), round(baseline)
-    cv2.putText(face, words, corner, colour, FONTS[rng.random() < 0.2], pixels, rng.choice((400, 700)))
+    write(face, words, corner, colour, pixels, rng.choice((400, 700)), italic=rng.random() < 0.2)

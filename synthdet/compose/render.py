@@ -1,6 +1,7 @@
 """Drawing a scene, and measuring its labels from the pixels that were drawn. Nothing here is random."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -94,7 +95,7 @@ def _draw_scenery(scenery: Scenery, catalog: Catalog) -> Pixels:
     return canvas
 
 
-_shared_scenery = lru_cache(2)(_draw_scenery)
+_shared_scenery: Callable[..., Pixels] = lru_cache(2)(_draw_scenery)
 
 
 def _spread(canvas: Pixels, window: Box[int], frame: Box[int]) -> float:

@@ -14,6 +14,7 @@ from ultralytics.utils import LOGGER, SETTINGS, USER_CONFIG_DIR
 from ultralytics.utils.torch_utils import select_device
 
 from synthdet.annotations import Box
+from synthdet.detector.fresh import FreshTrainer
 from synthdet.detector.results import Detection, ModelFacts, Score, Scores
 from synthdet.errors import SynthdetError, UsageError
 from synthdet.run.processes import unbroken
@@ -61,7 +62,8 @@ def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
 def train(model: str, arguments: dict[str, Any]) -> Scores:
     loaded = _load(model)
     loaded.add_callback("on_train_start", _prepare_trainer)
-    return _scores(loaded.train(**arguments))
+    trainer = FreshTrainer if arguments.pop("is_stream") else None
+    return _scores(loaded.train(trainer, **arguments))
 
 
 def resume(checkpoint: str, arguments: dict[str, Any]) -> Scores:

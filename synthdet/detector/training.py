@@ -14,7 +14,7 @@ from synthdet.detector.results import Scores
 from synthdet.detector.session import require, session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
 from synthdet.errors import SynthdetError, UsageError, counted, notice
-from synthdet.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
+from synthdet.files import DATASET_MARK, StrPath, is_empty, replacing, sole_writer, unused
 from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
 from synthdet.formats.yolo import Task, write_data_yaml, write_yolo
@@ -26,6 +26,11 @@ MIX_SHARE = 0.25  # of the images in an epoch
 UNFINISHED = "unfinished.json"
 
 
+class RunOptions(TrainOptions, total=False):
+    fresh_images: int
+    """Set by `train_stream`: an epoch is this many new images, and the dataset is all for validation."""
+
+
 @dataclass(frozen=True)
 class Trained:
     weights: Path
@@ -35,7 +40,7 @@ class Trained:
     real: Evaluation | None
 
 
-def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptions]) -> Trained:
+def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions]) -> Trained:
     """Train on the dataset in `folder`, in a new folder under `folder/runs`.
 
     `folder/yolo` is made first if it is absent or out of date. `folder` may also be an export of `to_yolo` itself.
@@ -68,12 +73,15 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
         run = run or unused(dataset.root / "runs" / arguments.get("name", "train"))
         with sole_writer(run / DATASET_MARK):
             _note_beginning(run, dataset, options | {"model": setup.model})
-            data, last = _training_data(run, dataset, export, mix), run.resolve() / "weights" / "last.pt"
+            fresh = options.get("fresh_images")
+            data = _stream_data(run, dataset, export, fresh) if fresh else _training_data(run, dataset, export, mix)
+            last = run.resolve() / "weights" / "last.pt"
             arguments |= {
                 "data": str(data.resolve()),
                 "save_dir": str(run.resolve()),
                 "name": run.name,
                 "exist_ok": True,
+                "is_stream": bool(fresh),
             }
             if last.exists():
                 validation = backend("resume", str(last), arguments)
@@ -102,7 +110,7 @@ def _bring_up_to_date(dataset: Dataset, export: Path, task: Task) -> None:
     if not (receipt and (receipt.kind, receipt.fingerprint) == ("yolo", dataset.fingerprint)):
         notice(f"Converting to YOLO in {export}.")
         write_yolo(dataset, export, receipt.options.get("shares") if receipt else None, task)
-    if not any((export / "valid" / "images").iterdir()):
+    if is_empty(export / "valid" / "images"):
         raise SynthdetError(f"{export} has no validation images, which training needs. Add images to the dataset.")
 
 
@@ -145,6 +153,14 @@ def _training_data(run: Path, dataset: Dataset, export: Path, mix: Dataset | Non
     notice(f"Mixing in {counted(mix.count, 'real image')}, each {counted(repeats, 'time')} an epoch.")
     folders = {"train": [str(made), *[str(real)] * repeats], "val": str((export / "valid" / "images").resolve())}
     return write_data_yaml(run / "mix", folders, dataset.classes)
+
+
+def _stream_data(run: Path, dataset: Dataset, export: Path, images: int) -> Path:
+    folders = [str(folder.resolve()) for folder in sorted(export.glob("*/images")) if not is_empty(folder)]
+    log = run / "results.csv"  # a line for each epoch done, so that a resumed run starts on new images too
+    epoch = len(log.read_bytes().splitlines()) if log.exists() else 0
+    stream = {"recipe": str((dataset.root / "recipe.yaml").resolve()), "images": images, "epoch": epoch}
+    return write_data_yaml(run, {"train": folders, "val": folders, "stream": stream}, dataset.classes)
 
 
 def _note_beginning(run: Path, dataset: Dataset, options: TrainOptions) -> None:

@@ -53,7 +53,7 @@ def to_coco(
                 shutil.copyfileobj(spools[name], heads[name])
                 heads[name].write("]}\n")
 
-    return export_dataset("coco", dataset, out, split, write)
+    return export_dataset("coco", dataset, out, split, write, files=0)
 
 
 def _item(number: int, fields: dict[str, Any]) -> str:

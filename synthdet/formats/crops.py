@@ -15,7 +15,7 @@ from PIL import Image
 
 from synthdet.annotations import Box, Object
 from synthdet.errors import SynthdetError, UsageError, a_few, notice
-from synthdet.files import StrPath
+from synthdet.files import StrPath, is_empty
 from synthdet.formats.dataset import Reading, open_dataset
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
 from synthdet.formats.names import SafeNames
@@ -46,9 +46,8 @@ def to_crops(
     if not 0 <= margin <= 1:
         raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin:g}.")
     dataset = open_dataset(folder, **reading)
-    carriers = {
-        each.label for annotation in islice(dataset.annotations(), 200) for each in annotation.objects if each.text
-    }
+    first = list(islice(dataset.annotations(), 200))
+    carriers = {each.label for annotation in first for each in annotation.objects if each.text}
     if lines and not carriers:
         raise SynthdetError(f"{dataset.root} has no transcripts. Generate lines, with --pattern or --config plates.")
 
@@ -62,10 +61,11 @@ def to_crops(
                 written += 1
                 yield f"{entry.stem}_{number}.png", each, _crop(picture, each.box, margin, shape)
 
+    per_image = sum(bool(each.text) == lines for annotation in first for each in annotation.objects) / len(first)
     classes = tuple(name for name in dataset.classes if name not in carriers)
     write = partial(_write_lines, crops) if lines else partial(_write_classes, crops, classes)
     target = out or dataset.root / ("lines" if lines else "crops")
-    made = export_dataset("crops", dataset, target, split, write)
+    made = export_dataset("crops", dataset, target, split, write, files=per_image)
     return replace(made, classes=tuple(carriers) if lines else classes, objects=written)
 
 
@@ -83,7 +83,7 @@ def _write_classes(crops: Crops, classes: tuple[str, ...], entries: Iterator[Ent
                 table.write(f"{path}\t{each.label}\n")
     numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
     (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
-    if empty := [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if not any(path.iterdir())]:
+    if empty := [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if is_empty(path)]:
         notice(f"No crops for {a_few(empty)}. Add images, or give torchvision's ImageFolder allow_empty=True.")
 
 

@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
+from statistics import mean
 from typing import Any
 
 from tqdm import tqdm
 
 from synthdet.annotations import Annotation
 from synthdet.errors import SynthdetError, notice
-from synthdet.files import StrPath
+from synthdet.files import BLOCK, StrPath, check_room
 from synthdet.formats.dataset import Dataset
 from synthdet.formats.names import SafeNames
 from synthdet.formats.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
@@ -75,12 +77,15 @@ def export_dataset(
     out: StrPath | None,
     split: Split,
     write: Callable[[Iterator[Entry], Path], None],
+    files: float = 1,
     **options: Any,
 ) -> Exported:
+    """`files` is how many small files the format writes for an image."""
     target = Path(out or dataset.root / kind)
     inside_images = dataset.is_generated and target.resolve().is_relative_to(dataset.images.resolve())
     if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
         raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")
+    _check_room(dataset, target, files, has_images=kind != "crops")
     shares = _shared_shares(dataset, target, split)
     images, objects = Counter(dict.fromkeys(SPLITS, 0)), 0
 
@@ -96,6 +101,14 @@ def export_dataset(
         write(entries(), folder)
     name_stale_exports(dataset.root, dataset.fingerprint)
     return Exported(target, dataset.classes, dict(images), objects)
+
+
+def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) -> None:
+    sizes = [(dataset.images / each.image).stat().st_size for each in islice(dataset.annotations(), 32)]
+    place = next(each for each in (target.resolve(), *target.resolve().parents) if each.exists())
+    is_linked = dataset.recipe and place.stat().st_dev == dataset.images.stat().st_dev
+    copies = has_images and not is_linked
+    check_room(target, dataset.count * (files * BLOCK + copies * mean(sizes)), int(dataset.count * (files + copies)))
 
 
 def name_stale_exports(root: Path, fingerprint: str) -> None:

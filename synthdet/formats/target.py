@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -11,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from synthdet.errors import SynthdetError, a_few
-from synthdet.files import EXPORT_MARK, is_litter, is_system_litter, replacing, sole_writer
-
-_EDITABLE = (".txt", ".json", ".xml", ".yaml", ".tsv")
+from synthdet.files import EXPORT_MARK, is_litter, replacing, sole_writer
+from synthdet.formats.ledger import not_ours, top_names, write_ledger
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def _leave_no_trace(mark: Path, keep_folder: bool) -> None:
 
 def _tidy(mark: Path) -> None:
     for leftover in ("new", "old"):
-        shutil.rmtree(mark / leftover, ignore_errors=True)
+        _remove(str(mark / leftover))
 
 
 def _swap_in(target: Path, receipt: Receipt) -> None:
@@ -78,7 +76,7 @@ def _swap_in(target: Path, receipt: Receipt) -> None:
     outgoing = _outgoing(target, new, ledger)
     # All writing comes first, so that a full disk leaves the earlier export whole.
     with replacing(mark / "next-files", mark) as stream:
-        stream.writelines(f"{json.dumps([name, _checksum(new, name)])}\n" for name in _files_under(new, new))
+        write_ledger(new, stream)
     with replacing(mark / "next-receipt", mark) as stream:
         json.dump(asdict(receipt), stream)
     old.mkdir()
@@ -93,16 +91,9 @@ def _swap_in(target: Path, receipt: Receipt) -> None:
 
 def _outgoing(target: Path, new: Path, ledger: Path) -> list[Path]:
     """The entries of `target` to be replaced, if they hold no file or correction of the user's."""
-    ours = dict(map(json.loads, ledger.read_bytes().splitlines())) if ledger.exists() else {}
-    tops = {name.partition("/")[0] for name in ours} | {entry.name for entry in new.iterdir()}
+    tops = top_names(ledger) | {entry.name for entry in new.iterdir()}
     entries = [entry for entry in target.iterdir() if entry.name.removesuffix(".cache") in tops]
-    theirs = [
-        str(target / name)
-        for entry in entries
-        for name in _files_under(entry, target)
-        if (_checksum(target, name) != ours[name] if name in ours else not _is_leftover(target, name, ours))
-    ]
-    if theirs:
+    if theirs := sorted(not_ours(target, entries, ledger)):
         raise SynthdetError(
             f"Replacing {target} would lose what you added or corrected: {a_few(theirs)}. "
             "Move or delete that, or choose another folder with --out."
@@ -110,25 +101,9 @@ def _outgoing(target: Path, new: Path, ledger: Path) -> list[Path]:
     return entries
 
 
-def _is_leftover(target: Path, name: str, ours: dict[str, int]) -> bool:
-    """A file browser's litter, or Ultralytics' cache of one of our folders or images."""
-    stem, _, suffix = name.rpartition(".")
-    if suffix == "cache":
-        return (target / stem).is_dir()
-    if suffix == "npy":
-        return f"{stem}.jpg" in ours or f"{stem}.png" in ours
-    return is_system_litter(name.rpartition("/")[2])
-
-
-def _checksum(base: Path, name: str) -> int:
-    return zlib.crc32((base / name).read_bytes()) if name.endswith(_EDITABLE) else 0
-
-
-def _files_under(path: Path, base: Path) -> Iterator[str]:
-    if not path.is_dir():
-        yield path.name
-    for folder, folders, files in os.walk(path):
-        folders.sort()
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(base).parts)
-        links = [name for name in folders if Path(folder, name).is_symlink()]
-        yield from (prefix + name for name in sorted(files + links))
+def _remove(folder: str) -> None:
+    """shutil.rmtree lists a whole folder in memory first, so empty it as it is read."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            (_remove if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+    shutil.rmtree(folder, ignore_errors=True)

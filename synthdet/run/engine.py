@@ -2,13 +2,17 @@
 
 import gc
 import sys
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import cv2
 
-from synthdet.compose.generator import Generator
+from synthdet.compose.generator import Generator, Sample
 from synthdet.errors import SynthdetError
+from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
 from synthdet.run.processes import child_processes, cores
 from synthdet.run.store import Store
@@ -18,48 +22,57 @@ MOST_WORKERS = 61 if sys.platform == "win32" else 1024
 _job: tuple[Generator, Store]
 
 
-def make_range(generator: Generator, store: Store, indices: range) -> int:
-    recipe = generator.recipe
+def encoded(sample: Sample, recipe: Recipe) -> bytes:
+    if recipe.format == "png":
+        return cv2.imencode(".png", sample.bgr)[1].tobytes()
+    return encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
+
+
+def make_range(generator: Generator, store: Store, indices: range) -> str:
+    """Write the images and then their shard, and return the shard's name."""
     annotations, size = [], 0
     for sample in generator.samples(indices):
-        if recipe.format == "png":
-            encoded = cv2.imencode(".png", sample.bgr)[1].tobytes()
-        else:
-            encoded = encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
-        size += (store.images / sample.annotation.image).write_bytes(encoded)
+        size += (store.images / sample.annotation.image).write_bytes(encoded(sample, generator.recipe))
         annotations.append(sample.annotation)
-    store.write_shard(indices, annotations, size)
-    return len(indices)
+    return store.write_shard(indices, annotations, size)
 
 
-def make_ranges(
-    generator: Generator, store: Store, ranges: list[range], workers: int | None, on_done: Callable[[int], object]
-) -> None:
+class Workers(NamedTuple):
+    executor: Executor | None
+    """None for this process."""
+    make_range: Callable[[range], str]
+    queue: int = 0
+
+    def make(self, ranges: Iterable[range]) -> Iterator[str]:
+        """Each range's shard, in order. The queue is bounded, so memory does not grow with the job."""
+        if not self.executor:
+            yield from map(self.make_range, ranges)
+            return
+        pending: deque[Future[str]] = deque()
+        for indices in ranges:
+            pending.append(self.executor.submit(self.make_range, indices))
+            if len(pending) >= self.queue:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def local_workers(generator: Generator, store: Store, ranges: list[range], workers: int | None) -> Iterator[Workers]:
     """With `workers` unset, use every core, unless the job is so small that starting them would take longer."""
     is_tiny = sum(map(len, ranges)) < IMAGES_WORTH_A_POOL
     workers = min(workers or (1 if is_tiny else cores()), len(ranges), MOST_WORKERS)
     if workers <= 1:
-        for indices in ranges:
-            on_done(make_range(generator, store, indices))
+        yield Workers(None, lambda indices: make_range(generator, store, indices))
         return
     try:
         with child_processes(workers, _start_worker, generator, store) as pool:
-            _feed(pool, ranges, 2 * workers, on_done)
+            yield Workers(pool, _work, 3 * workers)
     except (BrokenExecutor, BrokenPipeError):
         raise SynthdetError(
             "A worker process died, perhaps for lack of memory. "
             "Run the same command to carry on, with fewer --workers if it happens again."
         ) from None
-
-
-def _feed(executor: Executor, ranges: list[range], queue: int, on_done: Callable[[int], object]) -> None:
-    pending: set[Future[int]] = set()
-    for number, indices in enumerate(ranges, 1):
-        pending.add(executor.submit(_work, indices))
-        while len(pending) >= (queue if number < len(ranges) else 1):
-            finished, pending = wait(pending, return_when=FIRST_COMPLETED)
-            for future in finished:
-                on_done(future.result())
 
 
 def _start_worker(generator: Generator, store: Store) -> None:
@@ -69,5 +82,5 @@ def _start_worker(generator: Generator, store: Store) -> None:
     gc.freeze()  # the collector need not keep looking at what the imports made
 
 
-def _work(indices: range) -> int:
+def _work(indices: range) -> str:
     return make_range(*_job, indices)

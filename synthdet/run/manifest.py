@@ -2,8 +2,8 @@
 
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Self, TypedDict
 
 import cv2
 import numpy as np
@@ -15,7 +15,13 @@ from synthdet.recipe import Recipe
 from synthdet.recipe.load import PATH_KEYS
 from synthdet.version import __version__
 
-FORMAT = 1
+FORMAT = 2
+
+
+class Totals(TypedDict):
+    labels: dict[str, int]
+    shrunk: int
+    left_out: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Manifest:
     versions: dict[str, str]
     listing: str | None = None
     """The digest of annotations.json; None until the run has finished."""
+    totals: Totals | None = field(default=None, repr=False)
+    """Of a finished run, so that it need not be read again. Format 1 has none."""
 
     @classmethod
     def of(cls, generator: Generator, count: int) -> Self:

@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 
 from synthdet.annotations import Annotation
@@ -14,6 +17,7 @@ from synthdet.files import DATASET_MARK, digest, replacing
 from synthdet.run.manifest import FORMAT, Manifest
 
 SHARD_IMAGES = 64
+_SHARD = re.compile(r"\d+-\d+-\d+\.jsonl")
 
 
 class Store:
@@ -25,6 +29,7 @@ class Store:
         self.recipe_file = root / "recipe.yaml"
         self._manifest = self.private / "manifest.json"
         self._shards = self.private / "shards"
+        self.probe = self.private / "probe"
 
     def read_manifest(self) -> Manifest | None:
         if not self._manifest.exists():
@@ -45,60 +50,93 @@ class Store:
 
     def is_edited(self, manifest: Manifest) -> bool:
         """Whether someone changed the labels after the run."""
-        is_changed = self.listing.exists() and digest(self.listing) != manifest.listing
-        return bool(manifest.listing and (is_changed or self.corrections()))
+        if not manifest.listing:
+            return False
+        return bool(self.corrections) or (self.listing.exists() and digest(self.listing) != manifest.listing)
 
+    @cached_property
     def corrections(self) -> list[str]:
         """Label files that a tool such as labelImg has saved beside single images."""
         if not self.images.exists():
             return []
         with os.scandir(self.images) as entries:
-            return [entry.path for entry in entries if re.fullmatch(r"\d{8}\.json", entry.name)]
+            return [entry.path for entry in entries if entry.name.endswith(".json") and entry.name[:-5].isdigit()]
 
-    def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> None:
+    def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> str:
         """Its name holds the images' size, which shows without reading it whether one was lost, cut or changed."""
-        shard = self._shards / f"{indices.start:09d}-{indices.stop:09d}-{image_bytes}.jsonl"
-        with replacing(shard, self._shards) as stream:
+        name = f"{indices.start:09d}-{indices.stop:09d}-{image_bytes}.jsonl"
+        with replacing(
+            self._shards / name, self._shards, secrets.token_hex(4)
+        ) as stream:  # a cluster may make it twice
             stream.writelines(f"{annotation.to_json()}\n" for annotation in annotations)
+        return name
+
+    def read_shard(self, name: str) -> list[Annotation]:
+        lines, indices = (self._shards / name).read_bytes().splitlines(), _described(name)[0]
+        try:
+            return [Annotation.from_json(line) for line, _ in zip(lines, indices, strict=True)]
+        except (ValueError, TypeError, KeyError):
+            raise SynthdetError(f"{self._shards / name} is damaged. Delete it, and generate again.") from None
+
+    def shards(self) -> dict[range, str]:
+        """Each range that is done, in order, with its shard's name."""
+        names = sorted(os.listdir(self._shards)) if self._shards.exists() else []  # noqa: PTH208 - Paths are large
+        return {_described(name)[0]: name for name in names if _SHARD.fullmatch(name)}
 
     def annotations(self) -> Iterator[Annotation]:
-        for indices, file in self._done().items():
-            lines = file.read_bytes().splitlines()
-            try:
-                shard = [Annotation.from_json(line) for line, _ in zip(lines, indices, strict=True)]
-            except (ValueError, TypeError, KeyError):
-                raise SynthdetError(f"{file} is damaged. Delete it, and generate again.") from None
-            yield from shard
+        for name in self.shards().values():
+            yield from self.read_shard(name)
+
+    def image_bytes(self) -> int:
+        return sum(_described(name)[1] for name in self.shards().values())
 
     def image_files(self, manifest: Manifest, indices: range) -> Iterator[str]:
-        """Those of these images that exist. Plain strings, as there may be millions."""
-        paths = (f"{self.images}{os.sep}{image_name(index, manifest.recipe['format'])}" for index in indices)
-        return filter(os.path.exists, paths)
+        """Plain strings, as there may be millions."""
+        folder, suffix = f"{self.images}{os.sep}", manifest.recipe["format"]
+        return (folder + image_name(index, suffix) for index in indices)
+
+    def images_among(self, manifest: Manifest, indices: range) -> list[str]:
+        """The files that have the names of these images."""
+        if not indices:
+            return []
+        name = re.compile(rf"\d{{8}}\.{manifest.recipe['format']}", re.IGNORECASE)
+        with os.scandir(self.images) as entries:
+            return [entry.path for entry in entries if name.fullmatch(entry.name) and int(entry.name[:8]) in indices]
 
     def missing(self, manifest: Manifest) -> list[range]:
         """The ranges that have no shard, or whose images are not as they were written."""
         gaps, start = [], 0
-        for done, shard in [*self._done().items(), (range(manifest.count, manifest.count), None)]:
-            gaps += [range(at, min(at + SHARD_IMAGES, done.start)) for at in range(start, done.start, SHARD_IMAGES)]
-            if shard and not shard.stem.endswith(f"-{sum(map(os.path.getsize, self.image_files(manifest, done)))}"):
-                gaps.append(done)
+        for done, name in self.shards().items():
+            gaps += ranges_between(start, done.start)
+            try:
+                is_whole = sum(map(os.path.getsize, self.image_files(manifest, done))) == _described(name)[1]
+            except FileNotFoundError:
+                is_whole = False
+            gaps += [] if is_whole else [done]
             start = done.stop
-        return gaps
+        return gaps + ranges_between(start, manifest.count)
 
     def clear(self, manifest: Manifest, ranges: Iterable[range]) -> None:
         """Take these ranges back. Images are unlinked, not overwritten, since exports hold hard links to them."""
-        done = self._done()
+        done = self.shards()
         for indices in ranges:
             if indices in done:
-                done.pop(indices).unlink()
+                (self._shards / done.pop(indices)).unlink()
             for file in self.image_files(manifest, indices):
-                Path(file).unlink()
+                with suppress(FileNotFoundError):
+                    os.unlink(file)  # noqa: PTH108
 
-    def clear_all(self, manifest: Manifest) -> None:
-        self.clear(manifest, [*self._done(), range(manifest.count)])
-        for partial in self._shards.glob("*.partial"):
-            partial.unlink()
+    def sweep(self) -> None:
+        """Remove what killed workers and runs left half written."""
+        for leftover in [*self._shards.glob("*.partial"), self.probe]:
+            leftover.unlink(missing_ok=True)
 
-    def _done(self) -> dict[range, Path]:
-        names = ((re.fullmatch(r"(\d+)-(\d+)-\d+", file.stem), file) for file in sorted(self._shards.glob("*.jsonl")))
-        return {range(int(name[1]), int(name[2])): file for name, file in names if name}
+
+def ranges_between(start: int, stop: int) -> list[range]:
+    return [range(at, min(at + SHARD_IMAGES, stop)) for at in range(start, stop, SHARD_IMAGES)]
+
+
+def _described(shard: str) -> tuple[range, int]:
+    """Its images, and their size in bytes."""
+    start, stop, size = map(int, shard.removesuffix(".jsonl").split("-"))
+    return range(start, stop), size

@@ -26,6 +26,7 @@ from synthdet.sources.template import blank_of
 from synthdet.sources.typecase import Typecase
 
 T = TypeVar("T")
+MANY = 200  # sprites
 PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
 
 
@@ -62,10 +63,10 @@ class Catalog:
             self.variants[sprite.label].append(number)
         self.distractors = self.variants.pop(None, [])
         templates = range(len(pasted), len(self.sprites))
-        self.templates = {number: blank_of(self.sprites[number], self.pixels(number)) for number in templates}
         self._blanks = [shape_sprite(shape, None, None, self._largest) for shape in blank_shapes()]
         self.blanks = range(len(self.sprites), len(self.sprites) + len(self._blanks))
         self.sprites += [sprite for sprite, _ in self._blanks]
+        self.templates = {number: blank_of(self.sprites[number], self.pixels(number)) for number in templates}
 
     @property
     def has_loose_characters(self) -> bool:
@@ -80,14 +81,15 @@ class Catalog:
 
     def level(self, sprite: int, scale: float) -> Pixels:
         """The pixels, prefiltered to within a factor of 1.25 of `scale` to a sprite unit, so that no warp aliases."""
-        level = math.ceil(2 * math.log2(scale / self.sprites[sprite].resolution) - 0.36)
-        return self.remembered((sprite, level), lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
+        level = _level(self.sprites[sprite], scale)
+        return self.worked_out(f"{sprite}at{level}", lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
 
     def photo(self, number: int) -> Pixels:
-        return self.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
+        return self._shelf.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
 
-    def remembered(self, key: object, make: Callable[[], Pixels]) -> Pixels:
-        return self._shelf.remembered(key, make)
+    def worked_out(self, name: str, make: Callable[[], Pixels]) -> Pixels:
+        """Made once for all workers."""
+        return self._shelf.remembered(name, lambda: self._shelf.stored(name, make))
 
     def fingerprints(self) -> dict[str, str]:
         """A name for each source file that does not depend on where its folder is, and a digest of its bytes."""
@@ -104,6 +106,10 @@ class Catalog:
     def _shelve_sprite(self, number: int) -> Sprite:
         sprite, pixels = self._read_sprite(number)
         self._shelf.store(f"sprite{number}", pixels)
+        if len(self._files) > MANY:  # each is seldom drawn, so its first time must be quick too
+            least, most = (_level(sprite, share * min(self._recipe.size)) for share in self._recipe.object_size)
+            for level in range(least, min(most, 0) + 1):
+                self._shelf.store(f"{number}at{level}", prefiltered(pixels, 2 ** (level / 2)))
         return sprite
 
     def _shelve_photo(self, number: int) -> None:
@@ -120,6 +126,10 @@ class Catalog:
             return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]
 
         return self._shelf.stored(f"photo{number}", make)
+
+
+def _level(sprite: Sprite, scale: float) -> int:
+    return math.ceil(2 * math.log2(scale / sprite.resolution) - 0.36)
 
 
 def _sprite_files(recipe: Recipe, photos: set[Path]) -> list[tuple[Path, str | None]]:

@@ -19,6 +19,7 @@ Font = Path | None
 
 SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 ENOUGH = 24  # installed fonts for each character
+PLACEHOLDER = 6  # characters with one picture; fewer may be honest twins, as I, l and 1 are
 _NO_CHARACTER = "\U0010ffff"
 _INSTALLED = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
@@ -88,7 +89,7 @@ def _held(font: Font, characters: Iterable[str]) -> frozenset[str]:
 
 
 def _drawn(font: Font, listed: Iterable[str]) -> frozenset[str]:
-    """Not those that it draws as a blank, as its box for the unknown, or as the capital of a small letter."""
+    """Not those that it draws as a blank, as a placeholder, or as the capital of a small letter."""
     try:
         face = opened(font, 24)
 
@@ -97,7 +98,9 @@ def _drawn(font: Font, listed: Iterable[str]) -> frozenset[str]:
 
         unknown = look(_NO_CHARACTER)
         looks = {letter: seen for letter in listed if any(seen := look(letter)) and seen != unknown}
-        return frozenset(letter for letter in looks if not letter.islower() or looks[letter] != look(letter.upper()))
+        uses = Counter(looks.values())
+        own = (letter for letter, seen in looks.items() if uses[seen] < PLACEHOLDER)
+        return frozenset(letter for letter in own if not letter.islower() or looks[letter] != look(letter.upper()))
     except OSError:  # bitmaps only, as colour emoji are
         return frozenset()
 

@@ -1,5 +1,6 @@
 """Decoded sources wait in a temporary folder, so memory does not grow with their number."""
 
+import pickle
 import shutil
 import tempfile
 import threading
@@ -9,7 +10,6 @@ from contextlib import suppress
 from os import getpid
 from pathlib import Path
 
-import numpy as np
 from cachetools import LRUCache
 
 from synthdet.arrays import Pixels
@@ -31,14 +31,14 @@ class Shelf:
         return Shelf, (self._folder,)
 
     def store(self, name: str, array: Pixels) -> None:
-        partial = self._folder / f"{name}.{getpid()}.{threading.get_ident()}.npy"
+        partial = self._folder / f"{name}.{getpid()}.{threading.get_ident()}"
         with suppress(OSError):  # with no room here, the source is decoded again
-            np.save(partial, array)
-            partial.replace(self._folder / f"{name}.npy")
+            partial.write_bytes(pickle.dumps(array, 5))  # several times faster to read back than .npy
+            partial.replace(self._folder / name)
 
     def stored(self, name: str, make: Callable[[], Pixels]) -> Pixels:
         try:
-            array: Pixels = np.load(self._folder / f"{name}.npy")
+            array: Pixels = pickle.loads((self._folder / name).read_bytes())
         except OSError:
             self.store(name, array := make())
         return array

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from synthdet.recipe import Recipe
-from synthdet.sources.fonts import fonts_for
+from synthdet.sources.fonts import fonts_for, opened
+from synthdet.sources.glyphs import glyph_of
 from synthdet.sources.strings import Strings
 
 SEPARATORS = "-\N{MIDDLE DOT}"
@@ -11,6 +12,8 @@ SEPARATORS = "-\N{MIDDLE DOT}"
 
 class Typecase:
     def __init__(self, recipe: Recipe) -> None:
+        opened.cache_clear()  # a font file may have changed since an earlier call
+        glyph_of.cache_clear()
         self.strings = strings = Strings(recipe)
         self.classes = [*strings.characters, *[recipe.text.label] * strings.are_lines]
         needed = [*strings.characters, *strings.separators]

@@ -133,6 +133,33 @@ def test_a_format_1_dataset_and_its_recipe_still_open():
     assert generate(out="again", config="old/recipe.yaml").images == len(entries)
 
 
+def test_a_finished_format_1_dataset_is_left_as_it_is(caplog):
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "format-1", "old"))
+    synthdet.to_yolo(folder)
+    before = tree(folder)
+    made = generate(out=folder, config="old/recipe.yaml")
+    assert (made.new_images, made.objects, tree(folder)) == (0, 6, before)
+    assert "out of date" not in caplog.text
+
+
+def test_a_disk_that_is_too_small_is_refused_before_anything_changes(sprites, dataset, monkeypatch):
+    before, usage = tree(dataset), shutil.disk_usage(".")._replace(free=10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(SynthdetError, match=r"needs about .* GB"):
+        generate(sprites, dataset, count=10**7, overwrite=True, **SMALL)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10**4))
+    with pytest.raises(SynthdetError, match=r"needs about .* GB"):
+        synthdet.to_yolo(dataset)
+    assert tree(dataset) == before
+
+
+def test_later_images_share_scenery_yet_depend_only_on_their_index():
+    generator = synthdet.Generator(recipe=synthdet.load_recipe("photo", **SMALL))
+    together = [sample.bgr for sample in generator.samples(range(2000, 2012))]
+    assert all(np.array_equal(generator[2000 + n].bgr, together[n]) for n in (11, 0, 9, 3))
+    assert len({pixels.tobytes() for pixels in together}) == 12
+
+
 def test_a_changed_image_is_not_exported_and_is_made_again(sprites, dataset):
     before = tree(dataset)
     Image.new("RGB", (48, 40)).save(dataset / "createml/00000007.jpg")

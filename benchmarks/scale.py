@@ -1,0 +1,28 @@
+"""Time and peak memory of each command on small images, at several dataset sizes. Run it on a quiet machine."""
+
+import argparse
+import tempfile
+
+from speed import WORKERS, time_command
+
+SMALL = f"--size 64x64 --objects 1:3 --object-size 0.2:0.4 --workers {WORKERS}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counts", nargs="*", type=int, default=[10_000, 100_000])
+    counts, figures = parser.parse_args().counts, {}
+    for count in counts:
+        with tempfile.TemporaryDirectory() as out:
+            generate = "generate", "--out", out, "--count", count, *SMALL.split()
+            commands = {"generate": generate, "generate again": generate}
+            commands |= {name: (name.split()[0], out) for name in ("to-yolo", "to-yolo again", "to-coco", "report")}
+            for name, command in commands.items():
+                seconds, megabytes = time_command(*command)
+                first = figures.setdefault(name, (seconds, megabytes))
+                ratios = f"{seconds / first[0]:6.1f} x time {megabytes / first[1]:5.2f} x memory" * (count != counts[0])
+                print(f"{count:>10,} {name:15}{seconds:8.1f} s{megabytes:6.0f} MB {ratios}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""`train --stream`: new images in every epoch, and only a small validation set on disk."""
+
+from pathlib import Path
+from typing import Any, Unpack
+
+from synthdet.compose.generator import Generator
+from synthdet.detector.setup import TrainOptions
+from synthdet.detector.training import Trained, check_training, train
+from synthdet.errors import UsageError, muted
+from synthdet.files import StrPath
+from synthdet.generation import generate
+from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
+
+EPOCH_IMAGES, VALIDATION_IMAGES = 2000, 200
+
+
+class StreamOptions(RecipeOptions, TrainOptions, total=False):
+    pass
+
+
+def train_stream(
+    sprites: StrPath | None = None,
+    out: StrPath = "stream",
+    *,
+    config: RecipeSource = None,
+    overwrite: bool = False,
+    **options: Unpack[StreamOptions],
+) -> Trained:
+    """Train on images that are made as they are needed. `out` gets the validation set and the run.
+
+    `count` or `per_class` is the length of an epoch.
+    """
+    given: Any = dict(options)
+    recipe = load_recipe(
+        config, sprites, **{key: given.pop(key) for key in given.keys() & RecipeOptions.__annotations__}
+    )
+    if given.get("mix"):
+        raise UsageError("--mix does not work with --stream. Generate a dataset, and train on that.")
+    with muted():  # generate gives the same notices
+        generator = Generator(recipe=recipe)
+    images = recipe.count or (
+        generator.planner.dealer.count_for(recipe.per_class) if recipe.per_class else EPOCH_IMAGES
+    )
+    check_training(out, "detect", **given)
+    held_out = min(max(VALIDATION_IMAGES, len(generator.classes)), images)
+    generate(out=out, config=recipe, count=max(held_out, 2), overwrite=overwrite)
+    return train(Path(out), **given, fresh_images=images)

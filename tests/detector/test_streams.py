@@ -1,0 +1,87 @@
+"""Images that never touch the disk."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torchvision
+from helpers import SMALL
+from torch.utils.data import DataLoader, DistributedSampler
+
+import synthdet
+
+LOADING = """
+import hashlib, json
+from ultralytics.cfg import get_cfg
+from ultralytics.data import build_dataloader
+from synthdet.detector.fresh import FreshImages
+
+def digest(label):
+    label["digest"] = hashlib.sha256(label["img"].tobytes()).hexdigest()
+    return label
+
+seen = []
+for epoch, workers in ((0, 2), (3, 0)):
+    stream = {"recipe": "output/recipe.yaml", "images": 24, "epoch": epoch}
+    data = {"names": dict(enumerate(["blue", "green", "red"])), "stream": stream}
+    images = FreshImages(data=data, img_path="output/yolo/train/images", imgsz=96, batch_size=4, hyp=get_cfg())
+    images.transforms, images.collate_fn = digest, list
+    loader = build_dataloader(images, 4, workers, device="cpu")
+    for number in range(3):
+        if number == 2:
+            loader.reset()  # as Ultralytics does when it stops making mosaics
+        for label in (label for batch in loader for label in batch):
+            boxes = (label["instances"].bboxes * (96, 80, 96, 80)).round().tolist()
+            seen.append([label["digest"], label["im_file"], boxes, label["cls"].ravel().tolist()])
+json.dump(seen, open("seen.json", "w"))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the script's loader workers are forked")
+def test_a_stream_repeats_no_image_across_epochs_workers_or_a_resume(watched, dataset):
+    synthdet.to_yolo(dataset)
+    watched.ultralytics("import multiprocessing; multiprocessing.set_start_method('fork')" + LOADING)
+    seen = json.loads(Path("seen.json").read_text())
+    assert len({digest for digest, *_ in seen}) == len(seen) == 2 * 3 * 24
+    generator = synthdet.Generator(recipe=dataset / "recipe.yaml")
+    for _, name, boxes, numbers in seen:
+        index = int(Path(name).stem)
+        assert index >= 40
+        objects = generator[index].annotation.objects
+        assert (boxes, numbers) == (
+            [list(each.box) for each in objects],
+            [generator.classes.index(each.label) for each in objects],
+        )
+
+
+def test_ranks_and_workers_share_each_epoch_and_repeat_nothing(sprites):
+    generator = synthdet.Generator(sprites, SMALL)
+    images, seen = synthdet.TorchDataset(generator, 12), []
+    samplers = [DistributedSampler(images, 2, rank) for rank in range(2)]
+    loaders = [
+        DataLoader(images, 2, sampler=each, num_workers=2, persistent_workers=True, collate_fn=images.collate)
+        for each in samplers
+    ]
+    for epoch in range(2):
+        images.set_epoch(epoch)
+        for pixels, target in (pair for loader in loaders for batch in loader for pair in zip(*batch, strict=True)):
+            seen.append(target["image_id"])
+            assert np.array_equal((255 * pixels).round().permute(1, 2, 0), generator[seen[-1]].pixels)
+    assert sorted(seen) == list(range(24))
+
+
+def test_a_torchvision_detector_takes_the_targets(sprites):
+    images = synthdet.TorchDataset(synthdet.Generator(sprites, SMALL | {"empty": 0.5}), 2, masks=True)
+    pixels, targets = images.collate(list(images))
+    assert [len(each["boxes"]) > 0 for each in targets] == [True, False]
+    assert torch.equal(
+        torchvision.ops.masks_to_boxes(targets[0]["masks"]) + torch.tensor([0, 0, 1, 1]), targets[0]["boxes"]
+    )
+    assert images.classes[targets[0]["labels"][0]] == "blue"
+    detector = torchvision.models.detection.fasterrcnn_mobilenet_v3_large_320_fpn(
+        weights_backbone=None, num_classes=len(images.classes), min_size=80, max_size=96
+    )
+    assert sum(detector(pixels, targets).values()).isfinite()

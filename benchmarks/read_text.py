@@ -36,7 +36,16 @@ FAMILIES = (
 UNLIKE_PLATES = "italic|oblique|thin|light|outline|book|ultra|extrabold"
 # Runs of letters and of digits, as on plates anywhere; and now and then any characters at all.
 RUNS = "[A-Z]{2,3}[0-9]{3,4}", "[0-9]{3,4}[A-Z]{2,3}", "[A-Z]{1,3}[0-9]{2,3}[A-Z]{2}", "[0-9]{1,2}[A-Z]{1,3}[0-9]{3}"
-PATTERN = "|".join([*RUNS, "[A-Z]{3}[0-9]{4}", "[0-9A-Z]{5,8}", "([0-9]|[A-Z]){5,8}", "([0-9]|[A-Z]){6,7}"])
+PATTERN = "|".join(
+    [
+        *RUNS,
+        "[A-Z]{3}[0-9]{4}",
+        "[0-9][A-Z]{1,2}[0-9]{4,5}",
+        "[0-9A-Z]{5,8}",
+        "([0-9]|[A-Z]){5,8}",
+        "([0-9]|[A-Z]){6,7}",
+    ]
+)
 SHORTEST, LONGEST = 5, 8
 
 
@@ -56,8 +65,8 @@ def views(picture):
     """Crops differ in how tight they are, so look at each in several ways."""
     height, width = picture.shape[:2]
     picture = cv2.copyMakeBorder(picture, height, height, width, width, cv2.BORDER_REPLICATE)
-    for across in (0, 0.03, 0.07):
-        for down in (-0.1, -0.04, 0, 0.08, 0.16):
+    for across in (-0.03, 0, 0.04):
+        for down in (-0.12, -0.05, 0, 0.06, 0.14):
             x, y = round(width * (1 - across)), round(height * (1 - down))
             yield picture[y : 3 * height - y, x : 3 * width - x]
 
@@ -67,7 +76,9 @@ def read(reader, picture):
     scores = reader(cnn.batch_of([cnn.shrunk(view) for view in views(picture)]))
     readings = sorted(set(reader.decode(scores)))
     readings = [text for text in readings if SHORTEST <= len(text) <= LONGEST] or readings
-    return min(readings, key=lambda text: float(reader.loss(scores, [text] * len(scores))) * max(len(text), 1))
+    best = min(readings, key=lambda text: float(reader.loss(scores, [text] * len(scores))) * max(len(text), 1))
+    # Many plate typefaces draw 1 as a plain bar, which few fonts do. Among digits, past the opening letters, it is a 1.
+    return re.sub(r"(?<=\d)I|(?<=...)I(?=I*\d)|^I(?=\d)", "1", best)
 
 
 def main():

@@ -7,7 +7,7 @@ object_size: 0.05:0.14
 rotation: 6
 
 text: {length: 1, panels: 0.4, width: 0.75:1.1}
-background: {kind: paper, shapes: 0:2}
+background: {kind: paper}
 pose: {perspective: 15}
 layout: {scatter: 1, grid: 2, row: 1}
 appearance: {haze: 0.2, shading: 0.1}

@@ -12,13 +12,13 @@ negatives: {decoys: 2:6, occluders: 0.1}
 appearance:
   markings: 0.8
   bloom: 0.2
-  edges: 0.5
+  edges: {chance: 0.5, strength: 1.4}
   tint: 0.5
   haze: 0.3
   shading: 0.3
   glare: 0.1
   light: 0.6
-  shadow: 0.3
+  shadow: 0.2
 camera:
   uneven_light: 0.3
   white_balance: 0.4

@@ -9,7 +9,7 @@ rotation: 5
 text:
   label: plate
   length: 5:8
-  width: 0.4:1.2
+  width: 0.4:1.4
   separators: 0.7
   emblems: 0.3
   bolts: 0.4

@@ -88,7 +88,9 @@ def test_a_bad_option_is_a_wrong_call():
 
 
 def test_every_key_is_documented():
-    text = (Path(__file__).parents[1] / "docs/recipes.md").read_text(encoding="utf-8")
+    text = "".join(
+        (Path(__file__).parents[1] / f"docs/{page}.md").read_text(encoding="utf-8") for page in ("recipes", "text")
+    )
     for key, value in Recipe().model_dump().items():
         for name in [f"{key}.{inner}" for inner in value] if isinstance(value, dict) and value else [key]:
             assert f"`{name}`" in text

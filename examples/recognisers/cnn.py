@@ -18,7 +18,7 @@ from torch.nn import functional
 import synthdet
 
 WIDTH, HEIGHT, STEPS = 128, 32, 32
-FRESH, REPLAYED, MEMORY = 16, 48, 120_000  # making an image costs about as much as learning from it
+FRESH, REPLAYED, MEMORY = 14, 50, 120_000  # making an image costs about as much as learning from it
 
 
 def convolution(inputs, outputs, stride=1):
@@ -30,15 +30,18 @@ class Reader(nn.Module):
         super().__init__()
         self.alphabet = alphabet
         self.features = nn.Sequential(
-            *(convolution(1, 16), convolution(16, 32, 2), convolution(32, 48), convolution(48, 80, 2)),
-            *(convolution(80, 80), convolution(80, 96, (2, 1)), nn.Flatten(1, 2)),
-            *(nn.Conv1d(96 * 4, 192, 1, bias=False), nn.BatchNorm1d(192), nn.ReLU(True)),
+            *(convolution(4, 32), convolution(32, 32), convolution(32, 64, 2), convolution(64, 64)),
+            *(convolution(64, 96, (2, 1)), convolution(96, 96)),
+            *(nn.Conv2d(96, 192, (4, 1), bias=False), nn.BatchNorm2d(192), nn.ReLU(True)),
         ).to(memory_format=torch.channels_last)
 
     def columns(self, images):
         """Batch x STEPS x 192, from left to right."""
         spread, mean = torch.std_mean(images, (2, 3), keepdim=True)
-        return self.features((images - mean) / (spread + 2)).transpose(1, 2)
+        folded = functional.pixel_unshuffle(
+            (images - mean) / (spread + 2), 2
+        )  # a quarter of the work, and nothing lost
+        return self.features(folded.contiguous(memory_format=torch.channels_last))[:, :, 0].transpose(1, 2)
 
     def numbers(self, texts):
         return torch.tensor([self.alphabet.index(letter) for text in texts for letter in text], dtype=torch.long)
@@ -111,6 +114,16 @@ def wobbled(images):
     return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
 
 
+def weathered(images):
+    """With another tone curve, and blotches of dirt and light."""
+    count = len(images)
+    toned = 255 * (images / 255) ** (0.4 * torch.randn(count, 1, 1, 1)).exp()
+    blotches = torch.randn(count, 1, 8, 24) * torch.rand(count, 1, 1, 1) ** 2
+    return toned + 0.35 * toned.std((2, 3), keepdim=True) * functional.interpolate(
+        blotches, (HEIGHT, WIDTH), mode="bilinear"
+    )
+
+
 def train(generator, minutes, length=None):
     torch.manual_seed(0)
     alphabet = [name for name in generator.classes if len(name) == 1]
@@ -126,7 +139,7 @@ def train(generator, minutes, length=None):
         images, texts = zip(*fresh, *rng.choices(memory, k=REPLAYED), strict=True)
         step += 1
         optimiser.param_groups[0]["lr"] = 0.003 * min(step / 50, 1) * (1 + math.cos(math.pi * progress)) / 2
-        loss = reader.loss(reader(wobbled(batch_of(images))), texts)
+        loss = reader.loss(reader(weathered(wobbled(batch_of(images)))), texts)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(reader.parameters(), 2)

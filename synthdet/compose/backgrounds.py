@@ -45,6 +45,10 @@ class Backdrop:
     def is_bare(self) -> bool:
         return self.is_flat and not (self.shapes or self.text)
 
+    @property
+    def can_flip(self) -> bool:
+        return self.kind != "interface" and self.photo is None
+
     def draw(self, catalog: Catalog, width: int, height: int) -> Pixels:
         if self.is_bare:
             return filled(width, height, self.colour)

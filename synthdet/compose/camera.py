@@ -58,7 +58,7 @@ class Exposure:
 
     @classmethod
     def sample(cls, rng: Random, strength: float) -> Self:
-        return cls(rng.uniform(0.35, 1.5) ** strength, strength * rng.uniform(-12, 12))
+        return cls(gain := rng.uniform(0.2, 1.6) ** strength, strength * min(gain, 1) * rng.uniform(-12, 16))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
         return cv2.addWeighted(image, self.gain, image, 0, self.black, image)

@@ -14,7 +14,7 @@ from synthdet.compose.patch import Patch, warp
 from synthdet.compose.textures import Colour
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.fonts import Font
-from synthdet.sources.glyphs import glyph_of
+from synthdet.sources.glyphs import glyph_of, is_ideograph
 from synthdet.sources.sprite import object_mask
 
 SURROUND = 2  # pixels of a letter's window round its ink
@@ -51,9 +51,10 @@ class Lettering(NamedTuple):
         return np.array(_corners(self.bounds))
 
     @property
-    def height(self) -> float:
-        """Of its tallest letter, in sprite units."""
-        return max(letter.box.height for letter in self.letters)
+    def grain(self) -> float:
+        """The size of its finest detail, in sprite units."""
+        is_dense = any(is_ideograph(letter.character) for letter in self.letters)
+        return max(letter.box.height for letter in self.letters) / (50 if is_dense else 26)
 
     @property
     def text(self) -> str:

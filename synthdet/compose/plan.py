@@ -22,8 +22,7 @@ from synthdet.sources.catalog import Catalog
 PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
-OWN_SCENERY, MOST_SHARING = 256, 8  # images
-LETTER_GRAINS = 26  # in the height of the smallest letters
+OWN_SCENERY, MOST_SHARING = 512, 8  # images
 
 
 class Planner:
@@ -56,12 +55,14 @@ class Planner:
             view = view.moved(
                 *(rng.randint(0, far - near) for far, near in zip(scenery.size, recipe.size, strict=True))
             )
-        return Scene(scenery, view, placements, camera, self._grain(placements), shrunk, left_out)
+        # Made-up scenery has no right way up, and turned over it is new to a detector.
+        flip = (None, 0, 1, -1)[index % 4] if scenery.size != recipe.size and scenery.backdrop.can_flip else None
+        return Scene(scenery, view, flip, placements, camera, self._grain(placements), shrunk, left_out)
 
     def _grain(self, placements: tuple[Placement, ...]) -> float:
         if self._catalog.typecase:
             lines = [(each.scale, each.sprite) for each in placements if isinstance(each.sprite, Lettering)]
-            return min((scale * line.height for scale, line in lines), default=LETTER_GRAINS) / LETTER_GRAINS
+            return min((scale * line.grain for scale, line in lines), default=1)
         return min(self._recipe.size) * min(1 / 320, self._recipe.object_size[0] / 16)
 
     def _scenery(self, index: int, attempt: int) -> Scenery:

@@ -44,6 +44,8 @@ class Scene:
     scenery: Scenery
     view: Box[int]
     """The part of the scenery that this image shows."""
+    flip: int | None
+    """As OpenCV codes it."""
     placements: tuple[Placement, ...]
     """From the bottom up."""
     camera: tuple[CameraEffect, ...] = ()

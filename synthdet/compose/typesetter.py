@@ -41,7 +41,7 @@ class Typesetter:
     def __init__(self, recipe: Recipe, catalog: Catalog, case: Typecase, rng: Random) -> None:
         self._style, self._catalog, self._case, self._strings, self._rng = recipe.text, catalog, case, case.strings, rng
         panels = self._strings.are_lines if recipe.text.panels is None else recipe.text.panels
-        self._on_panels = rng.random() < panels
+        self._on_panels, self._form = rng.random() < panels, rng.getrandbits(48)
 
     def set(self, lead: str, aspect: float | None) -> Lettering:
         """A string that holds `lead`. A panel is `aspect` times as wide as tall if that is given."""
@@ -53,7 +53,9 @@ class Typesetter:
         line = self._line(string)
         width = line.width * rng.uniform(*self._style.width)
         bounds = _centred(width, 1)
-        return Lettering(None, bounds, tuple(line.fitted(bounds).letters), (self._ink(WHITE), self._ink(BLACK)))
+        return Lettering(
+            None, bounds, tuple(line.fitted(bounds).letters), (self._ink(rng, WHITE), self._ink(rng, BLACK))
+        )
 
     def _grouped(self, string: str) -> str:
         """With breaks and an emblem, by the recipe's chances."""
@@ -112,10 +114,10 @@ class Typesetter:
         height = min(height, width / (least * line.width))
         width, (x, y) = min(width, most * line.width * height), area.centre
         letters = line.fitted(Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)).letters
-        return Lettering(sprite, self._catalog.sprites[sprite].bounds, tuple(letters), (self._ink(ground),))
+        return Lettering(sprite, self._catalog.sprites[sprite].bounds, tuple(letters), (self._ink(rng, ground),))
 
     def _on_panel(self, line: Line, aspect: float | None) -> Lettering:
-        rng, style = self._rng, self._style
+        rng, style = self._rng if self._strings.are_lines else Random(self._form), self._style  # a form's cells match
         has_small_print, has_bolts, has_bands, has_picture = (
             rng.random() < chance for chance in (style.small_print, style.bolts, style.bands, style.pictures)
         )
@@ -132,24 +134,24 @@ class Typesetter:
         left = bands[0] + (width - sum(bands) - length) / 2
         place = Box(left, top, left + length, top + 1)
 
-        ground = self._ground()
-        ink, emblems = self._ink(ground), tuple(line.fitted(place).emblems)
+        ground = self._ground(rng)
+        ink, emblems = self._ink(rng, ground), tuple(line.fitted(place).emblems)
         extras = has_bolts, has_small_print, has_picture
         panel = Panel(width, height, place, ground, ink, rng.getrandbits(48), bands, emblems, *extras)
         bounds, unit = _centred(width, height), max(width, height)
         corners = (start + edge / unit for start, edge in zip(bounds[:2] * 2, place, strict=True))
         return Lettering(panel, bounds, tuple(line.fitted(Box(*corners)).letters), (ink,))
 
-    def _ground(self) -> Colour:
+    def _ground(self, rng: Random) -> Colour:
         if self._style.ground:
             return bgr_of(self._style.ground)
-        ground = paper_colour(self._rng) if self._rng.random() < 0.7 else printed_colour(self._rng)
+        ground = paper_colour(rng) if rng.random() < 0.7 else printed_colour(rng)
         if self._style.ink and not _is_legible(bgr_of(self._style.ink), ground):
-            return _standing_out(self._rng, bgr_of(self._style.ink))
+            return _standing_out(rng, bgr_of(self._style.ink))
         return ground
 
-    def _ink(self, ground: Colour) -> Colour:
-        return bgr_of(self._style.ink) if self._style.ink else _standing_out(self._rng, ground)
+    def _ink(self, rng: Random, ground: Colour) -> Colour:
+        return bgr_of(self._style.ink) if self._style.ink else _standing_out(rng, ground)
 
 
 def _standing_out(rng: Random, other: Colour) -> Colour:

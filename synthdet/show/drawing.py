@@ -28,6 +28,7 @@ class Mark(NamedTuple):
     """RGB."""
     below: bool = False
     """Put the caption under the box, clear of another on the same object."""
+    font: cv2.FontFace = _FONT
 
 
 def class_colour(number: int) -> tuple[int, ...]:
@@ -51,7 +52,7 @@ def marked(picture: Image.Image, marks: Iterable[Mark], side: int | None = None)
         cv2.rectangle(pixels, (left - 1, top - 1), (right, bottom), mark.colour, stroke)
     for box, mark in scaled:
         foot = box.bottom + round(1.2 * letters) if mark.below else box.top - 1
-        _caption(pixels, mark.caption, box.left - 1, foot, letters, mark.colour)
+        _caption(pixels, mark, box.left - 1, foot, letters)
     return Image.fromarray(pixels)
 
 
@@ -73,8 +74,9 @@ def save_signed(picture: Image.Image, file: Path) -> None:
     picture.save(file, quality=90, subsampling=0, comment=SIGNATURE, pnginfo=note)
 
 
-def _caption(pixels: Pixels, text: str, x: int, y: int, size: int, colour: tuple[int, ...]) -> None:
-    width, height = cv2.getTextSize((0, 0), text, (0, 0), _FONT, size, 500)[2] + 5, round(1.2 * size)
+def _caption(pixels: Pixels, mark: Mark, x: int, y: int, size: int) -> None:
+    text, colour = mark.caption, mark.colour
+    width, height = cv2.getTextSize((0, 0), text, (0, 0), mark.font, size, 500)[2] + 5, round(1.2 * size)
     x, y = max(0, min(x, pixels.shape[1] - width)), max(0, min(y, pixels.shape[0]) - height)
     cv2.rectangle(pixels, (x, y, width, height), colour, cv2.FILLED)
-    cv2.putText(pixels, text, (x + 2, y + round(0.92 * size)), (0, 0, 0), _FONT, size, 500)
+    cv2.putText(pixels, text, (x + 2, y + round(0.92 * size)), (0, 0, 0), mark.font, size, 500)

@@ -1,10 +1,13 @@
 """`preview`: a recipe's first images on one sheet."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Unpack
 
+import cv2
 from PIL import Image
 
+from synthdet.annotations import Box
 from synthdet.compose.generator import Generator
 from synthdet.errors import a_few, notice
 from synthdet.files import StrPath, check_replaceable
@@ -25,15 +28,26 @@ def preview(
     file = Path(out)
     check_replaceable(file)
     generator = Generator(recipe=load_recipe(config, sprites, **options))
-    numbers = {name: number for number, name in enumerate(generator.classes)}
-    captions = {name: drawable(name, number) for name, number in numbers.items()}
+    styles = {name: _style(generator, name, number) for number, name in enumerate(generator.classes)}
     tiles = []
-    for index in range(min(IMAGES, generator.recipe.count or IMAGES)):
-        sample = generator[index]
-        objects = sample.annotation.objects
-        marks = [Mark(box, captions[label], class_colour(numbers[label])) for label, box, *_ in objects]
+    for sample in generator.samples(range(min(IMAGES, generator.recipe.count or IMAGES))):
+        marks = [styles[each.label]._replace(box=each.box, below=bool(each.text)) for each in sample.annotation.objects]
         tiles.append(marked(Image.fromarray(sample.pixels), marks, TILE))
     save_signed(contact_sheet(tiles), file)
-    if renamed := [f"{caption} is {name}" for name, caption in captions.items() if caption != name]:
+    if renamed := [f"{style.caption} is {name}" for name, style in styles.items() if style.caption != name]:
         notice(f"The sheet's font lacks some letters, so {a_few(renamed, 40)}.")
     return file
+
+
+def _style(generator: Generator, name: str, number: int) -> Mark:
+    """A character that the sheet's font lacks is captioned in a font that it is drawn in."""
+    mark, case = Mark(Box(0, 0, 0, 0), drawable(name, number), class_colour(number)), generator.catalog.typecase
+    fonts = case.fonts_with.get(name, []) if case and mark.caption != name else []
+    face = next(filter(None, map(_face, filter(None, fonts))), None)
+    return mark._replace(caption=name, font=face) if face else mark
+
+
+@lru_cache(8)
+def _face(font: Path) -> cv2.FontFace | None:
+    face = cv2.FontFace()
+    return face if face.set(str(font)) else None

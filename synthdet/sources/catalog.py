@@ -44,6 +44,11 @@ class Catalog:
         blanks = pictures_in(recipe.templates, "templates") if recipe.templates else []
         self._files += [(file, recipe.text.label) for file in blanks]
         self.typecase = Typecase(recipe) if recipe.is_text else None
+        self.has_single_characters = bool(self.typecase and not self.typecase.strings.are_lines)
+        self.has_loose_characters = self.has_single_characters or (
+            recipe.is_text and recipe.text.panels not in (None, 1)
+        )
+        """If so, stray words would be objects without labels."""
         labels = self.typecase.classes if self.typecase else [label for _, label in self._files if label is not None]
         if not labels:
             raise SynthdetError("Every sprite is also a distractor or a background. Give each its own folder.")
@@ -67,11 +72,6 @@ class Catalog:
         self.blanks = range(len(self.sprites), len(self.sprites) + len(self._blanks))
         self.sprites += [sprite for sprite, _ in self._blanks]
         self.templates = {number: blank_of(self.sprites[number], self.pixels(number)) for number in templates}
-
-    @property
-    def has_loose_characters(self) -> bool:
-        """If so, stray words would be objects without labels."""
-        return bool(self.typecase and not (self.typecase.strings.are_lines and self._recipe.text.panels in (None, 1)))
 
     def pixels(self, sprite: int) -> Pixels:
         """Premultiplied BGRA."""

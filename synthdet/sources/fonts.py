@@ -74,10 +74,16 @@ def _installed(characters: Sequence[str]) -> dict[Font, frozenset[str]]:
             held = _held(font, characters)
         except SynthdetError:
             continue
-        if not held.isdisjoint(wanting):
+        if not held.isdisjoint(wanting) and not _is_inverted(font):
             found[font] = held
             fonts_with.update(held)
     return found
+
+
+def _is_inverted(font: Font) -> bool:
+    """Its letters are holes in blocks, as on keys."""
+    letter = bytes(opened(font, 24).getmask("Y"))
+    return sum(letter) > 140 * len(letter)
 
 
 def _files_in(folder: Path) -> list[Path]:

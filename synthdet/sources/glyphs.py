@@ -38,9 +38,14 @@ def glyph_of(font: Font, character: str, weight: float, size: int) -> Glyph:
     capital = -opened(font, size).getbbox("H", anchor="ls")[1]
     capital = capital if 0.4 * size < capital < size else 0.72 * size
     top, bottom, width = box.top / capital, box.bottom / capital, alpha.shape[1] / alpha.shape[0] * box.height / capital
-    if unicodedata.east_asian_width(character) == "W":  # these fill the whole line: bring them level with capitals
+    if is_ideograph(character):  # these fill the whole line: bring them level with capitals
         top, bottom, width = 0.8 * (top - 0.12), 0.8 * (bottom - 0.12), 0.8 * width
     return Glyph(alpha, top, bottom, width)
+
+
+def is_ideograph(character: str) -> bool:
+    """Or a kana or a Hangul syllable, which are set alike."""
+    return unicodedata.east_asian_width(character) == "W"
 
 
 def _ink(font: Font, character: str, stroke: float, size: int) -> tuple[Pixels, Box[int]]:

@@ -133,6 +133,13 @@ def test_a_format_1_dataset_and_its_recipe_still_open():
     assert generate(out="again", config="old/recipe.yaml").images == len(entries)
 
 
+def test_a_format_2_dataset_and_its_recipe_still_open():
+    folder = shutil.copytree(Path(__file__).parents[1] / "format-2", "old")
+    rows = (synthdet.to_crops(folder, lines=True).folder / "labels.tsv").read_text().splitlines()
+    assert [row.split("\t")[1] for row in rows] == ["A1", "A1"]
+    assert generate(out="again", config="old/recipe.yaml").classes == ("1", "A", "plate")
+
+
 def test_a_finished_format_1_dataset_is_left_as_it_is(caplog):
     folder = Path(shutil.copytree(Path(__file__).parents[1] / "format-1", "old"))
     synthdet.to_yolo(folder)

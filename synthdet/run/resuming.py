@@ -1,0 +1,77 @@
+"""What to keep, make again or refuse, in whatever state an earlier run left the folder."""
+
+from dataclasses import replace
+
+from synthdet.errors import SynthdetError, a_few, bullets
+from synthdet.files import replacing
+from synthdet.recipe import Recipe, load_recipe, recipe_text
+from synthdet.run.manifest import Manifest, settings_of
+from synthdet.run.store import Store, ranges_between
+
+
+def refuse_strangers(store: Store, wanted: Manifest) -> None:
+    """Files that are in the way and are not ours stay, even with --overwrite."""
+    if store.root.exists() and not store.root.is_dir():
+        raise SynthdetError(f"{store.root} is a file. Give --out a folder.")
+    old = store.read_manifest()
+    strangers = [] if old else [str(file) for file in (store.recipe_file, store.listing) if file.exists()]
+    ours = old.count if old and old.recipe["format"] == wanted.recipe["format"] else 0
+    if store.images.exists():
+        strangers += [*store.images_among(wanted, range(ours, wanted.count)), *store.corrections]
+    if strangers:
+        raise SynthdetError(f"synthdet did not write {a_few(strangers)}. Move that, or choose another --out.")
+
+
+def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> tuple[list[range], bool]:
+    """The ranges to make, and whether the images that are there must go first. This changes nothing."""
+    saved = _saved_recipe(store, overwrite)
+    if not old:
+        return store.missing(wanted), False
+    if overwrite and old.listing:
+        return ranges_between(0, wanted.count), True
+    missing = store.missing(replace(old, count=max(old.count, wanted.count)))
+    conflicts = old.conflicts(wanted, is_whole=not missing)
+    conflicts += ["annotations.json has been edited"] * store.is_edited(old)
+    if conflicts and overwrite:
+        return ranges_between(0, wanted.count), True
+    if conflicts:
+        differences = bullets(f"{store.root} holds a different dataset:", conflicts)
+        raise SynthdetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
+    if not overwrite and saved and settings_of(saved) != wanted.recipe:
+        raise SynthdetError(
+            f"{store.recipe_file} has been edited, and this run would undo that. "
+            f"To use it, add --config {store.recipe_file} --overwrite; to drop the edits, delete it."
+        )
+    return missing, False
+
+
+def begin(
+    store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, is_replaced: bool, missing: list[range]
+) -> Manifest:
+    """Make the folder an unfinished run of `wanted`. Stopped at any line, it is an unfinished run of something."""
+    if old:
+        store.write_manifest(replace(old, listing=None, totals=None))
+        store.listing.unlink(missing_ok=True)
+        store.clear(old, [*store.shards(), range(old.count)] if is_replaced else missing)
+    if old and not (is_replaced or missing):
+        wanted = replace(wanted, versions=old.versions)
+    if _saved_recipe(store, overwrite=True) != recipe:  # it goes first, or after a kill it would pass for an edit
+        store.recipe_file.unlink(missing_ok=True)
+    store.write_manifest(wanted)
+    save_recipe(store, recipe)
+    return wanted
+
+
+def save_recipe(store: Store, recipe: Recipe) -> None:
+    if _saved_recipe(store, overwrite=True) != recipe:
+        with replacing(store.recipe_file, store.private) as stream:
+            stream.write(recipe_text(recipe))
+
+
+def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
+    try:
+        return load_recipe(store.recipe_file)
+    except SynthdetError:
+        if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
+            raise
+        return None

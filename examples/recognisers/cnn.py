@@ -96,6 +96,17 @@ def shrunk(bgr):
     return cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
 
 
+def lesson(sample, alphabet):
+    """The image, its text, and what each column should say: the character centred on it, or the blank."""
+    carrier, *letters = sample.annotation.objects
+    columns = np.full(STEPS, len(alphabet))
+    for letter in letters:
+        middle = letter.box.centre[0] / sample.annotation.width * STEPS
+        columns[max(round(middle) - 1, 0) : round(middle) + 1] = -100  # too near to call; torch passes over these
+        columns[int(middle)] = alphabet.index(letter.label)
+    return shrunk(sample.bgr), carrier.text, columns
+
+
 def batch_of(images):
     return torch.from_numpy(np.array(images)).float()[:, None]
 
@@ -132,14 +143,18 @@ def train(generator, minutes, length=None):
     memory, rng, started, step = [], random.Random(0), monotonic(), 0
     while (progress := (monotonic() - started) / (60 * minutes)) < 1:
         samples = generator.samples(range(step * FRESH, (step + 1) * FRESH))
-        fresh = [(shrunk(each.bgr), each.annotation.objects[0].text) for each in samples if each.annotation.objects]
-        if length and any(len(text) != length for _, text in fresh):
+        fresh = [lesson(each, alphabet) for each in samples if each.annotation.objects]
+        if length and any(len(text) != length for _, text, _ in fresh):
             raise SystemExit(f"The recipe gives lines that do not have {length} characters.")
         memory[(step * FRESH) % MEMORY : (step * FRESH) % MEMORY + len(fresh)] = fresh
-        images, texts = zip(*fresh, *rng.choices(memory, k=REPLAYED), strict=True)
+        images, texts, columns = zip(*fresh, *rng.choices(memory, k=REPLAYED), strict=True)
         step += 1
         optimiser.param_groups[0]["lr"] = 0.003 * min(step / 50, 1) * (1 + math.cos(math.pi * progress)) / 2
-        loss = reader.loss(reader(weathered(wobbled(batch_of(images)))), texts)
+        scores = reader(weathered(wobbled(batch_of(images))))
+        loss = reader.loss(scores, texts)
+        if not length:  # CTC takes long to find where the characters are, and the boxes tell it
+            hint = functional.cross_entropy(scores.transpose(1, 2), torch.from_numpy(np.array(columns)))
+            loss = loss + 4 * (1 - progress) * hint
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(reader.parameters(), 2)

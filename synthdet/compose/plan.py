@@ -22,7 +22,7 @@ from synthdet.sources.catalog import Catalog
 PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
-OWN_SCENERY, MOST_SHARING = 512, 8  # images
+OWN_SCENERY, SHARING = 2048, 8  # images
 
 
 class Planner:
@@ -66,8 +66,8 @@ class Planner:
         return min(self._recipe.size) * min(1 / 320, self._recipe.object_size[0] / 16)
 
     def _scenery(self, index: int, attempt: int) -> Scenery:
-        """The first images have one each, as a small dataset needs the variety. Then 2, 4 and at last 8 share one."""
-        sharing = min(2 ** (index // OWN_SCENERY).bit_length(), MOST_SHARING) if self._shares_scenery else 1
+        """The first images have one each, as a small dataset needs the variety. Later, neighbours share one."""
+        sharing = SHARING if self._shares_scenery and index >= OWN_SCENERY else 1
         key = index - index % sharing, attempt
         if scenery := self._latest.get(key):
             return scenery

@@ -162,8 +162,8 @@ def test_a_disk_that_is_too_small_is_refused_before_anything_changes(sprites, da
 
 def test_later_images_share_scenery_yet_depend_only_on_their_index():
     generator = synthdet.Generator(recipe=synthdet.load_recipe("photo", **SMALL))
-    together = [sample.bgr for sample in generator.samples(range(2000, 2012))]
-    assert all(np.array_equal(generator[2000 + n].bgr, together[n]) for n in (11, 0, 9, 3))
+    together = [sample.bgr for sample in generator.samples(range(4000, 4012))]
+    assert all(np.array_equal(generator[4000 + n].bgr, together[n]) for n in (11, 0, 9, 3))
     assert len({pixels.tobytes() for pixels in together}) == 12
 
 

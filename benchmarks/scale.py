@@ -11,12 +11,16 @@ SMALL = f"--size 64x64 --objects 1:3 --object-size 0.2:0.4 --workers {WORKERS}"
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[10_000, 100_000])
-    counts, figures = parser.parse_args().counts, {}
+    parser.add_argument("--also", nargs="+", default=[], choices=["to-voc", "to-crops"])
+    arguments, figures = parser.parse_args(), {}
+    counts, more = arguments.counts, arguments.also
     for count in counts:
         with tempfile.TemporaryDirectory() as out:
             generate = "generate", "--out", out, "--count", count, *SMALL.split()
             commands = {"generate": generate, "generate again": generate}
-            commands |= {name: (name.split()[0], out) for name in ("to-yolo", "to-yolo again", "to-coco", "report")}
+            commands |= {
+                name: (name.split()[0], out) for name in ("to-yolo", "to-yolo again", "to-coco", "report", *more)
+            }
             for name, command in commands.items():
                 seconds, megabytes = time_command(*command)
                 first = figures.setdefault(name, (seconds, megabytes))

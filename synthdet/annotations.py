@@ -45,6 +45,9 @@ class Box(NamedTuple, Generic[Number]):
     def overlaps(self, other: Box[float]) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 
+    def holds(self, other: Box[float]) -> bool:
+        return self[0] <= other[0] and self[1] <= other[1] and other[2] <= self[2] and other[3] <= self[3]
+
     def clipped(self, to: Box[Number]) -> Box[Number]:
         """The part inside `to`; it has no area if there is none."""
         left, top = max(self[0], to[0]), max(self[1], to[1])

@@ -81,9 +81,13 @@ def is_empty(folder: Path) -> bool:
         return next(entries, None) is None
 
 
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+
+
 def check_room(folder: Path, size: float, files: int) -> None:
     """Refuse a job whose estimate is clearly more than the disk has left."""
-    place = next(each for each in (folder.resolve(), *folder.resolve().parents) if each.exists())
+    place = nearest_existing(folder)
     mend = "Free some space, make fewer images, or choose another disk with --out."
     usage = shutil.disk_usage(place)
     if usage.total and SURELY * size > usage.free:

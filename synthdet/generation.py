@@ -1,8 +1,9 @@
 """`generate`: from a recipe to a finished dataset folder."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from statistics import mean
 from typing import Unpack
@@ -19,8 +20,8 @@ from synthdet.formats.exporting import name_stale_exports
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers
-from synthdet.run.manifest import Manifest, Totals
-from synthdet.run.resuming import begin, refuse_strangers, save_recipe, to_make
+from synthdet.run.manifest import Manifest, add_to, no_totals
+from synthdet.run.resuming import Work, begin, refuse_strangers, save_recipe, to_make
 from synthdet.run.store import Store
 
 DEFAULT_PER_CLASS = 20
@@ -68,63 +69,70 @@ def generate(
         raise SynthdetError(f"{store.root} holds the source pictures. Give --out a folder of its own.")
     refuse_strangers(store, wanted)
 
+    if (case := generator.catalog.typecase) and not recipe.fonts and None not in case.fonts:
+        recipe = load_recipe(recipe, fonts=list(filter(None, case.fonts)))  # so that installing a font changes nothing
+
     with sole_writer(store.private):
-        manifest = old = store.read_manifest()
-        missing, is_replaced = to_make(store, old, wanted, overwrite)
-        _check_room(store, generator, sum(map(len, missing)), is_replaced)
-        if missing or not (manifest and manifest.listing and store.listing.exists()):
-            remote = cluster and cluster_workers(cluster, recipe, wanted, store)
-            with remote or local_workers(generator, store, missing, workers) as team:
-                manifest = _finish(store, begin(store, old, wanted, recipe, is_replaced, missing), missing, team)
-        save_recipe(store, recipe)  # the sources may have moved
+        store.sweep()
+        old = store.read_manifest()
+        work = to_make(store, old, wanted, overwrite)
+        _check_room(store, generator, work)
+        if old and old.listing and store.listing.exists() and not work.ranges:
+            manifest = old
+            save_recipe(store, recipe)  # the sources may have moved
+        else:
+            with _team(generator, store, wanted, work, workers, cluster) as team:
+                manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
 
     name_stale_exports(store.root, generated_fingerprint(manifest))
     if old and old.listing and old != manifest:
         notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
-    if not (totals := manifest.totals):
-        deque(_tallied(store.annotations(), totals := _no_totals()), 0)
-    if absent := [name for name in generator.classes if not totals["labels"].get(name)]:
+    totals = manifest.totals or reduce(add_to, store.annotations(), no_totals())
+    if totals["left_out"] and not totals["labels"]:
+        raise SynthdetError(
+            f"No object in {store.root} has a label: each was too large for the canvas, or too faint to see. "
+            "Use a larger --size, or change the fixed colours (background.colour, text.ink), and add --overwrite."
+        )
+    if absent := [name for name in generator.classes if name not in totals["labels"]]:
         cause = "the strings hold them" if recipe.is_text else "they stand out from the background"
         notice(f"No image shows {a_few(absent)}. Make more images, or check that {cause}.")
     counts = sum(totals["labels"].values()), totals["shrunk"], totals["left_out"]
-    return Generated(store.root, recipe, generator.classes, wanted.count, sum(map(len, missing)), *counts)
+    return Generated(store.root, recipe, generator.classes, wanted.count, work.images, *counts)
 
 
-def _check_room(store: Store, generator: Generator, images: int, is_replaced: bool) -> None:
-    if images > IMAGES_WORTH_CHECKING:
-        # Labels are written twice: in a shard, and in annotations.json.
-        sizes = [
-            len(encoded(sample, generator.recipe)) + BLOCK / 2 + 2 * len(sample.annotation.to_json())
-            for sample in generator.samples(range(8))
-        ]
-        check_room(store.root, images * mean(sizes) - is_replaced * store.image_bytes(), 0 if is_replaced else images)
+def _check_room(store: Store, generator: Generator, work: Work) -> None:
+    if work.images <= IMAGES_WORTH_CHECKING:
+        return
+    # Labels are written twice: in a shard, and in annotations.json.
+    each = mean(
+        len(encoded(sample, generator.recipe)) + BLOCK / 2 + 2 * len(sample.annotation.to_json())
+        for sample in generator.samples(range(8))
+    )
+    freed_bytes, freed_files = (store.image_bytes(), sum(map(len, store.shards()))) if work.replaces else (0, 0)
+    check_room(store.root, work.images * each - freed_bytes, work.images - freed_files)
 
 
-def _finish(store: Store, manifest: Manifest, missing: list[range], team: Workers) -> Manifest:
-    """Make the missing ranges, and write annotations.json while they come in."""
-    done, made, totals = store.shards(), team.make(missing), _no_totals()
+def _team(
+    generator: Generator, store: Store, wanted: Manifest, work: Work, workers: int | None, cluster: str | None
+) -> AbstractContextManager[Workers]:
+    if cluster:
+        return cluster_workers(cluster, generator.recipe, wanted, store)
+    return local_workers(generator, store, work.ranges, workers)
+
+
+def _finish(store: Store, manifest: Manifest, work: Work, team: Workers) -> Manifest:
+    """Make the ranges, and write annotations.json while they come in."""
+    done, made, totals = store.shards(), team.make(work.ranges), no_totals()
 
     def annotations() -> Iterator[Annotation]:
-        for indices in sorted([*done, *missing], key=lambda indices: indices.start):
-            yield from store.read_shard(done.get(indices) or next(made))
+        for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):
+            for annotation in store.read_shard(done.get(indices) or next(made)):
+                add_to(totals, annotation)
+                yield annotation
 
     with replacing(store.listing, store.private) as stream:
-        progress = tqdm(annotations(), total=manifest.count, unit="image", disable=None)
-        write_createml(_tallied(progress, totals), stream)
+        write_createml(tqdm(annotations(), total=manifest.count, unit="image", disable=None), stream)
     store.sweep()
     manifest = replace(manifest, listing=digest(store.listing), totals=totals)
     store.write_manifest(manifest)
     return manifest
-
-
-def _no_totals() -> Totals:
-    return Totals(labels={}, shrunk=0, left_out=0)
-
-
-def _tallied(annotations: Iterable[Annotation], totals: Totals) -> Iterator[Annotation]:
-    for annotation in annotations:
-        for each in annotation.objects:
-            totals["labels"][each.label] = totals["labels"].get(each.label, 0) + 1
-        totals["shrunk"] += annotation.shrunk
-        totals["left_out"] += annotation.left_out
-        yield annotation

@@ -15,7 +15,7 @@ from synthdet.errors import UsageError
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 Sprites = Annotated[
     str | None,
-    Argument(metavar="[SPRITES]", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
+    Argument(metavar="SPRITES", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
 ]
 
 
@@ -148,7 +148,7 @@ def train(
     folder = training.reclaim(folder)
     options, keys = training.given() | reading.given(), recipe.given()
     if stream and not training.resume:
-        with _if_interrupted(f"Carry on with: synthdet train {summaries.typed(out or Path('stream'))} --resume"):
+        with _if_interrupted("Run the same command, with --resume if training had begun."):
             made = synthdet.train_stream(folder, out or "stream", overwrite=overwrite, **keys, **options)
         echo(summaries.trained(made))
     elif stream:

@@ -18,6 +18,7 @@ Train = Annotated[bool, Option("--train", help="Then train a detector, as `synth
 Imgsz = Annotated[int | None, Option(metavar="N", min=32, help="The size in pixels at which the model sees images.")]
 Device = Annotated[str | None, Option(metavar="NAME", help="cpu, mps, or a GPU's number.")]
 Classes = Annotated[Path | None, Option(metavar="FILE", help="Names for YOLO labels, one a line.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any recipe key; repeatable.")]
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
@@ -36,9 +37,7 @@ class Recipe(Group):
     per_class: Annotated[int | None, _option("N", "Make N images for each class.  [default: 20]")] = None
     count: Annotated[int | None, _option("N", "Make N images in all.")] = None
     config: Annotated[str | None, _option("PRESET|FILE", "plain (default), photo, screen, glyphs or plates.")] = None
-    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any recipe key; repeatable.")] = (
-        None
-    )
+    settings: Settings = None
     seed: Annotated[int | None, _option("N", "Another seed gives other images.")] = None
     size: Annotated[str | None, _option("WxH", "The canvas, such as 1024x800.")] = None
     objects: Annotated[str | None, _option("MIN:MAX", "Objects in an image.")] = None
@@ -74,7 +73,7 @@ class Exporting(Group):
 
 @dataclass
 class Training(Group):
-    arguments: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="For Ultralytics.")] = None
+    arguments: Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help="For Ultralytics.")] = None
     model: Annotated[str | None, _option("NAME|FILE", "Weights, or a .yaml for none.  [default: yolo11n.pt]")] = None
     epochs: Annotated[int | None, _option("N", "Passes over the training images.  [default: 50]", min=1)] = None
     imgsz: Imgsz = None

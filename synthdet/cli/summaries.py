@@ -36,11 +36,9 @@ def generated(made: Generated, suggest_next: bool) -> str:
     contents = f"{counted(made.objects, 'object')} of {counted(len(made.classes), 'class')}"
     already = f" ({kept:,} were there already)" if kept else ""
     lines = [f"{counted(made.images, 'image')} with {contents} in {made.folder / 'createml'}{already}."]
-    if made.shrunk or made.left_out:
-        lines.append(
-            f"{counted(made.shrunk, 'object')} shrunk to fit, and {made.left_out:,} left out for lack of room or "
-            "contrast. A lower --objects or --object-size makes room."
-        )
+    losses = {"shrunk to fit": made.shrunk, "left out for lack of room or contrast": made.left_out}
+    if said := [f"{counted(number, 'object')} {how}" for how, number in losses.items() if number]:
+        lines.append(f"{', and '.join(said)}. A lower --objects or --object-size makes room.")
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
         lines.append(FLAT_TEXT_ADVICE if made.recipe.is_text else FLAT_ADVICE)
     if suggest_next:

@@ -11,7 +11,16 @@ import numpy as np
 from synthdet.arrays import Pixels
 from synthdet.compose.chance import scale_between
 from synthdet.compose.clutter import draw_panels, draw_shape, draw_text
-from synthdet.compose.textures import Colour, filled, gradient, grey_window, natural_colour, paper_colour, texture
+from synthdet.compose.textures import (
+    Colour,
+    bgr_of,
+    filled,
+    gradient,
+    grey_window,
+    natural_colour,
+    paper_colour,
+    texture,
+)
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
@@ -30,12 +39,12 @@ class Backdrop:
     @classmethod
     def sample(cls, rng: Random, recipe: Recipe, catalog: Catalog) -> Self:
         settings, photos = recipe.background, len(catalog.photos)
-        red, green, blue = bytes.fromhex(settings.colour[1:]) if settings.colour else rng.randbytes(3)
+        colour = bgr_of(settings.colour or f"#{rng.randbytes(3).hex()}")
         photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
         shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text) * (not catalog.has_loose_characters)
         if photo is not None:  # a photo brings clutter of its own
             shapes, text = shapes // 3, text // 2
-        return cls(settings.kind, (blue, green, red), photo, shapes, text, rng.getrandbits(48))
+        return cls(settings.kind, colour, photo, shapes, text, rng.getrandbits(48))
 
     @property
     def is_flat(self) -> bool:

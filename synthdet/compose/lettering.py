@@ -45,6 +45,8 @@ class Lettering(NamedTuple):
     """In reading order."""
     inks: tuple[Colour, ...]
     """The one that stands out most from the background is used."""
+    height: float
+    """Of the line, in sprite units."""
 
     @property
     def hull(self) -> Floats:
@@ -54,7 +56,7 @@ class Lettering(NamedTuple):
     def grain(self) -> float:
         """The size of its finest detail, in sprite units."""
         is_dense = any(is_ideograph(letter.character) for letter in self.letters)
-        return max(letter.box.height for letter in self.letters) / (50 if is_dense else 26)
+        return self.height / (50 if is_dense else 26)
 
     @property
     def text(self) -> str:

@@ -88,10 +88,8 @@ class Pile:
         if any(isinstance(below.placement.sprite, Lettering) for below in touched):
             return False
         remains = []
-        if piece.placement.label is not None and window.clipped(self._frame) != window:
-            if (writing := piece.writing and piece.writing.moved(*window[:2])) and writing.clipped(
-                self._frame
-            ) != writing:
+        if piece.placement.label is not None and not self._frame.holds(window):
+            if piece.writing and not self._frame.holds(piece.writing.moved(window.left, window.top)):
                 return False
             remains.append((piece, in_frame(piece.mask, window, self._frame)))
         for below in touched:

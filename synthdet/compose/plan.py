@@ -14,13 +14,14 @@ from synthdet.compose.lettering import Lettering
 from synthdet.compose.markings import Markings
 from synthdet.compose.negatives import add_negatives, scatter_decoys
 from synthdet.compose.pile import Piece, Pile
-from synthdet.compose.scene import Placement, Scene, Scenery
+from synthdet.compose.scene import Placement, Scene, Scenery, View
 from synthdet.compose.typesetter import Typesetter
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
 PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
+LEGIBLE_GRAIN = 0.3  # pixels: a line 8 high, or 15 for Chinese
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
 OWN_SCENERY, SHARING = 2048, 8  # images
 
@@ -49,15 +50,17 @@ class Planner:
             placements = tuple([self._dressed(each, rng) for each in placements])
         camera = sample_effects(self._camera, stream(seed, "camera", index)) if self._camera else ()
 
-        scenery, view = self._scenery(index, attempt), Box(0, 0, *recipe.size)
-        if scenery.size != recipe.size:
-            rng = stream(seed, "view", index)
-            view = view.moved(
-                *(rng.randint(0, far - near) for far, near in zip(scenery.size, recipe.size, strict=True))
-            )
+        scenery = self._scenery(index, attempt)
+        return Scene(scenery, self._view(scenery, index), placements, camera, self._grain(placements), shrunk, left_out)
+
+    def _view(self, scenery: Scenery, index: int) -> View | None:
+        if scenery.size == self._recipe.size:
+            return None
+        rng, (width, height) = stream(self._recipe.seed, "view", index), self._recipe.size
+        x, y = rng.randint(0, scenery.size[0] - width), rng.randint(0, scenery.size[1] - height)
         # Made-up scenery has no right way up, and turned over it is new to a detector.
-        flip = (None, 0, 1, -1)[index % 4] if scenery.size != recipe.size and scenery.backdrop.can_flip else None
-        return Scene(scenery, view, flip, placements, camera, self._grain(placements), shrunk, left_out)
+        flip = (None, 0, 1, -1)[index % 4] if scenery.backdrop.can_flip else None
+        return View(Box(x, y, x + width, y + height), flip)
 
     def _grain(self, placements: tuple[Placement, ...]) -> float:
         if self._catalog.typecase:
@@ -67,12 +70,12 @@ class Planner:
 
     def _scenery(self, index: int, attempt: int) -> Scenery:
         """The first images have one each, as a small dataset needs the variety. Later, neighbours share one."""
-        sharing = SHARING if self._shares_scenery and index >= OWN_SCENERY else 1
-        key = index - index % sharing, attempt
+        is_shared = self._shares_scenery and index >= OWN_SCENERY
+        key = index - index % SHARING if is_shared else index, attempt
         if scenery := self._latest.get(key):
             return scenery
         recipe, rng = self._recipe, stream(self._recipe.seed, "background", *key)
-        width, height = (side + side // 8 * (sharing > 1) for side in recipe.size)
+        width, height = (side + side // 8 if is_shared else side for side in recipe.size)
         backdrop = Backdrop.sample(rng, recipe, self._catalog)
         decoys = scatter_decoys(recipe, self._catalog, rng, width, height)
         scenery = Scenery((width, height), backdrop, tuple([self._dressed(each, rng) for each in decoys]))
@@ -114,6 +117,9 @@ class Planner:
             size = wished = 1000 * layout.fit(trial.width, trial.height)
         placed = [piece.window for piece in pile.pieces]
         smallest = max(SMALLEST, self._recipe.object_size[0] * min(self._recipe.size) / 2) if placed else 0.1
+        if isinstance(sprite, Lettering):  # a label on a character that nobody could read teaches only to guess
+            smallest = max(smallest, LEGIBLE_GRAIN / sprite.grain)
+            size = wished = max(size, smallest)
         while size == wished or size >= smallest:
             for _ in range(POSES):
                 piece = Piece(self._catalog, layout.pose().applied(self._catalog, sprite, size, rng, label))

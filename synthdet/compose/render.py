@@ -32,11 +32,11 @@ class Rendering(NamedTuple):
 
 def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
     frame, scenery = Box(0, 0, *recipe.size), scene.scenery
-    if scenery.size == recipe.size:
-        canvas = _draw_scenery(scenery, catalog)
+    if view := scene.view:
+        seen = _shared_scenery(scenery, catalog)[view.window.inside(frame)]
+        canvas = seen.copy() if view.flip is None else cv2.flip(seen, view.flip)
     else:
-        canvas = _shared_scenery(scenery, catalog)[scene.view.inside(frame)]
-        canvas = canvas.copy() if scene.flip is None else cv2.flip(canvas, scene.flip)
+        canvas = _draw_scenery(scenery, catalog)
     flat = scaling(level / 255 for level in scenery.backdrop.colour) if scenery.is_bare else None
     drawn_in: list[Box[int]] = []
     things: list[Drawn] = []

@@ -39,13 +39,17 @@ class Scenery(NamedTuple):
         return self.backdrop.is_bare and not self.decoys
 
 
+class View(NamedTuple):
+    window: Box[int]
+    flip: int | None
+    """As OpenCV codes it."""
+
+
 @dataclass(frozen=True)
 class Scene:
     scenery: Scenery
-    view: Box[int]
-    """The part of the scenery that this image shows."""
-    flip: int | None
-    """As OpenCV codes it."""
+    view: View | None
+    """None if the scenery is this image's own."""
     placements: tuple[Placement, ...]
     """From the bottom up."""
     camera: tuple[CameraEffect, ...] = ()

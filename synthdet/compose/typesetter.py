@@ -53,9 +53,8 @@ class Typesetter:
         line = self._line(string)
         width = line.width * rng.uniform(*self._style.width)
         bounds = _centred(width, 1)
-        return Lettering(
-            None, bounds, tuple(line.fitted(bounds).letters), (self._ink(rng, WHITE), self._ink(rng, BLACK))
-        )
+        inks = self._ink(rng, WHITE), self._ink(rng, BLACK)
+        return Lettering(None, bounds, tuple(line.fitted(bounds).letters), inks, bounds.height)
 
     def _grouped(self, string: str) -> str:
         """With breaks and an emblem, by the recipe's chances."""
@@ -77,18 +76,16 @@ class Typesetter:
         weight, gap, is_even = rng.choice(WEIGHTS), rng.uniform(0.06, 0.22), rng.random() < 0.6
         keys = {each: (font, each, weight, self._case.size) for each, font in self._fonts(string)}
         glyphs = {each: glyph_of(*key) for each, key in keys.items()}
-        top, bottom = (
-            min(-1, *(each.top for each in glyphs.values())),
-            max(0, *(each.bottom for each in glyphs.values())),
-        )
-        cell = sorted(each.width for each in glyphs.values())[len(glyphs) // 2] * is_even
+        top = min(-1, *(each.top for each in glyphs.values()))
+        bottom = max(0, *(each.bottom for each in glyphs.values()))
+        widths = sorted(each.width for each in glyphs.values())
+        cell = max(widths[len(widths) // 2], 0.6 * widths[-1])
         for character in string.strip():
             if glyph := glyphs.get(character):
-                is_labelled = self._strings.is_labelled(character)
-                width = (
-                    min(glyph.width, 1.15 * cell) if is_even and character.isascii() and is_labelled else glyph.width
-                )
-                room = max(width, cell * is_labelled * bool(len(string) - 1))
+                is_labelled, width, room = self._strings.is_labelled(character), glyph.width, glyph.width
+                if is_even and is_labelled and len(string) > 1:  # as on a plate: a cell each, and wide letters squeezed
+                    width = min(width, 1.15 * cell) if character.isascii() else width
+                    room = max(width, cell)
                 box = Box(x + (room - width) / 2, glyph.top, x + (room + width) / 2, glyph.bottom)
                 letters.append(Letter(character, keys[character], box, is_labelled))
             elif character == _EMBLEM:
@@ -114,7 +111,9 @@ class Typesetter:
         height = min(height, width / (least * line.width))
         width, (x, y) = min(width, most * line.width * height), area.centre
         letters = line.fitted(Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)).letters
-        return Lettering(sprite, self._catalog.sprites[sprite].bounds, tuple(letters), (self._ink(rng, ground),))
+        return Lettering(
+            sprite, self._catalog.sprites[sprite].bounds, tuple(letters), (self._ink(rng, ground),), height
+        )
 
     def _on_panel(self, line: Line, aspect: float | None) -> Lettering:
         rng, style = self._rng if self._strings.are_lines else Random(self._form), self._style  # a form's cells match
@@ -140,7 +139,7 @@ class Typesetter:
         panel = Panel(width, height, place, ground, ink, rng.getrandbits(48), bands, emblems, *extras)
         bounds, unit = _centred(width, height), max(width, height)
         corners = (start + edge / unit for start, edge in zip(bounds[:2] * 2, place, strict=True))
-        return Lettering(panel, bounds, tuple(line.fitted(Box(*corners)).letters), (ink,))
+        return Lettering(panel, bounds, tuple(line.fitted(Box(*corners)).letters), (ink,), 1 / unit)
 
     def _ground(self, rng: Random) -> Colour:
         if self._style.ground:

@@ -10,9 +10,10 @@ from synthdet.detector.lines import check_reads, text_of
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.real import check_outside, lay_out, matched
 from synthdet.detector.results import Scores
-from synthdet.detector.session import Backend, require, session, weights_file
+from synthdet.detector.session import Backend, session, weights_file
 from synthdet.detector.transcripts import TRUTH, TextScores, bare, read_truth, text_scores
 from synthdet.errors import SynthdetError
+from synthdet.extras import require
 from synthdet.files import StrPath
 from synthdet.formats.dataset import Dataset, Reading, open_dataset
 from synthdet.formats.target import Receipt, staged

@@ -5,8 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from synthdet.detector.session import require, session, weights_file
+from synthdet.detector.session import session, weights_file
 from synthdet.errors import SynthdetError, UsageError
+from synthdet.extras import require
 from synthdet.files import StrPath, unused
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}

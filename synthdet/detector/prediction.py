@@ -8,8 +8,9 @@ from pathlib import Path
 from synthdet.annotations import Annotation, Box, Object
 from synthdet.detector.lines import Text, check_reads, text_of
 from synthdet.detector.results import Detection
-from synthdet.detector.session import require, session, weights_file
+from synthdet.detector.session import session, weights_file
 from synthdet.errors import SynthdetError, UsageError
+from synthdet.extras import require
 from synthdet.files import StrPath
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import copy_image

@@ -9,36 +9,22 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
 from synthdet.errors import SynthdetError
+from synthdet.extras import require
 from synthdet.files import StrPath
 from synthdet.run.processes import child_processes, cores
 
 Backend = Callable[..., Any]
 """Calls a function of `backend` by name."""
 
-_EXTRAS = {
-    "train": ("ultralytics", "torch"),
-    "onnx": ("ultralytics", "torch", "onnx", "onnxruntime", "onnxslim"),
-    "coreml": ("ultralytics", "torch", "coremltools"),
-}
-
 
 def cache_folder() -> Path:
     return user_cache_path("synthdet", appauthor=False)
-
-
-def require(extra: str) -> None:
-    if not all(map(find_spec, _EXTRAS[extra])):
-        raise SynthdetError(
-            f"This needs the `{extra}` extra, synthdet[{extra}]. In synthdet's source folder, run: "
-            f'pip install ".[{extra}]"'
-        )
 
 
 def weights_file(model: StrPath) -> Path:

@@ -11,9 +11,10 @@ from typing import Any, Unpack
 from synthdet.detector.evaluation import Evaluation, score
 from synthdet.detector.real import lay_out, matched
 from synthdet.detector.results import Scores
-from synthdet.detector.session import require, session
+from synthdet.detector.session import session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
 from synthdet.errors import SynthdetError, UsageError, counted, notice
+from synthdet.extras import require
 from synthdet.files import DATASET_MARK, StrPath, is_empty, replacing, sole_writer, unused
 from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
@@ -72,9 +73,9 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
         _warn_if_tiny(dataset, arguments["imgsz"])
         run = run or unused(dataset.root / "runs" / arguments.get("name", "train"))
         with sole_writer(run / DATASET_MARK):
-            _note_beginning(run, dataset, options | {"model": setup.model})
             fresh = options.get("fresh_images")
             data = _stream_data(run, dataset, export, fresh) if fresh else _training_data(run, dataset, export, mix)
+            _note_beginning(run, dataset, options | {"model": setup.model})
             last = run.resolve() / "weights" / "last.pt"
             arguments |= {
                 "data": str(data.resolve()),
@@ -110,8 +111,6 @@ def _bring_up_to_date(dataset: Dataset, export: Path, task: Task) -> None:
     if not (receipt and (receipt.kind, receipt.fingerprint) == ("yolo", dataset.fingerprint)):
         notice(f"Converting to YOLO in {export}.")
         write_yolo(dataset, export, receipt.options.get("shares") if receipt else None, task)
-    if is_empty(export / "valid" / "images"):
-        raise SynthdetError(f"{export} has no validation images, which training needs. Add images to the dataset.")
 
 
 def _defaults(dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:
@@ -145,6 +144,8 @@ def _warn_if_tiny(dataset: Dataset, imgsz: int) -> None:
 
 
 def _training_data(run: Path, dataset: Dataset, export: Path, mix: Dataset | None) -> Path:
+    if is_empty(export / "valid" / "images"):
+        raise SynthdetError(f"{export} has no validation images, which training needs. Add images to the dataset.")
     if not mix:
         return export / "data.yaml"
     shutil.rmtree(run / "mix", ignore_errors=True)

@@ -65,7 +65,7 @@ def to_crops(
     classes = tuple(name for name in dataset.classes if name not in carriers)
     write = partial(_write_lines, crops) if lines else partial(_write_classes, crops, classes)
     target = out or dataset.root / ("lines" if lines else "crops")
-    made = export_dataset("crops", dataset, target, split, write, files=per_image)
+    made = export_dataset("crops", dataset, target, split, write, files=per_image, lines=lines)
     return replace(made, classes=tuple(carriers) if lines else classes, objects=written)
 
 

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from synthdet.annotations import Annotation
 from synthdet.errors import SynthdetError, notice
-from synthdet.files import BLOCK, StrPath, check_room
+from synthdet.files import BLOCK, StrPath, check_room, nearest_existing
 from synthdet.formats.dataset import Dataset
 from synthdet.formats.names import SafeNames
 from synthdet.formats.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
@@ -105,8 +105,7 @@ def export_dataset(
 
 def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) -> None:
     sizes = [(dataset.images / each.image).stat().st_size for each in islice(dataset.annotations(), 32)]
-    place = next(each for each in (target.resolve(), *target.resolve().parents) if each.exists())
-    is_linked = dataset.recipe and place.stat().st_dev == dataset.images.stat().st_dev
+    is_linked = dataset.recipe and nearest_existing(target).stat().st_dev == dataset.images.stat().st_dev
     copies = has_images and not is_linked
     check_room(target, dataset.count * (files * BLOCK + copies * mean(sizes)), int(dataset.count * (files + copies)))
 
@@ -114,7 +113,8 @@ def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) 
 def name_stale_exports(root: Path, fingerprint: str) -> None:
     for folder, receipt in exports_in(root):
         if receipt.fingerprint != fingerprint:
-            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}` again to replace it.")
+            flags = " --lines" if receipt.options.get("lines") else ""
+            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}{flags}` again to replace it.")
 
 
 def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:

@@ -1,5 +1,6 @@
 """Which files in an export are ours, and as we wrote them. There may be millions, so no list of them is in memory."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -50,10 +51,13 @@ def not_ours(folder: Path, entries: Iterable[Path], ledger: Path) -> Iterator[Pa
 @contextmanager
 def _table(lines: Iterable[str]) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect("")) as table:  # a temporary file, which no kill can leave behind
-        table.execute("CREATE TABLE files (line TEXT)")
-        table.executemany("INSERT INTO files VALUES (?)", zip(lines))
-        table.execute("CREATE INDEX lines ON files (line)")
-        yield table
+        try:
+            table.execute("CREATE TABLE files (line TEXT)")
+            table.executemany("INSERT INTO files VALUES (?)", zip(lines))
+            table.execute("CREATE INDEX lines ON files (line)")
+            yield table
+        except sqlite3.OperationalError as error:
+            raise OSError(errno.ENOSPC, f"no room for a list of files in the temporary folder ({error})") from None
 
 
 def _lines(ledger: Path) -> Iterator[str]:

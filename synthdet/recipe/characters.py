@@ -35,6 +35,8 @@ def _chars(given: str) -> str:
     letters = unfolded(given := composed(given))
     if not letters:
         raise ValueError("name some characters, such as 0-9A-Z")
+    if re.fullmatch(r"\[.+]", given) or re.search(r"\w,\s*\w", given):
+        raise ValueError("write them with no brackets or commas, as 0-9A-F; to make those classes, put them last")
     if odd := next((letter for letter in letters if not stands_alone(letter)), None):
         raise ValueError(f"U+{ord(odd):04X} does not stand alone; leave it out")
     return given
@@ -48,7 +50,11 @@ def _pattern(given: str) -> str:
     bare = re.sub(r"\\[^WDSs]", "", given)
     # The library fills these from all of ASCII, and in an order that differs from one process to the next.
     if re.search(r"\[\^|\\[WDSs]", bare) or "." in re.sub(r"\[[^]]*]", "", bare):
-        raise ValueError(r"list what may appear, such as [A-HJ-Z], in place of [^ ], \s or a dot; a full stop is \.")
+        raise ValueError(
+            r"list what may appear, such as [A-HJ-Z] or a space, in place of [^ ], \s or a dot; a full stop is \."
+        )
+    if re.search(r"\(\?[a-z]*i", bare):
+        raise ValueError("list both cases, as in [a-zA-Z], in place of (?i)")
     repeats = 1
     for count in re.findall(r"\)\{(?:\d*,)?(\d+),?}", bare):
         repeats *= max(int(count), 1)

@@ -191,7 +191,10 @@ class Recipe(Section):
         if self.pattern and self.words:
             raise ValueError("give pattern or words, not both")
         if self.is_text and self.sprites:
-            raise ValueError("a dataset has sprites or characters, not both; add unlabelled pictures with distractors")
+            raise ValueError(
+                f"{self.sprites} is taken for sprites, and a dataset has sprites or characters, not both. "
+                "For several fonts, repeat --fonts; for unlabelled pictures, use --distractors."
+            )
         if self.is_text and self.pose.mirror:
             raise ValueError("pose.mirror: a mirrored character is another or none; turn it off")
         return self

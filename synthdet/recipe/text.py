@@ -31,9 +31,8 @@ def parse_yaml(text: str | bytes, origin: object) -> Any:
                 raise SynthdetError(f"{where}: a key must be a plain name.")
             if key.value in mapping:
                 raise SynthdetError(f"{where}: `{key.value}` is given twice. Keep one.")
-            if (
-                key.value in ("colour", "ink", "ground") and value.value == ""
-            ):  # to YAML, an unquoted #1e90ff is a comment
+            # To YAML, an unquoted #1e90ff is a comment.
+            if key.value in ("colour", "ink", "ground") and value.value == "":
                 raise SynthdetError(f"{where}: `{key.value}` is empty. Put its value in quotes, such as '#1e90ff'.")
             mapping[key.value] = plain(value, depth + 1)
         return mapping

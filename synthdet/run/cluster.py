@@ -1,9 +1,10 @@
 """The same ranges on a Dask cluster, whose workers write to storage that all share."""
 
+import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
@@ -12,6 +13,7 @@ import cv2
 
 from synthdet.compose.generator import Generator
 from synthdet.errors import SynthdetError, bullets, muted, notice
+from synthdet.extras import require
 from synthdet.recipe import Recipe
 from synthdet.run.engine import Workers, make_range
 from synthdet.run.manifest import Manifest
@@ -21,31 +23,26 @@ CONNECT_SECONDS, LEAST_QUEUE = 10, 512
 _preparing = Lock()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Job:
-    recipe: Recipe
-    manifest: Manifest
+    recipe: Recipe = field(compare=False)
     root: Path
-    token: str
-    """Also in a file in the dataset, to show that a worker sees this very folder."""
+    permit: Path
+    """Holds the manifest that a worker must match. Seeing it shows that the storage is shared; and the next run
+    removes it, which stops any worker that has outlived its client.
+    """
 
-    def __hash__(self) -> int:
-        return hash(self.token)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Job) and other.token == self.token
+    def check_permit(self) -> None:
+        if not self.permit.exists():
+            raise SynthdetError(f"a worker does not see {self.root}. Put --out on storage that all share, at one path.")
 
 
 @contextmanager
 def cluster_workers(address: str, recipe: Recipe, manifest: Manifest, store: Store) -> Iterator[Workers]:
     """Those that are there now are checked at once; one that joins later is checked before its first image."""
-    try:
-        import distributed
-    except ImportError:
-        raise SynthdetError(
-            "--cluster needs the `cluster` extra, synthdet[cluster]. "
-            'In synthdet\'s source folder, run: pip install ".[cluster]"'
-        ) from None
+    require("cluster")
+    import distributed
+
     try:
         distributed.comm.resolve_address(address)  # a Client given a malformed one hangs as it closes
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -54,10 +51,10 @@ def cluster_workers(address: str, recipe: Recipe, manifest: Manifest, store: Sto
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed."
         ) from None
 
-    job = _Job(recipe, manifest, store.root.resolve(), secrets.token_hex())
+    job = _Job(recipe, store.root.resolve(), store.private.resolve() / f"{secrets.token_hex(8)}.permit")
     try:
         with client:
-            store.probe.write_text(job.token)
+            job.permit.write_text(json.dumps(asdict(manifest)))
             if not client.nthreads():
                 notice(f"Waiting for a worker to join {address}.")
                 client.wait_for_workers(1)
@@ -70,7 +67,7 @@ def cluster_workers(address: str, recipe: Recipe, manifest: Manifest, store: Sto
     except (distributed.CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
         raise SynthdetError(f"The cluster failed ({error}). Run the same command to carry on.") from None
     finally:
-        store.probe.unlink(missing_ok=True)
+        job.permit.unlink(missing_ok=True)
 
 
 async def _check(job: _Job) -> None:
@@ -80,7 +77,7 @@ async def _check(job: _Job) -> None:
 
 
 def _work(job: _Job, indices: range) -> str:
-    return make_range(_generator(job), Store(job.root), indices)
+    return make_range(_generator(job), Store(job.root), indices, job.check_permit)
 
 
 def _generator(job: _Job) -> Generator:
@@ -90,12 +87,11 @@ def _generator(job: _Job) -> Generator:
 
 @lru_cache(1)
 def _checked(job: _Job) -> Generator:
-    probe = Store(job.root).probe
-    if not (probe.is_file() and probe.read_text() == job.token):
-        raise SynthdetError(f"a worker does not see {job.root}. Put --out on storage that all share, at one path.")
+    job.check_permit()
+    manifest = Manifest(**json.loads(job.permit.read_bytes()))
     cv2.setNumThreads(1)
     with muted():
         generator = Generator(recipe=job.recipe)
-    if differences := job.manifest.conflicts(Manifest.of(generator, job.manifest.count), is_whole=False):
+    if differences := manifest.conflicts(Manifest.of(generator, manifest.count), is_whole=False):
         raise SynthdetError(f"a worker differs from this machine: {'; '.join(differences)}")
     return generator

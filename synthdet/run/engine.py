@@ -28,12 +28,15 @@ def encoded(sample: Sample, recipe: Recipe) -> bytes:
     return encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
 
 
-def make_range(generator: Generator, store: Store, indices: range) -> str:
-    """Write the images and then their shard, and return the shard's name."""
+def make_range(generator: Generator, store: Store, indices: range, check: Callable[[], None] = lambda: None) -> str:
+    """Write the images and then their shard, and return the shard's name. `check` may raise before each write."""
     annotations, size = [], 0
     for sample in generator.samples(indices):
-        size += (store.images / sample.annotation.image).write_bytes(encoded(sample, generator.recipe))
+        data = encoded(sample, generator.recipe)
+        check()
+        size += (store.images / sample.annotation.image).write_bytes(data)
         annotations.append(sample.annotation)
+    check()
     return store.write_shard(indices, annotations, size)
 
 

@@ -3,12 +3,14 @@
 import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import Any, Self, TypedDict
 
 import cv2
 import numpy as np
 import PIL
 
+from synthdet.annotations import Annotation
 from synthdet.compose.generator import Generator
 from synthdet.errors import a_few
 from synthdet.recipe import Recipe
@@ -22,6 +24,18 @@ class Totals(TypedDict):
     labels: dict[str, int]
     shrunk: int
     left_out: int
+
+
+def no_totals() -> Totals:
+    return Totals(labels={}, shrunk=0, left_out=0)
+
+
+def add_to(totals: Totals, annotation: Annotation) -> Totals:
+    for each in annotation.objects:
+        totals["labels"][each.label] = totals["labels"].get(each.label, 0) + 1
+    totals["shrunk"] += annotation.shrunk
+    totals["left_out"] += annotation.left_out
+    return totals
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,7 @@ class Manifest:
             "pillow": PIL.__version__,
             "platform": f"{platform.system()} {platform.machine()}",
         }
+        versions |= {name: version(name) for name in ("fonttools", "rstr") if generator.recipe.is_text}
         recipe, sources = settings_of(generator.recipe), generator.catalog.fingerprints()
         return cls(FORMAT, count, list(generator.classes), recipe, sources, versions)
 
@@ -61,6 +76,8 @@ class Manifest:
             "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
         }.items():
             found += [f"{how}: {a_few(sorted(names))}"] if names else []
+        if any(name.endswith("(font)") for name in old.keys() ^ new.keys()):
+            found.append("to carry on with the fonts that it began with, give --config its recipe.yaml")
         if old.keys() == new.keys() and list(old) != list(new):
             found.append("the source files come in another order: a folder was renamed")
         if wanted.count < self.count:

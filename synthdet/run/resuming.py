@@ -1,12 +1,23 @@
 """What to keep, make again or refuse, in whatever state an earlier run left the folder."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from synthdet.errors import SynthdetError, a_few, bullets
 from synthdet.files import replacing
 from synthdet.recipe import Recipe, load_recipe, recipe_text
 from synthdet.run.manifest import Manifest, settings_of
 from synthdet.run.store import Store, ranges_between
+
+
+class Work(NamedTuple):
+    ranges: list[range]
+    replaces: bool = False
+    """Whether the images that are there must go first."""
+
+    @property
+    def images(self) -> int:
+        return sum(map(len, self.ranges))
 
 
 def refuse_strangers(store: Store, wanted: Manifest) -> None:
@@ -22,18 +33,18 @@ def refuse_strangers(store: Store, wanted: Manifest) -> None:
         raise SynthdetError(f"synthdet did not write {a_few(strangers)}. Move that, or choose another --out.")
 
 
-def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> tuple[list[range], bool]:
-    """The ranges to make, and whether the images that are there must go first. This changes nothing."""
+def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> Work:
+    """This changes nothing."""
     saved = _saved_recipe(store, overwrite)
     if not old:
-        return store.missing(wanted), False
+        return Work(store.missing(wanted))
     if overwrite and old.listing:
-        return ranges_between(0, wanted.count), True
+        return Work(ranges_between(0, wanted.count), replaces=True)
     missing = store.missing(replace(old, count=max(old.count, wanted.count)))
-    conflicts = old.conflicts(wanted, is_whole=not missing)
+    conflicts = old.conflicts(wanted, is_whole=not (missing or overwrite))
     conflicts += ["annotations.json has been edited"] * store.is_edited(old)
     if conflicts and overwrite:
-        return ranges_between(0, wanted.count), True
+        return Work(ranges_between(0, wanted.count), replaces=True)
     if conflicts:
         differences = bullets(f"{store.root} holds a different dataset:", conflicts)
         raise SynthdetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
@@ -42,18 +53,16 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: boo
             f"{store.recipe_file} has been edited, and this run would undo that. "
             f"To use it, add --config {store.recipe_file} --overwrite; to drop the edits, delete it."
         )
-    return missing, False
+    return Work(missing)
 
 
-def begin(
-    store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, is_replaced: bool, missing: list[range]
-) -> Manifest:
+def begin(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, work: Work) -> Manifest:
     """Make the folder an unfinished run of `wanted`. Stopped at any line, it is an unfinished run of something."""
     if old:
         store.write_manifest(replace(old, listing=None, totals=None))
         store.listing.unlink(missing_ok=True)
-        store.clear(old, [*store.shards(), range(old.count)] if is_replaced else missing)
-    if old and not (is_replaced or missing):
+        store.clear(old, [*store.shards(), range(old.count)] if work.replaces else work.ranges)
+    if old and not work.ranges:
         wanted = replace(wanted, versions=old.versions)
     if _saved_recipe(store, overwrite=True) != recipe:  # it goes first, or after a kill it would pass for an edit
         store.recipe_file.unlink(missing_ok=True)

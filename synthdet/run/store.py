@@ -29,7 +29,6 @@ class Store:
         self.recipe_file = root / "recipe.yaml"
         self._manifest = self.private / "manifest.json"
         self._shards = self.private / "shards"
-        self.probe = self.private / "probe"
 
     def read_manifest(self) -> Manifest | None:
         if not self._manifest.exists():
@@ -65,9 +64,8 @@ class Store:
     def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> str:
         """Its name holds the images' size, which shows without reading it whether one was lost, cut or changed."""
         name = f"{indices.start:09d}-{indices.stop:09d}-{image_bytes}.jsonl"
-        with replacing(
-            self._shards / name, self._shards, secrets.token_hex(4)
-        ) as stream:  # a cluster may make it twice
+        writer = secrets.token_hex(4)  # a cluster may make one range twice at once
+        with replacing(self._shards / name, self._shards, writer) as stream:
             stream.writelines(f"{annotation.to_json()}\n" for annotation in annotations)
         return name
 
@@ -127,8 +125,8 @@ class Store:
                     os.unlink(file)  # noqa: PTH108
 
     def sweep(self) -> None:
-        """Remove what killed workers and runs left half written."""
-        for leftover in [*self._shards.glob("*.partial"), self.probe]:
+        """Remove what killed workers and runs left behind. Without its permit, a cluster's worker stops writing."""
+        for leftover in [*self.private.glob("*.permit"), *self._shards.glob("*.partial")]:
             leftover.unlink(missing_ok=True)
 
 

@@ -70,6 +70,7 @@ def report(
         gallery=gallery,
         shown=sorted({each.label for item in gallery for each in item["annotation"].objects}, key=numbers.__getitem__),
         sprites=_within(SPRITE_BYTES, _sprites(catalog)) if catalog else [],
+        has_sprites=recipe and not recipe.is_text,
         sprite_count=catalog.blanks.start if catalog else 0,
         recipe=recipe and recipe_text(recipe)[:MOST_LETTERS],
     )

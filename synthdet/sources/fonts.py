@@ -56,7 +56,9 @@ def _given(characters: Sequence[str], places: Sequence[Path]) -> dict[Font, froz
     found: dict[Font, frozenset[str]] = {}
     for place in places:
         if not (files := [place] if place.is_file() else _files_in(place)):
-            raise SynthdetError(f"fonts: {place} holds no fonts. Give a .ttf or .otf file, or a folder of them.")
+            raise SynthdetError(
+                f"fonts: {place} does not exist or holds no fonts. Give a .ttf or .otf file, or a folder of them."
+            )
         found |= {file: _held(file, characters) for file in files}
     if useless := [file.name for file, held in found.items() if file and not held]:
         notice(f"Passed over, as they have none of the characters: {a_few(useless)}")
@@ -67,7 +69,7 @@ def _installed(characters: Sequence[str]) -> dict[Font, frozenset[str]]:
     files = [file for folder in _INSTALLED for file in _files_in(Path(os.path.expandvars(folder)).expanduser())]
     found: dict[Font, frozenset[str]] = {}
     fonts_with: Counter[str] = Counter()
-    for font in [None, *Random(0).sample(files, len(files))]:
+    for font in Random(0).sample(files, len(files)):
         if not (wanting := [letter for letter in characters if fonts_with[letter] < ENOUGH]):
             break
         try:
@@ -77,7 +79,7 @@ def _installed(characters: Sequence[str]) -> dict[Font, frozenset[str]]:
         if not held.isdisjoint(wanting) and not _is_inverted(font):
             found[font] = held
             fonts_with.update(held)
-    return found
+    return found or {None: _held(None, characters)}
 
 
 def _is_inverted(font: Font) -> bool:

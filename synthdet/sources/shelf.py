@@ -1,6 +1,6 @@
 """Decoded sources wait in a temporary folder, so memory does not grow with their number."""
 
-import pickle
+import json
 import shutil
 import tempfile
 import threading
@@ -10,11 +10,13 @@ from contextlib import suppress
 from os import getpid
 from pathlib import Path
 
+import numpy as np
 from cachetools import LRUCache
 
 from synthdet.arrays import Pixels
 
 MEMORY_BYTES = 48 << 20
+HEADER = 64  # bytes
 
 
 class Shelf:
@@ -33,15 +35,18 @@ class Shelf:
     def store(self, name: str, array: Pixels) -> None:
         partial = self._folder / f"{name}.{getpid()}.{threading.get_ident()}"
         with suppress(OSError):  # with no room here, the source is decoded again
-            partial.write_bytes(pickle.dumps(array, 5))  # several times faster to read back than .npy
+            # Several times faster to read back than .npy.
+            partial.write_bytes(json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER) + array.tobytes())
             partial.replace(self._folder / name)
 
     def stored(self, name: str, make: Callable[[], Pixels]) -> Pixels:
         try:
-            array: Pixels = pickle.loads((self._folder / name).read_bytes())
+            data = (self._folder / name).read_bytes()
         except OSError:
             self.store(name, array := make())
-        return array
+            return array
+        kind, shape = json.loads(data[:HEADER])
+        return np.frombuffer(data, kind, offset=HEADER).reshape(shape)
 
     def remembered(self, key: object, make: Callable[[], Pixels]) -> Pixels:
         with self._lock:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 from random import Random
+from unicodedata import bidirectional
 
 from rstr.xeger import Xeger
 
@@ -18,7 +19,7 @@ MOST_REPEATS = 8  # of * and +
 
 class Strings:
     def __init__(self, recipe: Recipe) -> None:
-        self._pattern, self._length = recipe.pattern, recipe.text.length or (1, 1)
+        self._pattern, self._length = recipe.pattern, recipe.text.length or ((5, 8) if recipe.templates else (1, 1))
         self._known = _words(recipe.words) if recipe.words else _trials(recipe.pattern) if recipe.pattern else []
         self._holding: dict[str, list[str]] = defaultdict(list)
         for string in self._known:
@@ -27,6 +28,10 @@ class Strings:
 
         origin = recipe.words or "pattern"
         said = sorted(letter for letter in self._holding if letter.isalnum())
+        if recipe.pattern and not recipe.chars and sum(len(self._holding[each]) == 1 for each in said) > 2:
+            raise UsageError(
+                "pattern: some of its characters are too rare to be found by trying. List all with --chars."
+            )
         self.characters = unfolded(recipe.chars or DEFAULT_CHARS) if recipe.chars or not self._known else said
         """Those that are labelled."""
         self._labelled = frozenset(self.characters)
@@ -36,11 +41,15 @@ class Strings:
             if not stands_alone(letter):
                 raise SynthdetError(f"{gives}, which cannot be drawn on its own. Take it out.")
             if letter.isalnum() and letter not in self._labelled:
-                raise SynthdetError(f"{gives}, which would have no label. Add it to --chars, or take it out.")
+                raise SynthdetError(f"{gives}, which would have no label. --chars must list every letter and digit.")
         if self._known and self._labelled.isdisjoint(self._holding):
             raise SynthdetError(f"{origin} gives no letter or digit. Name the characters to label with --chars.")
         self._known = [string for string in self._known if not self._labelled.isdisjoint(string)]
         self.are_lines = bool(self._known) or self._length[1] > 1
+        if self.are_lines and (odd := [each for each in self.characters if bidirectional(each) in ("R", "AL")]):
+            raise SynthdetError(
+                f"{odd[0]!r} is read from right to left, and lines are not. Use it alone, with --chars."
+            )
 
     def is_labelled(self, letter: str) -> bool:
         return letter in self._labelled
@@ -82,7 +91,9 @@ def _trials(pattern: str) -> list[str]:
     for _ in range(TRIALS):
         try:
             string = maker.xeger(pattern)
-        except (KeyError, ValueError, IndexError):
+        except ValueError:
+            raise UsageError(f"pattern: a count of over {MOST_REPEATS} needs an upper end, as in {{10,12}}.") from None
+        except (KeyError, IndexError):
             raise UsageError("pattern: use only characters, [sets], (groups), | and counts.") from None
         if len(string) > MAX_LINE:
             raise UsageError(f"pattern: it gives strings of over {MAX_LINE} characters. Lower its counts.")

@@ -87,6 +87,11 @@ def test_single_characters_are_legible_and_have_no_carrier_class(fonts, preset):
             assert each.text is None
 
 
+def test_a_line_is_never_too_small_to_read(fonts):
+    generator = Generator(recipe={"pattern": "[A-H]{9}", "fonts": fonts, "size": "200x100", "object_size": 0.1})
+    assert min(each.box.height for sample in generator.samples(range(5)) for each in sample.annotation.objects) >= 7
+
+
 def test_ink_colour_and_weight_vary(fonts):
     generator = Generator(
         recipe={"chars": "H", "fonts": fonts[:1], "size": "200x200", "objects": 1, "object_size": 0.5}

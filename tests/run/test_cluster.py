@@ -80,5 +80,20 @@ def test_losing_the_client_and_then_a_worker_gives_the_bytes_of_a_local_run(clus
     assert tree("output") == tree("local")
 
 
+def test_a_worker_that_outlives_its_client_cannot_spoil_the_next_dataset(cluster):
+    client = cluster[0]
+    first = start("generate", "--cluster", client.scheduler.address, "--config=photo", "--count=640")
+    while not any(Path("output/createml").glob("*.jpg")):
+        assert first.poll() is None, first.stderr.read()
+        time.sleep(0.005)
+    first.kill()
+    first.communicate()
+    for out in ("output", "local"):
+        synthdet.generate(out=out, count=130, size="32x32", workers=1, overwrite=True)
+    while any(client.run(lambda dask_worker: len(dask_worker.active_keys)).values()):
+        time.sleep(0.05)
+    assert tree("output") == tree("local")
+
+
 def test_a_wrong_address_is_one_message():
     assert "No Dask scheduler answers" in cli("generate", "--cluster", "nonsense://127.0.0.1", status=1)

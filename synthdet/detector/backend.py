@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ultralytics.utils.torch_utils import select_device
 
 from synthdet.annotations import Box
 from synthdet.detector.fresh import FreshTrainer
-from synthdet.detector.results import Detection, ModelFacts, Score, Scores
+from synthdet.detector.results import Detection, Feed, ModelFacts, Score, Scores
 from synthdet.errors import SynthdetError, UsageError
 from synthdet.run.processes import unbroken
 from synthdet.sources.decode import read_rgb
@@ -59,17 +60,16 @@ def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     return typed
 
 
-def train(model: str, arguments: dict[str, Any]) -> Scores:
+def train(model: str, arguments: dict[str, Any], feed: Feed) -> Scores:
     loaded = _load(model)
-    loaded.add_callback("on_train_start", _prepare_trainer)
-    trainer = FreshTrainer if arguments.pop("is_stream") else None
-    return _scores(loaded.train(trainer, **arguments))
+    loaded.add_callback("on_train_start", partial(_prepare_trainer, feed))
+    return _scores(loaded.train(FreshTrainer if feed.is_stream else None, **arguments))
 
 
-def resume(checkpoint: str, arguments: dict[str, Any]) -> Scores:
+def resume(checkpoint: str, arguments: dict[str, Any], feed: Feed) -> Scores:
     saved = _load(checkpoint).ckpt
     if 0 <= saved["epoch"] < saved["train_args"]["epochs"] - 1:
-        return train(checkpoint, {"resume": True, **arguments})
+        return train(checkpoint, {"resume": True, **arguments}, feed)
     # It was stopped after its last epoch, with only the scoring left.
     best = str(Path(checkpoint).with_name("best.pt"))
     return validate(best, {key: arguments[key] for key in ("data", "save_dir")})
@@ -82,10 +82,12 @@ def validate(model: str, arguments: dict[str, Any]) -> Scores:
 def detect(model: str, images: list[Path], arguments: dict[str, Any]) -> list[list[Detection]]:
     loaded, found = _load(model), []
     for image in images:
-        bgr = np.ascontiguousarray(np.asarray(read_rgb(image))[..., ::-1])
-        result = loaded.predict(bgr, verbose=False, **arguments)[0]
-        boxes, frame = result.obb if loaded.task == "obb" else result.boxes, Box(0.0, 0.0, *bgr.shape[1::-1])
-        rows = zip(boxes.cls.tolist(), boxes.xyxy.tolist(), boxes.conf.tolist(), strict=True)
+        picture = read_rgb(image)
+        seen = picture.resize(getattr(loaded.model, "close_crop", None) or picture.size)
+        result = loaded.predict(np.ascontiguousarray(np.asarray(seen)[..., ::-1]), verbose=False, **arguments)[0]
+        boxes, frame = result.obb if loaded.task == "obb" else result.boxes, Box(0.0, 0.0, *picture.size)
+        corners = boxes.xyxy.cpu().numpy() * np.tile(np.divide(picture.size, seen.size), 2)
+        rows = zip(boxes.cls.tolist(), corners.tolist(), boxes.conf.tolist(), strict=True)
         clipped = [
             Detection(str(result.names[int(number)]), Box(*box).clipped(frame), score) for number, box, score in rows
         ]
@@ -106,7 +108,8 @@ def _load(model: str) -> Any:
         raise SynthdetError(f"{model} cannot be loaded as a YOLO model ({cause}). Give another model.") from None
 
 
-def _prepare_trainer(trainer: Any) -> None:
+def _prepare_trainer(feed: Feed, trainer: Any) -> None:
+    trainer.ema.ema.close_crop = feed.close_crop  # saved with the weights
     if trainer.device.type == "cpu":  # Ultralytics leaves one core idle, which is half of a small machine
         torch.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
     save = trainer.save_model

@@ -1,9 +1,15 @@
-"""What comes back from Ultralytics, as plain data."""
+"""What goes to Ultralytics and comes back, as plain data."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from synthdet.annotations import Box
+
+
+class Feed(NamedTuple):
+    is_stream: bool
+    close_crop: tuple[int, int] | None
+    """The canvas, if every image is a close crop. Real crops are then stretched to it, as their proportions vary."""
 
 
 class Detection(NamedTuple):

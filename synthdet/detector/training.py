@@ -10,7 +10,7 @@ from typing import Any, Unpack
 
 from synthdet.detector.evaluation import Evaluation, score
 from synthdet.detector.real import lay_out, matched
-from synthdet.detector.results import Scores
+from synthdet.detector.results import Feed, Scores
 from synthdet.detector.session import session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
 from synthdet.errors import SynthdetError, UsageError, counted, notice
@@ -82,12 +82,12 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
                 "save_dir": str(run.resolve()),
                 "name": run.name,
                 "exist_ok": True,
-                "is_stream": bool(fresh),
             }
+            feed = Feed(bool(fresh), _close_crop(dataset))
             if last.exists():
-                validation = backend("resume", str(last), arguments)
+                validation = backend("resume", str(last), arguments, feed)
             else:
-                validation = backend("train", setup.model, arguments)
+                validation = backend("train", setup.model, arguments, feed)
             (run / UNFINISHED).unlink()
         weights = run / "weights" / "best.pt"
         evaluation = score(backend, weights.resolve(), task, real, run / "real", _hardware(arguments)) if real else None
@@ -120,10 +120,14 @@ def _defaults(dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:
         "imgsz": min(TRAINING_SIDE, 32 * math.ceil(max(recipe.size) / 32)) if recipe else TRAINING_SIDE,
         "fliplr": 0.5 if recipe and recipe.pose.mirror else 0.0,
         # A strip would be mostly padding in a square, and a mosaic would cut its line.
-        "rect": bool(recipe and recipe.layout.close == 1),
+        "rect": bool(_close_crop(dataset)),
         # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
         "amp": "," not in str(given.get("device")),
     }
+
+
+def _close_crop(dataset: Dataset) -> tuple[int, int] | None:
+    return dataset.recipe.size if dataset.recipe and dataset.recipe.layout.close == 1 else None
 
 
 def _hardware(arguments: dict[str, Any]) -> dict[str, Any]:

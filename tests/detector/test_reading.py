@@ -77,6 +77,8 @@ def test_a_streamed_text_detector_is_trained_read_and_scored(watched, fonts):
     assert str(Path(weights)) in said
     assert len(list(Path("stream").glob("createml/*.jpg"))) == 16
 
+    assert "(192, 64)" in watched.ultralytics(f"print(YOLO('{weights}').model.close_crop)")
+
     shutil.copytree(synthdet.to_crops("stream", lines=True).folder / "train", "real")
     images = sorted(Path("real/images").iterdir())
     printed = [

@@ -8,7 +8,7 @@ from pathlib import Path
 import synthdet
 
 IMAGES = {"size": "128x128", "objects": "2:6", "object_size": "0.2:0.4"}
-EPOCH_IMAGES, EPOCHS = 1280, 8
+EPOCH_IMAGES, EPOCHS = 896, 8
 # Ultralytics' usual warm-up and batch accumulation suit runs a hundred times longer.
 SHORT_RUN = {"nbs": 16, "warmup_epochs": 1, "optimizer": "AdamW", "lr0": 0.002, "warmup_bias_lr": 0}
 

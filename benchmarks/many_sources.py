@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
@@ -32,25 +33,26 @@ def write_photos(folder, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=2000, help="images to generate")
-    count = parser.parse_args().count
+    parser.add_argument("kind", choices=["sprites", "photos"])
+    parser.add_argument("--count", type=int, default=10_000, help="images to generate")
+    arguments = parser.parse_args()
+    count = arguments.count
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         write_sprites(few := scratch / "few")
-        write_many_sprites(few, scratch / "many", 5000)
-        write_photos(scratch / "20", 20)
-        write_photos(scratch / "2000", 2000)
-        runs = {
-            "40 sprites": [few],
-            "5,000 sprites": [scratch / "many"],
-            "20 photos": [few, "--backgrounds", scratch / "20"],
-            "2,000 photos": [few, "--backgrounds", scratch / "2000"],
-        }
+        if arguments.kind == "sprites":
+            write_many_sprites(few, scratch / "many", 5000)
+            runs = {"40 sprites": [few], "5,000 sprites": [scratch / "many"]}
+        else:
+            write_photos(scratch / "20", 20)
+            write_photos(scratch / "2000", 2000)
+            runs = {f"{photos:,} photos": [few, "--backgrounds", scratch / str(photos)] for photos in (20, 2000)}
         print(f"{'':15}{'reading s':>10}{'images/s':>10}{'peak MB':>9}")
         for title, sources in runs.items():
             command = "generate", *sources, "--count", count, "--workers", WORKERS, "--out", scratch / title
+            started = time.time()
             seconds, peak = time_command(*command)
-            reading, _ = time_command(*command)  # the run is finished, so this only reads the sources
+            reading = (scratch / title / "recipe.yaml").stat().st_mtime - started  # saved once the sources are read
             print(f"{title:15}{reading:10.1f}{count / (seconds - reading):10.0f}{peak:9.0f}", flush=True)
 
 

@@ -5,22 +5,20 @@ import tempfile
 
 from speed import WORKERS, time_command
 
-SMALL = f"--size 64x64 --objects 1:3 --object-size 0.2:0.4 --workers {WORKERS}"
+SMALL = f"--size 32x32 --objects 1:2 --object-size 0.3:0.4 --workers {WORKERS}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[10_000, 100_000])
-    parser.add_argument("--also", nargs="+", default=[], choices=["to-voc", "to-crops"])
+    parser.add_argument("--commands", nargs="+", default=["to-yolo", "to-coco", "report"], help="to run after generate")
     arguments, figures = parser.parse_args(), {}
-    counts, more = arguments.counts, arguments.also
+    counts = arguments.counts
     for count in counts:
         with tempfile.TemporaryDirectory() as out:
             generate = "generate", "--out", out, "--count", count, *SMALL.split()
             commands = {"generate": generate, "generate again": generate}
-            commands |= {
-                name: (name.split()[0], out) for name in ("to-yolo", "to-yolo again", "to-coco", "report", *more)
-            }
+            commands |= {name: (name, out) for name in arguments.commands}
             for name, command in commands.items():
                 seconds, megabytes = time_command(*command)
                 first = figures.setdefault(name, (seconds, megabytes))

@@ -1,5 +1,6 @@
 """`generate`: from a recipe to a finished dataset folder."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -25,7 +26,7 @@ from synthdet.run.resuming import Work, begin, refuse_strangers, save_recipe, to
 from synthdet.run.store import Store
 
 DEFAULT_PER_CLASS = 20
-IMAGES_WORTH_CHECKING = 256  # for room on the disk
+FEW_IMAGES, FEW_FILES = 64, 10_000
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,9 @@ def generate(
 
 
 def _check_room(store: Store, generator: Generator, work: Work) -> None:
-    if work.images <= IMAGES_WORTH_CHECKING:
+    width, height = generator.recipe.size
+    fits_raw = work.images * (3 * width * height + BLOCK) < shutil.disk_usage(store.root).free
+    if work.images <= FEW_IMAGES or (fits_raw and work.images <= FEW_FILES):  # spare small jobs the trial images
         return
     # Labels are written twice: in a shard, and in annotations.json.
     each = mean(

@@ -82,7 +82,8 @@ class Catalog:
     def level(self, sprite: int, scale: float) -> Pixels:
         """The pixels, prefiltered to within a factor of 1.25 of `scale` to a sprite unit, so that no warp aliases."""
         level = _level(self.sprites[sprite], scale)
-        return self.worked_out(f"{sprite}at{level}", lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
+        keep = self.worked_out if level < 0 else self._shelf.remembered  # only shrinking is slower than the disk
+        return keep(f"{sprite}at{level}", lambda: prefiltered(self.pixels(sprite), 2 ** (level / 2)))
 
     def photo(self, number: int) -> Pixels:
         return self._shelf.remembered(number, lambda: np.asarray(cv2.imdecode(self._photo_jpeg(number), 1)))
@@ -108,7 +109,7 @@ class Catalog:
         self._shelf.store(f"sprite{number}", pixels)
         if len(self._files) > MANY:  # each is seldom drawn, so its first time must be quick too
             least, most = (_level(sprite, share * min(self._recipe.size)) for share in self._recipe.object_size)
-            for level in range(least, min(most, 0) + 1):
+            for level in range(least, min(most + 1, 0)):
                 self._shelf.store(f"{number}at{level}", prefiltered(pixels, 2 ** (level / 2)))
         return sprite
 

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Unpack
@@ -74,10 +75,11 @@ def _shape(each: Object, annotation: Annotation) -> dict[str, Any]:
 
 def _column_runs(mask: Mask, width: int, height: int) -> list[int]:
     """Run lengths down the columns of the whole image, outside first."""
-    columns = np.zeros((mask.box.width, height), np.int8)
-    columns[:, mask.box.top : mask.box.bottom] = mask.decode().T
-    changes = np.flatnonzero(np.diff(columns.ravel(), prepend=np.int8(0), append=np.int8(0))) + mask.box.left * height
-    return list(np.trim_zeros(np.diff(changes, prepend=0, append=width * height), "b").tolist())
+    flat = np.zeros(mask.box.width * height + 2, np.uint8)  # the box's columns, with a 0 at each end
+    flat[1:-1].reshape(-1, height)[:, mask.box.top : mask.box.bottom] = mask.decode().T
+    changes = ((flat[1:] != flat[:-1]).nonzero()[0] + mask.box.left * height).tolist()
+    runs = [after - before for before, after in pairwise([0, *changes, width * height])]
+    return runs if runs[-1] else runs[:-1]
 
 
 def _compressed(runs: list[int]) -> str:

@@ -8,6 +8,7 @@ from synthdet.compose.pose import Pose
 from synthdet.recipe import Recipe
 
 MOST_CROPPED = 0.4  # of a window's side, past the frame
+SMALL = 3  # times the least size
 
 
 class Scatter:
@@ -26,7 +27,11 @@ class Scatter:
         self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
 
     def size(self) -> float:
-        return self.rng.uniform(*self.recipe.object_size) * min(self.recipe.size)
+        least, most = self.recipe.object_size
+        # Small objects are the hard ones, and in a wide range an even spread would leave few of them.
+        if most > SMALL * least + 1e-9 and self.rng.random() < 0.6:
+            most = SMALL * least
+        return self.rng.uniform(least, most) * min(self.recipe.size)
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)

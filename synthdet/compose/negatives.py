@@ -19,9 +19,9 @@ TRIES = 8
 
 def scatter_decoys(recipe: Recipe, catalog: Catalog, rng: Random, width: int, height: int) -> list[Placement]:
     """For scenery of this size."""
-    decoys = []
+    decoys, anywhere = [], Scatter(recipe, rng, 0)
     for _ in range(rng.randint(*recipe.negatives.decoys)):
-        decoy = _decoy(recipe, catalog, rng, rng.uniform(*recipe.object_size) * min(recipe.size))
+        decoy = _decoy(recipe, catalog, rng, anywhere.size())
         x, y = round(rng.uniform(0, width - decoy.window.width)), round(rng.uniform(0, height - decoy.window.height))
         decoys.append(decoy._replace(window=decoy.window.moved(x, y)))
     return decoys

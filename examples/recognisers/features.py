@@ -18,11 +18,8 @@ def read_crops(folder, split):
 
 def features(crop):
     """A unit vector that is the same for dark ink and light."""
-    crop = crop.astype(np.float32)
-    border = np.median(np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]]))
-    ink = (crop - border) * np.sign(crop.mean() - border)
-    length, angle = cv2.cartToPolar(cv2.Sobel(ink, -1, 1, 0), cv2.Sobel(ink, -1, 0, 1))
-    apart = (angle[..., None] * DIRECTIONS / (2 * np.pi) - np.arange(DIRECTIONS) + 1) % DIRECTIONS - 1
+    length, angle = cv2.cartToPolar(cv2.Sobel(crop, cv2.CV_32F, 1, 0), cv2.Sobel(crop, cv2.CV_32F, 0, 1))
+    apart = (angle[..., None] * DIRECTIONS / np.pi - np.arange(DIRECTIONS) + 1) % DIRECTIONS - 1
     votes = (length[..., None] * (1 - np.abs(apart)).clip(0)).astype(np.float32)
     cells = cv2.GaussianBlur(votes, (5, 5), 1.2).reshape(CELLS, SIDE // CELLS, CELLS, -1, DIRECTIONS).sum(axis=(1, 3))
     vector = np.sqrt(cells.ravel())

@@ -2,28 +2,27 @@
 
 import json
 import math
-import shutil
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
+from synthdet.detector.data import check_same_sources, stored_data, streamed_data
 from synthdet.detector.evaluation import Evaluation, score
-from synthdet.detector.real import lay_out, matched
+from synthdet.detector.real import matched
 from synthdet.detector.results import Feed, Scores
 from synthdet.detector.session import session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
-from synthdet.errors import SynthdetError, UsageError, counted, notice
+from synthdet.errors import SynthdetError, UsageError, notice
 from synthdet.extras import require
-from synthdet.files import DATASET_MARK, StrPath, is_empty, replacing, sole_writer, unused
+from synthdet.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
 from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
-from synthdet.formats.yolo import Task, write_data_yaml, write_yolo
+from synthdet.formats.yolo import Task, write_yolo
 from synthdet.recipe import Recipe
 from synthdet.show.survey import TINY, TRAINING_SIDE
 
 DEFAULT_EPOCHS = 50
-MIX_SHARE = 0.25  # of the images in an epoch
 UNFINISHED = "unfinished.json"
 
 
@@ -61,6 +60,8 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
         export = root
     if begun and begun["dataset"] != dataset.fingerprint:
         raise SynthdetError(f"{root} has changed since {run} began. Start a new run: leave out --resume.")
+    if begun and options.get("fresh_images"):
+        check_same_sources(root)
     task = _task_of(export)
 
     with session() as backend:
@@ -74,7 +75,7 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
         run = run or unused(dataset.root / "runs" / arguments.get("name", "train"))
         with sole_writer(run / DATASET_MARK):
             fresh = options.get("fresh_images")
-            data = _stream_data(run, dataset, export, fresh) if fresh else _training_data(run, dataset, export, mix)
+            data = streamed_data(run, dataset, export, fresh) if fresh else stored_data(run, dataset, export, mix)
             _note_beginning(run, dataset, options | {"model": setup.model})
             last = run.resolve() / "weights" / "last.pt"
             arguments |= {
@@ -145,27 +146,6 @@ def _warn_if_tiny(dataset: Dataset, imgsz: int) -> None:
             f"At --imgsz {imgsz}, a tenth of the objects are at most {small * imgsz:.1f} pixels wide. "
             f"That is too few to learn from: use --imgsz {32 * math.ceil(1.5 * TINY / small / 32)}, or larger objects."
         )
-
-
-def _training_data(run: Path, dataset: Dataset, export: Path, mix: Dataset | None) -> Path:
-    if is_empty(export / "valid" / "images"):
-        raise SynthdetError(f"{export} has no validation images, which training needs. Add images to the dataset.")
-    if not mix:
-        return export / "data.yaml"
-    shutil.rmtree(run / "mix", ignore_errors=True)
-    made, real = (export / "train" / "images").resolve(), lay_out(mix, run / "mix").resolve()
-    repeats = math.ceil(sum(1 for _ in made.iterdir()) * MIX_SHARE / (1 - MIX_SHARE) / mix.count)
-    notice(f"Mixing in {counted(mix.count, 'real image')}, each {counted(repeats, 'time')} an epoch.")
-    folders = {"train": [str(made), *[str(real)] * repeats], "val": str((export / "valid" / "images").resolve())}
-    return write_data_yaml(run / "mix", folders, dataset.classes)
-
-
-def _stream_data(run: Path, dataset: Dataset, export: Path, images: int) -> Path:
-    folders = [str(folder.resolve()) for folder in sorted(export.glob("*/images")) if not is_empty(folder)]
-    log = run / "results.csv"  # a line for each epoch done, so that a resumed run starts on new images too
-    epoch = len(log.read_bytes().splitlines()) if log.exists() else 0
-    stream = {"recipe": str((dataset.root / "recipe.yaml").resolve()), "images": images, "epoch": epoch}
-    return write_data_yaml(run, {"train": folders, "val": folders, "stream": stream}, dataset.classes)
 
 
 def _note_beginning(run: Path, dataset: Dataset, options: TrainOptions) -> None:

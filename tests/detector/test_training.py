@@ -80,6 +80,20 @@ def test_ctrl_c_leaves_a_run_that_resumes(watched, sprites):
     assert "no unfinished run" in watched.cli("train", "output", "--resume", status=1)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_a_stream_does_not_resume_on_other_sprites(watched, sprites):
+    mine = shutil.copytree(sprites, Path("mine"))
+    flags = ["--count", "8", "--size", "64x64", "--model", "yolo11n.yaml", *TINY]
+    process = start("train", "--stream", mine, *flags, env=watched.environment)
+    while process.poll() is None and not Path("stream/runs/train/unfinished.json").exists():
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGINT)
+    process.communicate()
+    Image.new("RGBA", (20, 20), "yellow").save(mine / "red.png")
+    with pytest.raises(synthdet.SynthdetError, match=r"changed: red\.png"):
+        synthdet.train("stream", resume=True)
+
+
 def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):
     said = watched_afresh.cli("generate", "--train", status=1)
     assert "Could not download" in said

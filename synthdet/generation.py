@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -82,7 +81,8 @@ def generate(
             manifest = old
             save_recipe(store, recipe)  # the sources may have moved
         else:
-            with _team(generator, store, wanted, work, workers, cluster) as team:
+            local = local_workers(generator, store, work.ranges, workers)
+            with cluster_workers(cluster, recipe, wanted, store) if cluster else local as team:
                 manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
 
     name_stale_exports(store.root, generated_fingerprint(manifest))
@@ -113,14 +113,6 @@ def _check_room(store: Store, generator: Generator, work: Work) -> None:
     )
     freed_bytes, freed_files = (store.image_bytes(), sum(map(len, store.shards()))) if work.replaces else (0, 0)
     check_room(store.root, work.images * each - freed_bytes, work.images - freed_files)
-
-
-def _team(
-    generator: Generator, store: Store, wanted: Manifest, work: Work, workers: int | None, cluster: str | None
-) -> AbstractContextManager[Workers]:
-    if cluster:
-        return cluster_workers(cluster, generator.recipe, wanted, store)
-    return local_workers(generator, store, work.ranges, workers)
 
 
 def _finish(store: Store, manifest: Manifest, work: Work, team: Workers) -> Manifest:

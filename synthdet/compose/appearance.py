@@ -15,6 +15,7 @@ from synthdet.compose.patch import Patch
 from synthdet.sources.sprite import object_mask
 
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
+_CHROMA = np.eye(3) - LUMA
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -81,8 +82,7 @@ class Tint:
         return cls(colour_cast(rng, 0.14 * strength), scale_between(rng, 0.55, 1.2) ** strength)
 
     def apply(self, patch: Patch) -> Patch:
-        mix = self.saturation * np.eye(3) + (1 - self.saturation) * LUMA
-        tinted = cv2.transform(patch.colour, mix @ np.diag(self.gains))
+        tinted = cv2.transform(patch.colour, (LUMA + self.saturation * _CHROMA) * self.gains)
         return patch._replace(colour=cv2.min(tinted, patch.coverage))  # premultiplied colour cannot pass its alpha
 
 

@@ -61,7 +61,7 @@ class Exposure:
         return cls(gain := rng.uniform(0.2, 1.6) ** strength, strength * min(gain, 1) * rng.uniform(-12, 16))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        return cv2.addWeighted(image, self.gain, image, 0, self.black, image)
+        return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]))
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,11 @@ class Defocus:
         sigma = max(self.radius * grain, 0.45)
         if sigma < 1:
             return cv2.GaussianBlur(image, (3, 3), sigma)
-        return cv2.blur(image, (2 * round(1.5 * sigma) + 1,) * 2)  # a real lens blurs evenly too, and this is faster
+        if sigma > 3:
+            return cv2.blur(image, (2 * round(1.5 * sigma) + 1,) * 2)  # a real lens blurs evenly too
+        for _ in range(max(1, round(sigma**2 / 2.4))):  # OpenCV is five times faster on a box of 5 than of 7
+            cv2.blur(image, (5, 5), image)
+        return image
 
 
 @dataclass(frozen=True)

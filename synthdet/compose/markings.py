@@ -12,6 +12,7 @@ from synthdet.arrays import Floats, Pixels
 from synthdet.sources.catalog import Catalog
 
 REACHES = 0.028, 0.035, 0.045  # the size of the markings that change most, as shares of the object's
+LARGE = 128  # pixels; past this, shifts by whole pixels are fine enough, and take a third of the time
 _OUTWARDS = [step for y in (-1, -1 / 3, 1 / 3, 1) for x in (-1, -1 / 3, 1 / 3, 1) for step in (x, y)]
 
 
@@ -37,8 +38,9 @@ class Markings:
         # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
         shift = cv2.min(cv2.max(cv2.scaleAdd(slope, self.boldness, drift), back), ahead)
         side = math.sqrt(catalog.sprites[sprite].fill * pixels.shape[0] * pixels.shape[1])
-        shift = cv2.resize(shift * side, pixels.shape[1::-1])
-        moved = cv2.remap(pixels, shift, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
+        across, down = (cv2.resize(each, pixels.shape[1::-1]) for each in cv2.split(shift * side))
+        sampling = cv2.INTER_NEAREST if max(pixels.shape) > LARGE else cv2.INTER_LINEAR
+        moved = cv2.remap(pixels, across, down, sampling | cv2.WARP_RELATIVE_MAP)
         cv2.mixChannels([pixels], [moved], [3, 3])
         return np.asarray(moved)
 

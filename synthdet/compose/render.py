@@ -68,7 +68,7 @@ def _draw(placement: Placement, catalog: Catalog, canvas: Pixels) -> tuple[Patch
         frame = Box(0, 0, *canvas.shape[1::-1])
         patch, letters = sprite.draw(catalog, matrix, scale, window, canvas[window.clipped(frame).inside(frame)])
     else:
-        source = catalog.level(sprite, scale)
+        source = catalog.level(sprite, scale).copy()  # a warp waits on every read that misses the processor's cache
         source = markings.apply(source, catalog, sprite) if markings else source
         patch, letters = Patch.of(warp(source, catalog.sprites[sprite].bounds, matrix, window), window), []
     mask = object_mask(patch.alpha)

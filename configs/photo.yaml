@@ -10,21 +10,20 @@ pose: {upright: 0.75, perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
 negatives: {decoys: 2:6, occluders: 0.1}
 appearance:
-  markings: 0.8
-  bloom: 0.2
-  edges: {chance: 0.5, strength: 1.4}
-  tint: 0.5
-  haze: 0.3
-  shading: 0.3
-  glare: 0.1
-  light: 0.6
-  shadow: 0.2
+  markings: 0.6
+  bloom: 0.15
+  edges: {chance: 0.4, strength: 1.4}
+  tint: 0.4
+  haze: 0.2
+  shading: 0.2
+  glare: 0.08
+  light: 0.45
+  shadow: 0.15
 camera:
   uneven_light: 0.3
   white_balance: 0.4
   exposure: 0.4
   defocus: 0.45
-  motion: 0.08
+  motion: 0.05
   low_resolution: 0.15
   noise: 0.3
-  compression: 0.05

@@ -43,7 +43,7 @@ class Backdrop:
         photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
         shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text) * (not catalog.has_loose_characters)
         if photo is not None:  # a photo brings clutter of its own
-            shapes, text = shapes // 3, text // 2
+            shapes = shapes * 2 // 3
         return cls(settings.kind, colour, photo, shapes, text, rng.getrandbits(48))
 
     @property
@@ -82,7 +82,8 @@ class Backdrop:
 
 def _crop(rng: Random, photo: Pixels, width: int, height: int) -> Pixels:
     """A window with the canvas's proportions, so that nothing is stretched."""
-    scale = min(photo.shape[1] / width, photo.shape[0] / height) * rng.uniform(0.6, 1)
+    whole = min(photo.shape[1] / width, photo.shape[0] / height)
+    scale = scale_between(rng, min(0.6 * whole, 0.7), whole)  # any closer, and it would blur
     wide, tall = max(1, round(width * scale)), max(1, round(height * scale))
     x, y = rng.randint(0, photo.shape[1] - wide), rng.randint(0, photo.shape[0] - tall)
     return cv2.resize(photo[y : y + tall, x : x + wide], (width, height))

@@ -27,8 +27,9 @@ def doses(settings: Section, kinds: Mapping[str, type[E]]) -> list[tuple[type[E]
     return [(kind, dose) for name, kind in kinds.items() if (dose := getattr(settings, name)).chance]
 
 
-def sample_effects(dosed: list[tuple[type[E], Dose]], rng: Random) -> tuple[E, ...]:
-    return tuple(kind.sample(rng, dose.strength) for kind, dose in dosed if rng.random() < dose.chance)
+def sample_effects(dosed: list[tuple[type[E], Dose]], rng: Random, among: float = 1) -> tuple[E, ...]:
+    """`among` is the share of things that get this far, whose chances rise to make up for the rest."""
+    return tuple(kind.sample(rng, dose.strength) for kind, dose in dosed if rng.random() * among < dose.chance)
 
 
 def colour_cast(rng: Random, spread: float) -> tuple[float, ...]:

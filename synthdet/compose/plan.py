@@ -3,15 +3,14 @@
 from random import Random
 
 from synthdet.annotations import Box
-from synthdet.compose.appearance import OBJECT_EFFECTS
 from synthdet.compose.backgrounds import Backdrop
 from synthdet.compose.camera import CAMERA_EFFECTS
 from synthdet.compose.chance import stream
 from synthdet.compose.dealer import Dealer
+from synthdet.compose.dresser import Dresser
 from synthdet.compose.effects import doses, sample_effects
 from synthdet.compose.layouts import Close, Scatter, choose_layout
 from synthdet.compose.lettering import Lettering
-from synthdet.compose.markings import Markings
 from synthdet.compose.negatives import add_negatives, scatter_decoys
 from synthdet.compose.pile import Piece, Pile
 from synthdet.compose.scene import Placement, Scene, Scenery, View
@@ -23,7 +22,7 @@ PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 LEGIBLE_GRAIN = 0.3  # pixels: a line 8 high, or 15 for Chinese
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
-OWN_SCENERY, SHARING = 2048, 8  # images
+OWN_SCENERY, OWN_PHOTO, SHARING = 256, 2048, 8  # images
 
 
 class Planner:
@@ -31,7 +30,7 @@ class Planner:
         self._recipe, self._catalog = recipe, catalog
         carrier = recipe.text.label if catalog.typecase else None
         self.dealer = Dealer(recipe, tuple(name for name in catalog.classes if name != carrier))
-        self._appearance = doses(recipe.appearance, OBJECT_EFFECTS)
+        self._dresser = Dresser(recipe.appearance)
         self._camera = doses(recipe.camera, CAMERA_EFFECTS)
         self._has_negatives = bool(catalog.distractors or recipe.negatives.occluders or recipe.negatives.badges)
         self._shares_scenery = bool(recipe.background.kind != "colour" or catalog.photos)
@@ -45,9 +44,9 @@ class Planner:
         if self._has_negatives:
             add_negatives(pile, recipe, self._catalog, stream(seed, "negatives", index))
         placements = tuple([piece.placed for piece in pile.pieces])
-        if self._appearance or recipe.appearance.markings.chance:
+        if self._dresser.has_effects:
             rng = stream(seed, "appearance", index, attempt)
-            placements = tuple([self._dressed(each, rng) for each in placements])
+            placements = tuple([self._dresser.dressed(each, rng) for each in placements])
         camera = sample_effects(self._camera, stream(seed, "camera", index)) if self._camera else ()
 
         scenery = self._scenery(index, attempt)
@@ -70,7 +69,7 @@ class Planner:
 
     def _scenery(self, index: int, attempt: int) -> Scenery:
         """The first images have one each, as a small dataset needs the variety. Later, neighbours share one."""
-        is_shared = self._shares_scenery and index >= OWN_SCENERY
+        is_shared = self._shares_scenery and index >= (OWN_PHOTO if self._catalog.photos else OWN_SCENERY)
         key = index - index % SHARING if is_shared else index, attempt
         if scenery := self._latest.get(key):
             return scenery
@@ -78,15 +77,10 @@ class Planner:
         width, height = (side + side // 8 if is_shared else side for side in recipe.size)
         backdrop = Backdrop.sample(rng, recipe, self._catalog)
         decoys = scatter_decoys(recipe, self._catalog, rng, width, height)
-        scenery = Scenery((width, height), backdrop, tuple([self._dressed(each, rng) for each in decoys]))
+        # A decoy is lit like an object, or light would give it away.
+        scenery = Scenery((width, height), backdrop, tuple([self._dresser.dressed(each, rng) for each in decoys]))
         self._latest = {key: scenery}
         return scenery
-
-    def _dressed(self, placement: Placement, rng: Random) -> Placement:
-        """A decoy is lit like an object, or light would give it away. Markings would move letters off their boxes."""
-        dose, is_sprite = self._recipe.appearance.markings, isinstance(placement.sprite, int) and not placement.paint
-        markings = Markings.sample(rng, dose.strength) if is_sprite and rng.random() < dose.chance else None
-        return placement._replace(markings=markings, effects=sample_effects(self._appearance, rng))
 
     def _add_objects(self, pile: Pile, index: int) -> tuple[int, int]:
         lap, labels = self.dealer.hand(index)

@@ -28,6 +28,7 @@ from synthdet.sources.typecase import Typecase
 T = TypeVar("T")
 MANY = 200  # sprites
 PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
+SMALL_CANVAS = 512  # pixels; a smaller one gets photos of the same size, and so a wider choice of crops
 
 
 class Catalog:
@@ -120,8 +121,9 @@ class Catalog:
         """Shelved as JPEG: raw, 2,000 photos would take 10 GB."""
 
         def make() -> Pixels:
-            width, height = self._recipe.size
-            photo = read_rgb(self.photos[number], max(width, height))
+            long_side = max(SMALL_CANVAS, *self._recipe.size)
+            width, height = (side * long_side / max(self._recipe.size) for side in self._recipe.size)
+            photo = read_rgb(self.photos[number], long_side)
             cover = PHOTO_HEADROOM * max(width / photo.width, height / photo.height)
             pixels = cv2.cvtColor(resized(np.asarray(photo), min(cover, 1)), cv2.COLOR_RGB2BGR)
             return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]

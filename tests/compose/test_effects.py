@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import COLOURS, ON_BLACK, drawn, extent, full_mask, save
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -49,6 +49,7 @@ def test_masks_match_the_pixels_under_every_appearance_effect(sprites, index):
         return generator[index]
 
     dark, light = planned_on("#000000"), planned_on("#ffffff")
+    assume((dark.pixels == light.pixels).all(axis=2).any())  # one too faint on black or white is lit anew
     alpha = 255 - (light.pixels.astype(int) - dark.pixels).mean(axis=2)
     mask = full_mask(light.annotation.objects[0], light.annotation)
     assert alpha[mask].min() >= 61
@@ -73,6 +74,14 @@ def test_light_never_turns_one_colour_into_another(tmp_path):
             for each in sample.annotation.objects:
                 seen = colorsys.rgb_to_hsv(*sample.pixels[full_mask(each, sample.annotation)].mean(axis=0))[0]
                 assert abs((360 * seen - hue + 180) % 360 - 180) < 15
+
+
+@pytest.mark.parametrize(("effects", "changed"), [(["haze"], 0.5), (["haze", "tint", "shading", "glare"], 0.75)])
+def test_an_effect_keeps_its_chance_and_a_quarter_of_objects_get_none(effects, changed):
+    keys = ON_BLACK | {"size": "32x32", "objects": 1, "object_size": 0.8}
+    without, affected = (Generator(recipe=keys | {"appearance": dict.fromkeys(effects, chance)}) for chance in (0, 0.5))
+    differs = [not np.array_equal(without[index].pixels, affected[index].pixels) for index in range(600)]
+    assert np.mean(differs) == pytest.approx(changed, abs=0.05)
 
 
 def test_a_shadow_darkens_outside_the_mask(sprites):

@@ -47,7 +47,7 @@ class WhiteBalance:
         return cls(colour_cast(rng, 0.15 * strength))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        return cv2.transform(image, scaling(self.gains))
+        return cv2.transform(image, scaling(self.gains), image)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Exposure:
         return cls(gain := rng.uniform(0.2, 1.6) ** strength, strength * min(gain, 1) * rng.uniform(-12, 16))
 
     def apply(self, image: Pixels, grain: float) -> Pixels:
-        return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]))
+        return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]), image)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class LowResolution:
         while factor > 2:  # linear resizing aliases past a half
             small, factor = cv2.resize(small, (-(-small.shape[1] // 2), -(-small.shape[0] // 2))), factor / 2
         small = cv2.resize(small, (math.ceil(small.shape[1] / factor), math.ceil(small.shape[0] / factor)))
-        return cv2.resize(small, size)
+        return cv2.resize(small, size, image)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
 from synthdet.formats.yolo import Task, write_yolo
 from synthdet.recipe import Recipe
+from synthdet.run.store import Store
 from synthdet.show.survey import TINY, TRAINING_SIDE
 
 DEFAULT_EPOCHS = 50
@@ -62,6 +63,7 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
         raise SynthdetError(f"{root} has changed since {run} began. Start a new run: leave out --resume.")
     if begun and options.get("fresh_images"):
         check_same_sources(root)
+        notice(f"Resuming with the recipe that the run began with: {Store(root).recipe_file}")
     task = _task_of(export)
 
     with session() as backend:

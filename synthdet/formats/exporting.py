@@ -113,21 +113,18 @@ def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) 
 def name_stale_exports(root: Path, fingerprint: str) -> None:
     for folder, receipt in exports_in(root):
         if receipt.fingerprint != fingerprint:
-            flags = " --lines" if receipt.options.get("lines") else ""
-            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}{flags}` again to replace it.")
+            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}` again, with the options that it had.")
 
 
 def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:
-    """The shares asked for, or else those of the dataset's other exports, so that all hold the same split."""
-    others = {
-        folder: tuple(receipt.options["shares"] or ())
-        for folder, receipt in exports_in(dataset.root)
-        if folder.resolve() != target.resolve()
-    }
-    shares = parse_shares(split) if split else next(filter(None, others.values()), None)
-    for folder, theirs in others.items():
-        if (theirs or DEFAULT_SHARES) != (shares or DEFAULT_SHARES):
+    """The shares asked for, or else those of the dataset's exports, so that no held-out image moves into train."""
+    exports = {folder: tuple(receipt.options["shares"] or ()) for folder, receipt in exports_in(dataset.root)}
+    others = [folder for folder in exports if folder.resolve() != target.resolve()]
+    shares = parse_shares(split) if split else None
+    if not shares and (model := next(filter(exports.get, [*others, *exports]), None)):
+        shares = exports[model]
+        notice(f"Using the split of {model}: {'/'.join(f'{100 * share:g}' for share in shares)}.")
+    for folder in others:
+        if (exports[folder] or DEFAULT_SHARES) != (shares or DEFAULT_SHARES):
             notice(f"{folder} has another split. Export it again with this --split before comparing scores.")
-        elif theirs and not split:
-            notice(f"Using the split of {folder}: {'/'.join(f'{100 * share:g}' for share in theirs)}.")
     return shares

@@ -47,6 +47,13 @@ def test_all_formats_share_one_split(sprites):
     assert len(valid) == 9
 
 
+def test_exporting_a_grown_dataset_again_keeps_its_split(sprites):
+    before = yolo_splits(to_yolo(generate(sprites, count=20, **SMALL).folder, split="50/25/25").folder)
+    after = yolo_splits(to_yolo(generate(sprites, count=40, **SMALL).folder).folder)
+    assert before.items() <= after.items()
+    assert Counter(after.values())["train"] == 20
+
+
 @pytest.mark.parametrize("split", ["80/10/5", "a/b/c", "100", "0/50/50", "110/-10/0"])
 def test_a_wrong_split_is_a_wrong_call(dataset, split):
     with pytest.raises(UsageError, match="add up to 100"):

@@ -147,12 +147,10 @@ def train(
     """Train a detector with Ultralytics."""
     folder = training.reclaim(folder)
     options, keys = training.given() | reading.given(), recipe.given()
-    if stream and not training.resume:
+    if stream:
         with _if_interrupted("Run the same command, with --resume if training had begun."):
             made = synthdet.train_stream(folder, out or "stream", overwrite=overwrite, **keys, **options)
         echo(summaries.trained(made))
-    elif stream:
-        _train(out or Path("stream"), options)
     elif keys or out or overwrite:
         raise UsageError("Recipe options, --out and --overwrite go with --stream. Add that, or leave them out.")
     elif not folder:

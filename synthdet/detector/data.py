@@ -10,6 +10,7 @@ from synthdet.errors import SynthdetError, bullets, counted, muted, notice
 from synthdet.files import is_empty
 from synthdet.formats.dataset import Dataset
 from synthdet.formats.yolo import write_data_yaml
+from synthdet.recipe import Recipe
 from synthdet.run.manifest import Manifest
 from synthdet.run.store import Store
 
@@ -37,11 +38,16 @@ def streamed_data(run: Path, dataset: Dataset, export: Path, images: int) -> Pat
     return write_data_yaml(run, {"train": folders, "val": folders, "stream": stream}, dataset.classes)
 
 
-def check_same_sources(root: Path) -> None:
-    """A stream reads its recipe and sprites afresh, so a resumed run could learn other things under the old names."""
+def check_same_stream(root: Path, recipe: Recipe | None = None) -> None:
+    """A stream reads its recipe and sprites afresh, so a resumed run could learn other things under the old names.
+
+    Versions may differ: no image is kept, and refusing would lose the training so far.
+    """
     store = Store(root)
     with muted():
-        generator = Generator(recipe=store.recipe_file)
+        generator = Generator(recipe=recipe or store.recipe_file)
     if (old := store.read_manifest()) and (changes := old.conflicts(Manifest.of(generator, old.count), is_whole=True)):
-        differences = bullets(f"The recipe or its sources have changed since the run in {root} began:", changes)
-        raise SynthdetError(f"{differences}\nUndo that, or start a new run: leave out --resume, and add --overwrite.")
+        differences = bullets(f"The recipe or its sources differ from those that {root} began with:", changes)
+        raise SynthdetError(
+            f"{differences}\nUndo that, or start a new run: `synthdet train --stream` with --overwrite and no --resume."
+        )

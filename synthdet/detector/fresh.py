@@ -13,9 +13,10 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.utils import RANK
 
 from synthdet.compose.generator import Generator, Sample
+from synthdet.compose.plan import SHARING
 from synthdet.errors import muted
 
-SHUFFLED = 32  # neighbours share their scenery, so they are made together and handed out mixed
+SHUFFLED = 4 * SHARING  # neighbours share their scenery, so they are made together and handed out mixed
 STRETCH = 2**40  # indices in one reader's share of the sequence
 
 

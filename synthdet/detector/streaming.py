@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from synthdet.compose.generator import Generator
+from synthdet.detector.data import check_same_stream
 from synthdet.detector.setup import TrainOptions
 from synthdet.detector.training import Trained, check_training, train
 from synthdet.errors import UsageError, muted
 from synthdet.files import StrPath
 from synthdet.generation import generate
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
+from synthdet.run.store import Store
 
 EPOCH_IMAGES, VALIDATION_IMAGES = 2000, 200
 
@@ -24,16 +26,20 @@ def train_stream(
     *,
     config: RecipeSource = None,
     overwrite: bool = False,
+    resume: bool = False,
     **options: Unpack[StreamOptions],
 ) -> Trained:
     """Train on images that are made as they are needed. `out` gets the validation set and the run.
 
-    `count` or `per_class` is the length of an epoch.
+    `count` or `per_class` is the length of an epoch. With `resume`, recipe options must agree with the run's own.
     """
     given: Any = dict(options)
-    recipe = load_recipe(
-        config, sprites, **{key: given.pop(key) for key in given.keys() & RecipeOptions.__annotations__}
-    )
+    keys = {key: given.pop(key) for key in given.keys() & RecipeOptions.__annotations__}
+    if resume:
+        if (begun := Store(Path(out)).recipe_file).exists():
+            check_same_stream(Path(out), load_recipe(config or begun, sprites, **keys))
+        return train(out, resume=True, **given)
+    recipe = load_recipe(config, sprites, **keys)
     if given.get("mix"):
         raise UsageError("--mix does not work with --stream. Generate a dataset, and train on that.")
     with muted():  # generate gives the same notices

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
-from synthdet.detector.data import check_same_sources, stored_data, streamed_data
+from synthdet.detector.data import check_same_stream, stored_data, streamed_data
 from synthdet.detector.evaluation import Evaluation, score
 from synthdet.detector.real import matched
 from synthdet.detector.results import Feed, Scores
@@ -20,7 +20,6 @@ from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
 from synthdet.formats.target import read_receipt
 from synthdet.formats.yolo import Task, write_yolo
 from synthdet.recipe import Recipe
-from synthdet.run.store import Store
 from synthdet.show.survey import TINY, TRAINING_SIDE
 
 DEFAULT_EPOCHS = 50
@@ -62,8 +61,7 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions
     if begun and begun["dataset"] != dataset.fingerprint:
         raise SynthdetError(f"{root} has changed since {run} began. Start a new run: leave out --resume.")
     if begun and options.get("fresh_images"):
-        check_same_sources(root)
-        notice(f"Resuming with the recipe that the run began with: {Store(root).recipe_file}")
+        check_same_stream(root)
     task = _task_of(export)
 
     with session() as backend:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import SMALL, box, createml, drawn, save, start, tree
+from helpers import SMALL, box, cli, createml, drawn, save, start, tree
 from PIL import Image
 
 import synthdet
@@ -81,17 +81,21 @@ def test_ctrl_c_leaves_a_run_that_resumes(watched, sprites):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_a_stream_does_not_resume_on_other_sprites(watched, sprites):
+def test_a_stream_does_not_resume_on_other_settings_or_sprites(watched, sprites):
     mine = shutil.copytree(sprites, Path("mine"))
-    flags = ["--count", "8", "--size", "64x64", "--model", "yolo11n.yaml", *TINY]
+    flags = ["--count", "8", "--size", "64x64", "--model", "yolo11n.yaml", "--epochs", "1", *TINY]
     process = start("train", "--stream", mine, *flags, env=watched.environment)
     while process.poll() is None and not Path("stream/runs/train/unfinished.json").exists():
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGINT)
     process.communicate()
+    assert "seed: was 0, now 9" in cli("train", "--stream", mine, *flags, "--seed", "9", "--resume", status=1)
+    red = (mine / "red.png").rename("red.png")
     Image.new("RGBA", (20, 20), "yellow").save(mine / "red.png")
     with pytest.raises(synthdet.SynthdetError, match=r"changed: red\.png"):
         synthdet.train("stream", resume=True)
+    red.replace(mine / "red.png")
+    assert "1 epochs completed" in watched.cli("train", "--stream", mine, *flags, "--resume")
 
 
 def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):

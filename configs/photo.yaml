@@ -10,15 +10,15 @@ pose: {upright: 0.75, perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
 negatives: {decoys: 2:6, occluders: 0.1}
 appearance:
-  markings: 0.6
-  bloom: 0.15
-  edges: {chance: 0.4, strength: 1.4}
-  tint: 0.4
-  haze: 0.2
-  shading: 0.2
-  glare: 0.08
-  light: 0.45
-  shadow: 0.15
+  markings: 0.55
+  bloom: 0.13
+  edges: {chance: 0.35, strength: 1.4}
+  tint: 0.35
+  haze: 0.18
+  shading: 0.18
+  glare: 0.07
+  light: 0.4
+  shadow: 0.13
 camera:
   uneven_light: 0.3
   white_balance: 0.4

@@ -81,8 +81,11 @@ def generate(
             manifest = old
             save_recipe(store, recipe)  # the sources may have moved
         else:
-            local = local_workers(generator, store, work.ranges, workers)
-            with cluster_workers(cluster, recipe, wanted, store) if cluster else local as team:
+            with (
+                cluster_workers(cluster, recipe, wanted, store)
+                if cluster
+                else local_workers(generator, store, work.ranges, workers)
+            ) as team:
                 manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
 
     name_stale_exports(store.root, generated_fingerprint(manifest))

@@ -78,7 +78,7 @@ class Defocus:
             return cv2.GaussianBlur(image, (3, 3), sigma)
         if sigma > 3:
             return cv2.blur(image, (2 * round(1.5 * sigma) + 1,) * 2)  # a real lens blurs evenly too
-        for _ in range(max(1, round(sigma**2 / 2.4))):  # OpenCV is five times faster on a box of 5 than of 7
+        for _ in range(max(1, round(sigma**2 / 2.4))):  # in steps, as a box of 5 is five times faster than of 7
             cv2.blur(image, (5, 5), image)
         return image
 

@@ -8,7 +8,7 @@ from synthdet.compose.markings import Markings
 from synthdet.compose.scene import Placement
 from synthdet.recipe.model import Appearance
 
-SPARED = 0.25  # of the things; real objects often look just like their sprite
+SPARED = 1 / 3  # of the things; real objects often look just like their sprite
 
 
 class Dresser:

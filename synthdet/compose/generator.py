@@ -59,8 +59,9 @@ class Generator:
         for attempt in range(1, BACKGROUND_TRIES):
             if drawn.contrast >= (CLEAR_ON_FLAT if scene.scenery.backdrop.is_flat else CLEAR_ON_BUSY):
                 break
-            again = render(self.planner.plan(index, attempt), self.recipe, self.catalog)
-            drawn = again if again.contrast > drawn.contrast else drawn
+            again = render(other := self.planner.plan(index, attempt), self.recipe, self.catalog)
+            if again.contrast > drawn.contrast:
+                scene, drawn = other, again
         name, size = image_name(index, self.recipe.format), self.recipe.size
         annotation = Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + drawn.unseen)
         return Sample(drawn.image, annotation, drawn.drawn_in)

@@ -58,10 +58,6 @@ class Lettering(NamedTuple):
         is_dense = any(is_ideograph(letter.character) for letter in self.letters)
         return self.height / (50 if is_dense else 26)
 
-    @property
-    def text(self) -> str:
-        return "".join(letter.character for letter in self.letters if letter.is_labelled)
-
     def windows(self, matrix: tuple[float, ...]) -> list[Box[int]]:
         """Of each letter, from the corner of the carrier's window."""
         return [landing(letter.box, matrix) for letter in self.letters]

@@ -22,6 +22,7 @@ PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for
 LEGIBLE_GRAIN = 0.3  # pixels: a line 8 high, or 15 for Chinese
 GIVE_UP = 3  # objects left out of one image before the rest are not tried
+OWN_SCENERY, OWN_PHOTO, SHARING = 256, 2048, 8  # images
 
 
 class Planner:
@@ -32,6 +33,7 @@ class Planner:
         self._dresser = Dresser(recipe.appearance)
         self._camera = doses(recipe.camera, CAMERA_EFFECTS)
         self._has_negatives = bool(catalog.distractors or recipe.negatives.occluders or recipe.negatives.badges)
+        self._is_scenery_dear = bool(recipe.background.kind in ("texture", "interface") or catalog.photos)
         self._latest: dict[tuple[int, int], Scenery] = {}
 
     def plan(self, index: int, attempt: int = 0) -> Scene:
@@ -65,21 +67,14 @@ class Planner:
             return min((scale * line.grain for scale, line in lines), default=1)
         return min(self._recipe.size) * min(1 / 320, self._recipe.object_size[0] / 16)
 
-    def _sharing(self, index: int) -> int:
-        """How many neighbours look at one scenery. It is dear to draw, but a small dataset needs the variety."""
-        if self._catalog.photos:
-            return 1 if index < 2048 else 8
-        if self._recipe.background.kind == "colour":
-            return 1
-        return 1 if index < 256 else 8 if index < 2048 else 16
-
     def _scenery(self, index: int, attempt: int) -> Scenery:
-        sharing = self._sharing(index)
-        key = index - index % sharing, attempt
+        """The first images have one each, as a small dataset needs the variety. Later, neighbours share one."""
+        is_shared = self._is_scenery_dear and index >= (OWN_PHOTO if self._catalog.photos else OWN_SCENERY)
+        key = index - index % SHARING if is_shared else index, attempt
         if scenery := self._latest.get(key):
             return scenery
         recipe, rng = self._recipe, stream(self._recipe.seed, "background", *key)
-        width, height = (side + side // 8 if sharing > 1 else side for side in recipe.size)
+        width, height = (side + side // 8 if is_shared else side for side in recipe.size)
         backdrop = Backdrop.sample(rng, recipe, self._catalog)
         decoys = scatter_decoys(recipe, self._catalog, rng, width, height)
         # A decoy is lit like an object, or light would give it away.

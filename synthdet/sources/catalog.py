@@ -27,8 +27,8 @@ from synthdet.sources.typecase import Typecase
 
 T = TypeVar("T")
 MANY = 200  # sprites
-PHOTO_HEADROOM = 1.25  # photos are kept this much larger than the canvas, for cropping
-SMALL_CANVAS = 512  # pixels; a smaller one gets photos of the same size, and so a wider choice of crops
+PHOTO_SIDE = 640  # pixels; photos are kept about this large for cropping, within PHOTO_HEADROOM times the canvas
+PHOTO_HEADROOM = 1.25, 2  # any more, and the widest crops would alias
 
 
 class Catalog:
@@ -121,10 +121,10 @@ class Catalog:
         """Shelved as JPEG: raw, 2,000 photos would take 10 GB."""
 
         def make() -> Pixels:
-            long_side = max(SMALL_CANVAS, *self._recipe.size)
-            width, height = (side * long_side / max(self._recipe.size) for side in self._recipe.size)
-            photo = read_rgb(self.photos[number], long_side)
-            cover = PHOTO_HEADROOM * max(width / photo.width, height / photo.height)
+            width, height = self._recipe.size
+            headroom = float(np.clip(PHOTO_SIDE / max(width, height), *PHOTO_HEADROOM))
+            photo = read_rgb(self.photos[number], max(width, height, PHOTO_SIDE))
+            cover = headroom * max(width / photo.width, height / photo.height)
             pixels = cv2.cvtColor(resized(np.asarray(photo), min(cover, 1)), cv2.COLOR_RGB2BGR)
             return cv2.imencode(".jpg", pixels[:65_000, :65_000], [cv2.IMWRITE_JPEG_QUALITY, 93])[1]
 

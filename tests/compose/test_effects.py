@@ -28,6 +28,18 @@ def test_an_effect_changes_pixels_repeatably_and_moves_nothing(effect):
         assert np.array_equal(affected[index].pixels, affected[index].pixels)
 
 
+@pytest.mark.parametrize("effect", ["appearance.markings", "camera.defocus"])
+@pytest.mark.parametrize("size", ["800x800", "1600x1600"])
+def test_the_short_cuts_for_large_images_move_nothing(effect, size):
+    keys = ON_BLACK | {"size": size, "objects": 1, "object_size": 0.3}
+    without, affected = (Generator(recipe=load_recipe(keys, settings={effect: chance}))[0] for chance in (0, 1))
+    assert affected.annotation == without.annotation
+    assert not np.array_equal(affected.pixels, without.pixels)
+    before, after = (cv2.moments(each.pixels.max(axis=2)) for each in (without, affected))
+    for axis in ("m10", "m01"):
+        assert after[axis] / after["m00"] == pytest.approx(before[axis] / before["m00"], abs=1)
+
+
 @given(st.integers(0, 10**6), st.sampled_from(["16x16", "40x300", "90x90"]), st.sampled_from([0.01, 0.1, 1.5]))
 def test_every_effect_copes_with_any_size(sprites, every_effect, index, size, object_size):
     strongest = {f"{effect}.strength": 2 for effect in APPEARANCE + CAMERA}
@@ -76,10 +88,13 @@ def test_light_never_turns_one_colour_into_another(tmp_path):
                 assert abs((360 * seen - hue + 180) % 360 - 180) < 15
 
 
-@pytest.mark.parametrize(("effects", "changed"), [(["haze"], 0.5), (["haze", "tint", "shading", "glare"], 0.75)])
-def test_an_effect_keeps_its_chance_and_a_quarter_of_objects_get_none(effects, changed):
+@pytest.mark.parametrize(
+    ("effects", "chance", "changed"),
+    [(["haze"], 0.5, 0.5), (["haze"], 0.9, 0.9), (["haze", "tint", "glare"], 0.5, 2 / 3)],
+)
+def test_an_effect_keeps_its_chance_and_a_third_of_objects_get_none(effects, chance, changed):
     keys = ON_BLACK | {"size": "32x32", "objects": 1, "object_size": 0.8}
-    without, affected = (Generator(recipe=keys | {"appearance": dict.fromkeys(effects, chance)}) for chance in (0, 0.5))
+    without, affected = (Generator(recipe=keys | {"appearance": dict.fromkeys(effects, each)}) for each in (0, chance))
     differs = [not np.array_equal(without[index].pixels, affected[index].pixels) for index in range(600)]
     assert np.mean(differs) == pytest.approx(changed, abs=0.05)
 
@@ -107,6 +122,12 @@ def test_any_preset_uses_photos_and_never_stretches_them(sprites, tmp_path, pres
         ]
     assert len(ratios) > 10
     assert np.median(ratios) == pytest.approx(1, abs=0.03)
+
+
+def test_a_fine_pattern_in_a_photo_leaves_no_moire_on_a_small_canvas(sprites, tmp_path):
+    save(Image.fromarray(np.tile(np.uint8([0, 255, 0]), (600, 200))), tmp_path / "photos/stripes.png")
+    generator = Generator(sprites, load_recipe(size="64x64", backgrounds="photos", settings={"empty": 0.9}))
+    assert max(each.pixels.std() for each in generator.samples(range(9)) if not each.annotation.objects) < 20
 
 
 def test_a_pickled_generator_outlives_its_original():

@@ -59,6 +59,15 @@ def test_a_worker_must_see_the_folder(cluster, monkeypatch):
         synthdet.generate(cluster=cluster[0].scheduler.address, **JOB)
 
 
+def test_workers_draw_with_the_fonts_that_the_client_picked(cluster, fonts, tmp_path):
+    (tmp_path / ".fonts").mkdir()
+    shutil.copy(fonts[0], tmp_path / ".fonts")
+    job, home = ["generate", "--config=glyphs", "--chars=0-9", "--count=2"], os.environ | {"HOME": str(tmp_path)}
+    cli(*job, "--cluster", cluster[0].scheduler.address, env=home)
+    cli(*job, "--out", "local", env=home)
+    assert tree("output") == tree("local")
+
+
 def test_losing_the_client_and_then_a_worker_gives_the_bytes_of_a_local_run(cluster):
     client, workers = cluster
     command = ["generate", "--cluster", client.scheduler.address, *(f"--{key}={value}" for key, value in JOB.items())]

@@ -167,6 +167,13 @@ def test_later_images_share_scenery_yet_depend_only_on_their_index():
     assert len({pixels.tobytes() for pixels in together}) == 12
 
 
+@pytest.mark.parametrize(("first", "are_alike"), [(248, False), (256, True)])
+def test_eight_neighbours_share_scenery_after_the_first_images(first, are_alike):
+    keys = {"size": "96x96", "objects": 1, "object_size": 0.05, "background": {"kind": "texture"}}
+    means = [each.pixels.mean(axis=(0, 1)) for each in synthdet.Generator(recipe=keys).samples(range(first, first + 8))]
+    assert (np.ptp(means, axis=0).max() < 25) == are_alike
+
+
 def test_a_changed_image_is_not_exported_and_is_made_again(sprites, dataset):
     before = tree(dataset)
     Image.new("RGB", (48, 40)).save(dataset / "createml/00000007.jpg")

@@ -13,7 +13,7 @@ from synthdet.sources.svg import is_svg
 def pictures_in(place: Path, role: str) -> list[Path]:
     """The pictures in a folder, or the one file. Other files, such as a licence, are named and passed over."""
     if not place.exists():
-        raise SynthdetError(f"{role}: {place} does not exist. Give a folder of pictures.")
+        raise SynthdetError(f"{role}: {place} does not exist. Give a picture, or a folder of them.")
     pictures: list[Path] = []
     others: list[Path] = []
     for file in walk(place) if place.is_dir() else [place]:

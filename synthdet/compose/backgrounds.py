@@ -64,13 +64,15 @@ class Backdrop:
         rng = Random(self.seed)
         if self.photo is not None:
             canvas = _crop(rng, catalog.photo(self.photo), width, height)
+            if self.kind == "texture" and rng.random() < 0.5:  # on bare photos alone, a detector does worse
+                share = rng.uniform(0.3, 0.8)
+                cv2.addWeighted(canvas, share, _surfaces(rng, width, height), 1 - share, 0, canvas)
         elif self.is_flat:
             canvas = filled(width, height, self.colour)
         elif self.kind == "paper":
             canvas = gradient(rng, width, height, paper_colour(rng), paper_colour(rng))
         else:
-            scale = min(1, WORKING_SIDE / max(width, height))
-            canvas = cv2.resize(_surfaces(rng, math.ceil(width * scale), math.ceil(height * scale)), (width, height))
+            canvas = _surfaces(rng, width, height)
         for _ in range(rng.randint(0, 4) if self.kind == "interface" else 0):
             draw_panels(canvas, rng)
         for _ in range(self.shapes):
@@ -89,14 +91,15 @@ def _crop(rng: Random, photo: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(photo[y : y + tall, x : x + wide], (width, height))
 
 
-def _surfaces(rng: Random, width: int, height: int) -> Pixels:
+def _surfaces(rng: Random, *size: int) -> Pixels:
     """A few surfaces that meet along straight or ragged edges: a table and a floor, or trees and the sky."""
+    width, height = (math.ceil(side * min(1, WORKING_SIDE / max(size))) for side in size)
     canvas = _surface(rng, width, height)
     for _ in range(rng.randint(0, 4)):
         wide, tall = (math.ceil(side * scale_between(rng, 0.25, 1)) for side in (width, height))
         x, y = rng.randint(0, width - wide), rng.randint(0, height - tall)
         cv2.copyTo(_surface(rng, wide, tall), _outline(rng, wide, tall), canvas[y : y + tall, x : x + wide])
-    return canvas
+    return cv2.resize(canvas, size)
 
 
 def _surface(rng: Random, width: int, height: int) -> Pixels:

@@ -115,13 +115,22 @@ def test_any_preset_uses_photos_and_never_stretches_them(sprites, tmp_path, pres
     bare = {"objects": 1, "object_size": 0.02, "camera": "off", "background.shapes": 0, "background.text": 0}
     generator = Generator(sprites, load_recipe(preset, size="200x400", backgrounds="photos", settings=bare))
     ratios = []
-    for index in range(6):
+    for index in range(12):
         dots = cv2.inRange(generator[index].pixels, (200, 0, 200), (255, 60, 255))
         ratios += [
             width / height for _, _, width, height, area in cv2.connectedComponentsWithStats(dots)[2][1:] if area > 900
         ]
     assert len(ratios) > 10
     assert np.median(ratios) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize(("kind", "bare"), [("colour", 1), ("interface", 1), ("texture", 0.5)])
+def test_only_the_texture_kind_blends_photos(sprites, tmp_path, kind, bare):
+    save(Image.new("RGB", (64, 64), (255, 0, 255)), tmp_path / "photos/magenta.png")
+    keys = {"size": "64x64", "objects": 1, "backgrounds": "photos", "background": {"kind": kind}}
+    samples = Generator(sprites, keys).samples(range(100))
+    is_bare = [cv2.inRange(each.pixels, (250, 0, 250), (255, 5, 255)).any() for each in samples]
+    assert np.mean(is_bare) == pytest.approx(bare, abs=0.12)
 
 
 def test_a_fine_pattern_in_a_photo_leaves_no_moire_on_a_small_canvas(sprites, tmp_path):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 FLAT_ADVICE = (
     "Flat colours suit a first try. For camera images use --config photo (0.82 mAP50 on real road signs,\n"
-    "against 0.32); for screenshots and games, --config screen."
+    "against 0.24); for screenshots and games, --config screen."
 )
 FLAT_TEXT_ADVICE = "Flat colours suit a first try. For real images use --config glyphs, or --config plates for lines."
 

@@ -66,13 +66,13 @@ class Backdrop:
             canvas = _crop(rng, catalog.photo(self.photo), width, height)
             if self.kind == "texture" and rng.random() < 0.5:  # on bare photos alone, a detector does worse
                 share = rng.uniform(0.3, 0.8)
-                cv2.addWeighted(canvas, share, _surfaces(rng, width, height), 1 - share, 0, canvas)
+                cv2.addWeighted(canvas, share, _surfaces(rng, (width, height)), 1 - share, 0, canvas)
         elif self.is_flat:
             canvas = filled(width, height, self.colour)
         elif self.kind == "paper":
             canvas = gradient(rng, width, height, paper_colour(rng), paper_colour(rng))
         else:
-            canvas = _surfaces(rng, width, height)
+            canvas = _surfaces(rng, (width, height))
         for _ in range(rng.randint(0, 4) if self.kind == "interface" else 0):
             draw_panels(canvas, rng)
         for _ in range(self.shapes):
@@ -91,7 +91,7 @@ def _crop(rng: Random, photo: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(photo[y : y + tall, x : x + wide], (width, height))
 
 
-def _surfaces(rng: Random, *size: int) -> Pixels:
+def _surfaces(rng: Random, size: tuple[int, int]) -> Pixels:
     """A few surfaces that meet along straight or ragged edges: a table and a floor, or trees and the sky."""
     width, height = (math.ceil(side * min(1, WORKING_SIDE / max(size))) for side in size)
     canvas = _surface(rng, width, height)

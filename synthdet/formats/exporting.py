@@ -113,7 +113,8 @@ def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) 
 def name_stale_exports(root: Path, fingerprint: str) -> None:
     for folder, receipt in exports_in(root):
         if receipt.fingerprint != fingerprint:
-            notice(f"{folder} is out of date. Run `synthdet to-{receipt.kind}` again, with the options that it had.")
+            command = f"synthdet to-{receipt.kind}{' --lines' if receipt.options.get('lines') else ''}"
+            notice(f"{folder} is out of date. Run `{command}` again, with the options that it had.")
 
 
 def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:

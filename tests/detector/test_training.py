@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import SMALL, box, cli, createml, drawn, save, start, tree
+from helpers import SMALL, box, createml, drawn, save, start, tree
 from PIL import Image
 
 import synthdet
@@ -89,7 +89,7 @@ def test_a_stream_does_not_resume_on_other_settings_or_sprites(watched, sprites)
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGINT)
     process.communicate()
-    assert "seed: was 0, now 9" in cli("train", "--stream", mine, *flags, "--seed", "9", "--resume", status=1)
+    assert "seed: was 0, now 9" in watched.cli("train", "--stream", mine, *flags, "--seed", "9", "--resume", status=1)
     red = (mine / "red.png").rename("red.png")
     Image.new("RGBA", (20, 20), "yellow").save(mine / "red.png")
     with pytest.raises(synthdet.SynthdetError, match=r"changed: red\.png"):

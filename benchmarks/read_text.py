@@ -18,8 +18,8 @@ import numpy as np
 import torch
 
 import synthdet
+from synthdet.core.decode import read_rgb
 from synthdet.detector.transcripts import TRUTH, read_truth, text_scores
-from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import pictures_in
 
 sys.path.append(str(Path(__file__).parents[1] / "examples/recognisers"))

@@ -18,7 +18,7 @@ import psutil
 from PIL import Image
 
 import synthdet
-from synthdet.bundled import STARTER_SPRITES
+from synthdet.core.bundled import STARTER_SPRITES
 
 WORKERS, CANVAS = 2, (1024, 800)
 COMMAND = [sys.executable, "-m", "synthdet"]

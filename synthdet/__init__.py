@@ -6,39 +6,39 @@ from typing import TYPE_CHECKING
 from synthdet.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from synthdet.annotations import Annotation as Annotation
     from synthdet.compose.generator import Generator as Generator
     from synthdet.compose.generator import Sample as Sample
+    from synthdet.core.annotations import Annotation as Annotation
+    from synthdet.core.errors import SynthdetError as SynthdetError
+    from synthdet.core.errors import UsageError as UsageError
     from synthdet.detector.evaluation import evaluate as evaluate
     from synthdet.detector.exporting import export as export
     from synthdet.detector.prediction import predict as predict
     from synthdet.detector.streaming import train_stream as train_stream
     from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
     from synthdet.detector.training import train as train
-    from synthdet.errors import SynthdetError as SynthdetError
-    from synthdet.errors import UsageError as UsageError
     from synthdet.formats.coco import to_coco as to_coco
     from synthdet.formats.crops import to_crops as to_crops
     from synthdet.formats.voc import to_voc as to_voc
     from synthdet.formats.yolo import to_yolo as to_yolo
-    from synthdet.generation import generate as generate
     from synthdet.recipe import Recipe as Recipe
     from synthdet.recipe import load_recipe as load_recipe
+    from synthdet.run.generation import generate as generate
     from synthdet.show.page import report as report
     from synthdet.show.sheet import preview as preview
 
 # Each name is imported on first use, so that `synthdet --help` and the workers load only what they need.
 _HOMES = {
-    "Annotation": "annotations",
+    "Annotation": "core.annotations",
     "Generator": "compose.generator",
     "Recipe": "recipe",
     "Sample": "compose.generator",
-    "SynthdetError": "errors",
+    "SynthdetError": "core.errors",
     "TorchDataset": "detector.torch_dataset",
-    "UsageError": "errors",
+    "UsageError": "core.errors",
     "evaluate": "detector.evaluation",
     "export": "detector.exporting",
-    "generate": "generation",
+    "generate": "run.generation",
     "load_recipe": "recipe",
     "predict": "detector.prediction",
     "preview": "show.sheet",

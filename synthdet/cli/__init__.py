@@ -4,8 +4,8 @@ import errno
 import logging
 import sys
 
-from synthdet.cli.commands import app
-from synthdet.errors import SynthdetError, UsageError
+from synthdet.cli.app import app
+from synthdet.core.errors import SynthdetError, UsageError
 
 
 def main() -> None:

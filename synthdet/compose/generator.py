@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import cv2
 
-from synthdet.annotations import Annotation, Box
-from synthdet.arrays import Pixels
 from synthdet.compose.plan import Planner
 from synthdet.compose.render import render
 from synthdet.compose.scene import Scene
-from synthdet.files import StrPath
+from synthdet.core.annotations import Annotation, Box, image_name
+from synthdet.core.arrays import Pixels
+from synthdet.core.files import StrPath
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.catalog import Catalog
 
@@ -65,7 +65,3 @@ class Generator:
         name, size = image_name(index, self.recipe.format), self.recipe.size
         annotation = Annotation(name, *size, drawn.objects, scene.shrunk, scene.left_out + drawn.unseen)
         return Sample(drawn.image, annotation, drawn.drawn_in)
-
-
-def image_name(index: int, file_format: str) -> str:
-    return f"{index:08d}.{file_format}"

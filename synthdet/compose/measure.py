@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import cv2
 
-from synthdet.annotations import Box, Mask, Object
-from synthdet.arrays import Pixels
-from synthdet.compose.lettering import Inked
-from synthdet.compose.pile import covered, in_frame
+from synthdet.compose.placement.occlusion import covered, in_frame
+from synthdet.core.annotations import Box, Mask, Object
+from synthdet.core.arrays import Pixels
+from synthdet.text.line import Inked
 
 
 class Drawn(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from synthdet.annotations import Box
-from synthdet.arrays import Floats, Pixels
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Floats, Pixels
 
 
 class Patch(NamedTuple):

@@ -2,21 +2,21 @@
 
 from random import Random
 
-from synthdet.annotations import Box
-from synthdet.compose.backgrounds import Backdrop
-from synthdet.compose.camera import CAMERA_EFFECTS
-from synthdet.compose.chance import stream
-from synthdet.compose.dealer import Dealer
-from synthdet.compose.dresser import Dresser
-from synthdet.compose.effects import doses, sample_effects
-from synthdet.compose.layouts import Close, Scatter, choose_layout
-from synthdet.compose.lettering import Lettering
-from synthdet.compose.negatives import add_negatives, scatter_decoys
-from synthdet.compose.pile import Piece, Pile
+from synthdet.compose.backgrounds.background import Backdrop
+from synthdet.compose.effects.base import doses, sample_effects
+from synthdet.compose.effects.camera import CAMERA_EFFECTS
+from synthdet.compose.effects.sampler import Dresser
+from synthdet.compose.placement.classes import Dealer
+from synthdet.compose.placement.layouts import Close, Scatter, choose_layout
+from synthdet.compose.placement.negatives import add_negatives, scatter_decoys
+from synthdet.compose.placement.occlusion import Piece, Pile
+from synthdet.compose.randomness import stream
 from synthdet.compose.scene import Placement, Scene, Scenery, View
-from synthdet.compose.typesetter import Typesetter
+from synthdet.core.annotations import Box
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
+from synthdet.text.line import Lettering
+from synthdet.text.typesetter import Typesetter
 
 PLACES, POSES = 16, 2  # tried at each size
 SMALLEST = 6  # pixels; nothing is shrunk below this, or below half the least size asked for

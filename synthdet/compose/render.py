@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import cv2
 
-from synthdet.annotations import Box, Object
-from synthdet.arrays import Pixels
-from synthdet.compose.lettering import Inked, Lettering
 from synthdet.compose.measure import Drawn, contrast_of, labels_of
 from synthdet.compose.patch import Patch, paste, scaling, warp
 from synthdet.compose.scene import Placement, Scene, Scenery
+from synthdet.core.annotations import Box, Object
+from synthdet.core.arrays import Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.sprite import object_mask
+from synthdet.text.line import Inked, Lettering
 
 INVISIBLE = 8  # an object with less contrast than this gets no label
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from synthdet.annotations import Box
-from synthdet.compose.appearance import ObjectEffect
-from synthdet.compose.backgrounds import Backdrop
-from synthdet.compose.camera import CameraEffect
-from synthdet.compose.clutter import Paint
-from synthdet.compose.lettering import Lettering
-from synthdet.compose.markings import Markings
+from synthdet.compose.backgrounds.background import Backdrop
+from synthdet.compose.backgrounds.clutter import Paint
+from synthdet.compose.effects.appearance import ObjectEffect
+from synthdet.compose.effects.camera import CameraEffect
+from synthdet.compose.effects.markings import Markings
+from synthdet.core.annotations import Box
+from synthdet.text.line import Lettering
 
 
 class Placement(NamedTuple):

@@ -14,12 +14,12 @@ from ultralytics.cfg import get_cfg, smart_value
 from ultralytics.utils import LOGGER, SETTINGS, USER_CONFIG_DIR
 from ultralytics.utils.torch_utils import select_device
 
-from synthdet.annotations import Box
+from synthdet.core.annotations import Box
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.processes import unbroken
 from synthdet.detector.fresh import FreshTrainer
 from synthdet.detector.results import Detection, Feed, ModelFacts, Score, Scores
-from synthdet.errors import SynthdetError, UsageError
-from synthdet.run.processes import unbroken
-from synthdet.sources.decode import read_rgb
 
 
 def _no_download(file: str | Path, *_: object, **__: object) -> str:

@@ -5,14 +5,14 @@ import shutil
 from pathlib import Path
 
 from synthdet.compose.generator import Generator
+from synthdet.core.errors import SynthdetError, bullets, counted, muted, notice
+from synthdet.core.files import is_empty
+from synthdet.dataset.store import Store
 from synthdet.detector.real import lay_out
-from synthdet.errors import SynthdetError, bullets, counted, muted, notice
-from synthdet.files import is_empty
-from synthdet.formats.dataset import Dataset
+from synthdet.formats.opening import Dataset
 from synthdet.formats.yolo import write_data_yaml
 from synthdet.recipe import Recipe
-from synthdet.run.manifest import Manifest
-from synthdet.run.store import Store
+from synthdet.run.provenance import manifest_of
 
 MIX_SHARE = 0.25  # of the images in an epoch
 
@@ -46,7 +46,7 @@ def check_same_stream(root: Path, recipe: Recipe | None = None) -> None:
     store = Store(root)
     with muted():
         generator = Generator(recipe=recipe or store.recipe_file)
-    if (old := store.read_manifest()) and (changes := old.conflicts(Manifest.of(generator, old.count), is_whole=True)):
+    if (old := store.read_manifest()) and (changes := old.conflicts(manifest_of(generator, old.count), is_whole=True)):
         differences = bullets(f"The recipe or its sources differ from those that {root} began with:", changes)
         raise SynthdetError(
             f"{differences}\nUndo that, or start a new run: `synthdet train --stream` with --overwrite and no --resume."

@@ -6,17 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
+from synthdet.core.errors import SynthdetError
+from synthdet.core.extras import require
+from synthdet.core.files import StrPath
+from synthdet.dataset.export_folder import Receipt, staged
 from synthdet.detector.lines import check_reads, text_of
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.real import check_outside, lay_out, matched
 from synthdet.detector.results import Scores
 from synthdet.detector.session import Backend, session, weights_file
 from synthdet.detector.transcripts import TRUTH, TextScores, bare, read_truth, text_scores
-from synthdet.errors import SynthdetError
-from synthdet.extras import require
-from synthdet.files import StrPath
-from synthdet.formats.dataset import Dataset, Reading, open_dataset
-from synthdet.formats.target import Receipt, staged
+from synthdet.formats.opening import Dataset, Reading, open_dataset
 from synthdet.formats.yolo import Task, write_data_yaml
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.extras import require
+from synthdet.core.files import StrPath, unused
 from synthdet.detector.session import session, weights_file
-from synthdet.errors import SynthdetError, UsageError
-from synthdet.extras import require
-from synthdet.files import StrPath, unused
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}
 

@@ -14,7 +14,7 @@ from ultralytics.utils import RANK
 
 from synthdet.compose.generator import Generator, Sample
 from synthdet.compose.plan import SHARING
-from synthdet.errors import muted
+from synthdet.core.errors import muted
 
 SHUFFLED = 4 * SHARING  # neighbours share their scenery, so they are made together and handed out mixed
 STRETCH = 2**40  # indices in one reader's share of the sequence

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from synthdet.annotations import Box
+from synthdet.core.annotations import Box
+from synthdet.core.errors import SynthdetError, a_few
 from synthdet.detector.results import Detection
-from synthdet.errors import SynthdetError, a_few
 
 SAME_PLACE = 0.6  # of the smaller box: two characters that share more are rival readings of one
 

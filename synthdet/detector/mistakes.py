@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from synthdet.annotations import Annotation
+from synthdet.core.annotations import Annotation
+from synthdet.core.decode import read_rgb
 from synthdet.detector.results import Detection
-from synthdet.formats.dataset import Dataset
+from synthdet.formats.opening import Dataset
 from synthdet.show.drawing import Mark, contact_sheet, drawable, marked, save_signed
-from synthdet.sources.decode import read_rgb
 
 SHOWN, TILE = 12, 480
 RIGHT, MISSED, FALSE = (110, 220, 130), (255, 210, 60), (255, 110, 110)

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.annotations import Annotation, Box, Object
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.extras import require
+from synthdet.core.files import StrPath
+from synthdet.core.names import SafeNames
+from synthdet.dataset.export_folder import Receipt, staged
 from synthdet.detector.lines import Text, check_reads, text_of
 from synthdet.detector.results import Detection
 from synthdet.detector.session import session, weights_file
-from synthdet.errors import SynthdetError, UsageError
-from synthdet.extras import require
-from synthdet.files import StrPath
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import copy_image
-from synthdet.formats.names import SafeNames
-from synthdet.formats.target import Receipt, staged
 from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
-from synthdet.sources.decode import read_rgb
 from synthdet.sources.folders import pictures_in
 
 LISTING = Path("createml", "annotations.json")

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.detector.session import cache_folder
-from synthdet.errors import SynthdetError, notice
 
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 

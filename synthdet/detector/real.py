@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from synthdet.annotations import Annotation
-from synthdet.arrays import Floats
-from synthdet.errors import SynthdetError, a_few, notice
-from synthdet.formats.dataset import Dataset
+from synthdet.core.annotations import Annotation
+from synthdet.core.arrays import Floats
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.formats.exporting import entries_of
+from synthdet.formats.opening import Dataset
 from synthdet.formats.yolo import Task, write_entries
-from synthdet.sources.decode import read_rgb
 
 SAME = 3  # grey levels, between thumbnails
 

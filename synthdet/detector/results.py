@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from synthdet.annotations import Box
+from synthdet.core.annotations import Box
 
 
 class Feed(NamedTuple):

@@ -14,10 +14,10 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from synthdet.errors import SynthdetError
-from synthdet.extras import require
-from synthdet.files import StrPath
-from synthdet.run.processes import child_processes, cores
+from synthdet.core.errors import SynthdetError
+from synthdet.core.extras import require
+from synthdet.core.files import StrPath
+from synthdet.core.processes import child_processes, cores
 
 Backend = Callable[..., Any]
 """Calls a function of `backend` by name."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.files import StrPath
 from synthdet.detector.evaluation import check_scorable
 from synthdet.detector.pretrained import pretrained_weights
 from synthdet.detector.real import check_disjoint, check_outside
 from synthdet.detector.session import Backend
-from synthdet.errors import SynthdetError, UsageError
-from synthdet.files import StrPath
-from synthdet.formats.dataset import Dataset, Reading, open_dataset
+from synthdet.formats.opening import Dataset, Reading, open_dataset
 from synthdet.formats.yolo import Task
 
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from synthdet.compose.generator import Generator
+from synthdet.core.errors import UsageError, muted
+from synthdet.core.files import StrPath
+from synthdet.dataset.store import Store
 from synthdet.detector.data import check_same_stream
 from synthdet.detector.setup import TrainOptions
 from synthdet.detector.training import Trained, check_training, train
-from synthdet.errors import UsageError, muted
-from synthdet.files import StrPath
-from synthdet.generation import generate
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
-from synthdet.run.store import Store
+from synthdet.run.generation import generate
 
 EPOCH_IMAGES, VALIDATION_IMAGES = 2000, 200
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from synthdet.compose.generator import Generator
-from synthdet.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError
 
 try:
     import torch

@@ -7,20 +7,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
+from synthdet.core.errors import SynthdetError, UsageError, notice
+from synthdet.core.extras import require
+from synthdet.core.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
+from synthdet.dataset.export_folder import read_receipt
 from synthdet.detector.data import check_same_stream, stored_data, streamed_data
 from synthdet.detector.evaluation import Evaluation, score
 from synthdet.detector.real import matched
 from synthdet.detector.results import Feed, Scores
 from synthdet.detector.session import session
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
-from synthdet.errors import SynthdetError, UsageError, notice
-from synthdet.extras import require
-from synthdet.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
-from synthdet.formats.dataset import Dataset, dataset_root, open_dataset
-from synthdet.formats.target import read_receipt
+from synthdet.formats.opening import Dataset, dataset_root, open_dataset
 from synthdet.formats.yolo import Task, write_yolo
 from synthdet.recipe import Recipe
-from synthdet.show.survey import TINY, TRAINING_SIDE
+from synthdet.show.stats import TINY, TRAINING_SIDE
 
 DEFAULT_EPOCHS = 50
 UNFINISHED = "unfinished.json"

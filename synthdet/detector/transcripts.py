@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from synthdet.errors import SynthdetError, a_few, counted, notice
-from synthdet.files import composed, text_lines
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.files import composed, text_lines
 from synthdet.sources.folders import pictures_in
 
 TRUTH = "truth.tsv"

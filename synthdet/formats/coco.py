@@ -12,11 +12,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from synthdet.annotations import Annotation, Mask, Object
-from synthdet.files import StrPath
-from synthdet.formats.dataset import Reading, open_dataset
+from synthdet.core.annotations import Annotation, Mask, Object
+from synthdet.core.files import StrPath
+from synthdet.dataset.split import SPLITS
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
-from synthdet.formats.split import SPLITS
+from synthdet.formats.opening import Reading, open_dataset
 
 
 def to_coco(

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from synthdet.annotations import Annotation, Box
-from synthdet.errors import SynthdetError
-from synthdet.files import class_name
-from synthdet.sources.decode import SUFFIXES
+from synthdet.core.annotations import Annotation, Box
+from synthdet.core.decode import SUFFIXES
+from synthdet.core.errors import SynthdetError
+from synthdet.core.files import class_name
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")

@@ -6,11 +6,11 @@ from itertools import combinations, product
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from synthdet.annotations import Annotation, Box, Object
-from synthdet.errors import SynthdetError, a_few, bullets, counted, notice
-from synthdet.files import composed
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.decode import SUFFIXES, picture_size
+from synthdet.core.errors import SynthdetError, a_few, bullets, counted, notice
+from synthdet.core.files import composed
 from synthdet.formats.createml import RawBox, read_createml
-from synthdet.sources.decode import SUFFIXES, picture_size
 
 Anchor = Literal["centre", "center", "corner"]
 Units = Literal["pixels", "fractions"]

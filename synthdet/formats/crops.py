@@ -13,15 +13,15 @@ from typing import TextIO, Unpack
 import numpy as np
 from PIL import Image
 
-from synthdet.annotations import Box, Object
-from synthdet.errors import SynthdetError, UsageError, a_few, notice
-from synthdet.files import StrPath, is_empty
-from synthdet.formats.dataset import Reading, open_dataset
+from synthdet.core.annotations import Box, Object
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.files import StrPath, is_empty
+from synthdet.core.names import SafeNames
+from synthdet.dataset.split import SPLITS
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
-from synthdet.formats.names import SafeNames
-from synthdet.formats.split import SPLITS
+from synthdet.formats.opening import Reading, open_dataset
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
-from synthdet.sources.decode import read_rgb
 
 Crops = Callable[[Entry], Iterator[tuple[str, Object, Image.Image]]]
 

@@ -13,14 +13,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from synthdet.annotations import Annotation
-from synthdet.errors import SynthdetError, notice
-from synthdet.files import BLOCK, StrPath, check_room, nearest_existing
-from synthdet.formats.dataset import Dataset
-from synthdet.formats.names import SafeNames
-from synthdet.formats.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
-from synthdet.formats.target import Receipt, exports_in, staged
-from synthdet.sources.decode import plain_suffix, read_rgb
+from synthdet.core.annotations import Annotation
+from synthdet.core.decode import plain_suffix, read_rgb
+from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.files import BLOCK, StrPath, check_room, nearest_existing
+from synthdet.core.names import SafeNames
+from synthdet.dataset.export_folder import Receipt, exports_in, staged
+from synthdet.dataset.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
+from synthdet.formats.opening import Dataset
 
 Split = str | Sequence[float] | None
 

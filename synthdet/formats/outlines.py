@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from synthdet.annotations import Mask
-from synthdet.arrays import Floats
+from synthdet.core.annotations import Mask
+from synthdet.core.arrays import Floats
 
 
 def polygon(mask: Mask) -> Floats:

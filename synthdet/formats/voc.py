@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Unpack
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from synthdet.annotations import Annotation
-from synthdet.files import StrPath
-from synthdet.formats.dataset import Reading, open_dataset
+from synthdet.core.annotations import Annotation
+from synthdet.core.files import StrPath
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.formats.opening import Reading, open_dataset
 
 _LISTS = {"train": ("train", "trainval"), "valid": ("val", "trainval"), "test": ("test",)}
 

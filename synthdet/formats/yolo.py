@@ -6,13 +6,13 @@ from typing import Literal, Unpack, get_args
 
 import yaml
 
-from synthdet.annotations import Annotation, Object
-from synthdet.errors import SynthdetError, UsageError, a_few, notice
-from synthdet.files import StrPath
-from synthdet.formats.dataset import Dataset, Reading, open_dataset
+from synthdet.core.annotations import Annotation, Object
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.files import StrPath
+from synthdet.dataset.split import SPLITS
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.formats.opening import Dataset, Reading, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
-from synthdet.formats.split import SPLITS
 
 Task = Literal["detect", "segment", "obb"]
 LEAST_SIDE = 10  # Ultralytics skips smaller images

@@ -3,11 +3,11 @@
 import math
 from pathlib import Path
 
-from synthdet.annotations import Annotation, Box, Object
-from synthdet.errors import SynthdetError, a_few, counted, notice
-from synthdet.files import class_name, text_lines
-from synthdet.recipe.text import parse_yaml
-from synthdet.sources.decode import SUFFIXES, picture_size
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.decode import SUFFIXES, picture_size
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.files import class_name, text_lines
+from synthdet.core.yaml_text import parse_yaml
 
 
 def read_yolo_folder(root: Path, files: list[Path], classes: Path | None) -> tuple[list[Annotation], list[str]]:

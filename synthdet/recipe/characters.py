@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from synthdet.files import composed
+from synthdet.core.files import composed
 
 DEFAULT_CHARS = "0-9A-Z"
 MAX_CHARS, MAX_LINE, MAX_PATTERN = 30_000, 64, 10_000

@@ -8,11 +8,11 @@ from typing import Any, TypedDict, Unpack
 import yaml
 from pydantic import ValidationError
 
-from synthdet.bundled import PRESETS
-from synthdet.errors import SynthdetError, UsageError
-from synthdet.files import StrPath
+from synthdet.core.bundled import PRESETS
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.files import StrPath
+from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
 from synthdet.recipe.model import Recipe
-from synthdet.recipe.text import MAX_BYTES, MAX_DEPTH, parse_yaml
 
 RecipeSource = Recipe | Mapping[str, Any] | StrPath | None
 PATH_KEYS = ("sprites", "backgrounds", "distractors", "fonts", "words", "templates")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from synthdet.files import composed
+from synthdet.core.files import composed
 from synthdet.recipe.characters import Chars, Pattern
 from synthdet.recipe.values import Angles, Colour, Counts, Fractions, Lengths, Name, Share, Size, Weight, Widths
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
-from synthdet.files import composed
+from synthdet.core.files import composed
 from synthdet.recipe.characters import MAX_LINE
 
 MAX_CANVAS_SIDE = 8192

@@ -12,12 +12,13 @@ from threading import Lock
 import cv2
 
 from synthdet.compose.generator import Generator
-from synthdet.errors import SynthdetError, bullets, muted, notice
-from synthdet.extras import require
+from synthdet.core.errors import SynthdetError, bullets, muted, notice
+from synthdet.core.extras import require
+from synthdet.dataset.manifest import Manifest
+from synthdet.dataset.store import Store
 from synthdet.recipe import Recipe
 from synthdet.run.engine import Workers, make_range
-from synthdet.run.manifest import Manifest
-from synthdet.run.store import Store
+from synthdet.run.provenance import manifest_of
 
 CONNECT_SECONDS, LEAST_QUEUE = 10, 512
 _preparing = Lock()
@@ -92,6 +93,6 @@ def _checked(job: _Job) -> Generator:
     cv2.setNumThreads(1)
     with muted():
         generator = Generator(recipe=job.recipe)
-    if differences := manifest.conflicts(Manifest.of(generator, manifest.count), is_whole=False):
+    if differences := manifest.conflicts(manifest_of(generator, manifest.count), is_whole=False):
         raise SynthdetError(f"a worker differs from this machine: {'; '.join(differences)}")
     return generator

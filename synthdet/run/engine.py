@@ -11,11 +11,11 @@ from typing import NamedTuple
 import cv2
 
 from synthdet.compose.generator import Generator, Sample
-from synthdet.errors import SynthdetError
+from synthdet.core.errors import SynthdetError
+from synthdet.core.processes import child_processes, cores
+from synthdet.dataset.store import Store
 from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
-from synthdet.run.processes import child_processes, cores
-from synthdet.run.store import Store
 
 IMAGES_WORTH_A_POOL = 200
 MOST_WORKERS = 61 if sys.platform == "win32" else 1024

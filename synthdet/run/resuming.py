@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from synthdet.errors import SynthdetError, a_few, bullets
-from synthdet.files import replacing
+from synthdet.core.errors import SynthdetError, a_few, bullets
+from synthdet.core.files import replacing
+from synthdet.dataset.manifest import Manifest, settings_of
+from synthdet.dataset.store import Store, ranges_between
 from synthdet.recipe import Recipe, load_recipe, recipe_text
-from synthdet.run.manifest import Manifest, settings_of
-from synthdet.run.store import Store, ranges_between
 
 
 class Work(NamedTuple):

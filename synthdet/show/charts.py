@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from synthdet.show.survey import PLACES, Survey, quantile
+from synthdet.show.stats import PLACES, Survey, quantile
 
 BINS = 20
 

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from synthdet.annotations import Box
-from synthdet.arrays import Pixels
-from synthdet.errors import UsageError
-from synthdet.files import SIGNATURE
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Pixels
+from synthdet.core.errors import UsageError
+from synthdet.core.files import SIGNATURE
 
 _FONT = cv2.FontFace("sans")
 _LAST_LETTER = "\u04ff"  # the font has Latin and Cyrillic

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from synthdet.arrays import Floats, Pixels
-from synthdet.errors import a_few, counted
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.errors import a_few, counted
 from synthdet.recipe import Recipe
-from synthdet.show.survey import TINY, TRAINING_SIDE, Survey, quantile
+from synthdet.show.stats import TINY, TRAINING_SIDE, Survey, quantile
 from synthdet.sources.catalog import Catalog
 
 FEW = 15  # objects of one class

@@ -11,17 +11,17 @@ import cv2
 import jinja2
 from PIL import Image
 
-from synthdet.errors import SynthdetError, muted
-from synthdet.files import SIGNATURE, StrPath, check_replaceable, replacing
-from synthdet.formats.dataset import Dataset, Reading, open_dataset
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, muted
+from synthdet.core.files import SIGNATURE, StrPath, check_replaceable, replacing
+from synthdet.dataset.store import Store
+from synthdet.formats.opening import Dataset, Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
-from synthdet.run.store import Store
 from synthdet.show.charts import histograms, position_map
 from synthdet.show.drawing import class_colour
 from synthdet.show.findings import Finding, dataset_findings, real_findings, sprite_findings
-from synthdet.show.survey import PLACES, Survey
+from synthdet.show.stats import PLACES, Survey
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.decode import read_rgb
 
 # Every part of the page has a limit, so that the whole stays under 10 MB.
 GALLERY_BYTES, SPRITE_BYTES = 5_000_000, 1_500_000

@@ -7,10 +7,10 @@ from typing import Unpack
 import cv2
 from PIL import Image
 
-from synthdet.annotations import Box
 from synthdet.compose.generator import Generator
-from synthdet.errors import a_few, notice
-from synthdet.files import StrPath, check_replaceable
+from synthdet.core.annotations import Box
+from synthdet.core.errors import a_few, notice
+from synthdet.core.files import StrPath, check_replaceable
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.show.drawing import Mark, class_colour, contact_sheet, drawable, marked, save_signed
 

@@ -12,18 +12,18 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from synthdet.arrays import Pixels
-from synthdet.bundled import STARTER_SPRITES
-from synthdet.errors import SynthdetError, a_few, bullets, counted, notice
-from synthdet.files import composed, digest
+from synthdet.core.arrays import Pixels
+from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError, a_few, bullets, counted, notice
+from synthdet.core.files import composed, digest
 from synthdet.recipe import Recipe
-from synthdet.sources.blanks import blank_shapes
-from synthdet.sources.decode import read_rgb
+from synthdet.sources.cache import Shelf
 from synthdet.sources.folders import labelled_files, ordered_classes, pictures_in
-from synthdet.sources.shelf import Shelf
+from synthdet.sources.shapes import blank_shapes
 from synthdet.sources.sprite import Sprite, prefiltered, read_sprite, resized, shape_sprite
-from synthdet.sources.template import blank_of
-from synthdet.sources.typecase import Typecase
+from synthdet.text.source import Typecase
+from synthdet.text.template import blank_of
 
 T = TypeVar("T")
 MANY = 200  # sprites

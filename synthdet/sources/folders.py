@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-from synthdet.errors import SynthdetError, a_few, notice
-from synthdet.files import class_name, is_signed, walk
-from synthdet.sources.decode import SUFFIXES, NotAPictureError, picture_size
-from synthdet.sources.svg import is_svg
+from synthdet.core.decode import SUFFIXES, NotAPictureError, picture_size
+from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.files import class_name, is_signed, walk
+from synthdet.core.svg import is_svg
 
 
 def pictures_in(place: Path, role: str) -> list[Path]:

@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from synthdet.annotations import Box
-from synthdet.arrays import Floats, Pixels
-from synthdet.errors import SynthdetError
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.decode import read_picture
+from synthdet.core.errors import SynthdetError
 from synthdet.sources.cutout import cut_out
-from synthdet.sources.decode import read_picture
 
 FAINT = 64  # alpha under peak / FAINT is an editor's leftover, and is trimmed like padding
 PLAIN = 16  # levels of deviation, within which a sprite counts as one colour

@@ -7,9 +7,9 @@ from helpers import ON_BLACK, extent, save
 from PIL import Image
 
 from synthdet import Generator
-from synthdet.annotations import Box
 from synthdet.compose.render import render
 from synthdet.compose.scene import Placement
+from synthdet.core.annotations import Box
 
 
 @pytest.fixture

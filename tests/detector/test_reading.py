@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import synthdet
-from synthdet.annotations import Box
+from synthdet.core.annotations import Box
 from synthdet.detector.prediction import Predicted
 from synthdet.detector.results import Detection
 from synthdet.detector.transcripts import read_truth, text_scores

@@ -123,4 +123,4 @@ def test_an_image_in_both_mix_and_real_is_refused(dataset):
 def test_without_the_extra_the_install_line_is_printed(command):
     script = "import sys; sys.modules['ultralytics'] = None; import synthdet.cli; synthdet.cli.main()"
     done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True)
-    assert (done.returncode, 'pip install ".[train]"' in done.stderr) == (1, True)
+    assert (done.returncode, 'pip install "ultralytics-opencv-headless' in done.stderr) == (1, True)

@@ -1,0 +1,26 @@
+"""The table of commands. Each calls the package's function of the same name."""
+
+from typing import Annotated
+
+from typer import Exit, Option, Typer, echo
+
+import synthdet
+from synthdet.cli import exporting, generating, inference, training
+from synthdet.cli.groups import with_groups
+
+app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (*generating.COMMANDS, *exporting.COMMANDS, *training.COMMANDS, *inference.COMMANDS):
+    app.command()(with_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        echo(f"synthdet {synthdet.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Turn cut-out pictures into a labelled object-detection dataset, and then into a detector."""

@@ -1,0 +1,71 @@
+"""The commands that convert a dataset: to-yolo and its kin."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option, echo
+
+import synthdet
+from synthdet.cli.dataset_options import Exporting, Folder, Reading
+from synthdet.cli.groups import Command
+from synthdet.cli.terminal import typed
+from synthdet.cli.training import check_training, run_training
+from synthdet.cli.training_options import Train, Training
+from synthdet.core.errors import counted
+
+if TYPE_CHECKING:
+    from synthdet.formats.exporting import Exported
+
+
+def to_yolo(
+    *,
+    folder: Folder,
+    exporting: Exporting,
+    task: Annotated[Literal["detect", "segment", "obb"], Option(help="Boxes, outlines or turned boxes.")] = "detect",
+    reading: Reading,
+    train: Train = False,
+    training: Training,
+) -> None:
+    """Export for Ultralytics YOLO."""
+    place, options = exporting.out or folder, training.given() | reading.given()
+    check_training(place, task, options) if train else training.refuse()
+    echo(exported(synthdet.to_yolo(folder, task=task, **exporting.given(), **reading.given())))
+    if train:
+        run_training(place, options)
+    else:
+        echo(f"Next: synthdet train {typed(place)}")
+
+
+def to_coco(folder: Folder, exporting: Exporting, reading: Reading) -> None:
+    """Export as COCO with masks, laid out for RF-DETR."""
+    echo(exported(synthdet.to_coco(folder, **exporting.given(), **reading.given())))
+
+
+def to_voc(folder: Folder, exporting: Exporting, reading: Reading) -> None:
+    """Export as Pascal VOC."""
+    echo(exported(synthdet.to_voc(folder, **exporting.given(), **reading.given())))
+
+
+def to_crops(
+    *,
+    folder: Folder,
+    exporting: Exporting,
+    size: Annotated[str | None, Option(metavar="WxH", help="Fit each crop to this size, such as 20x20.")] = None,
+    margin: Annotated[float, Option(metavar="SHARE", help="Room around the box, over its long side.")] = 0,
+    grey: Annotated[bool, Option("--grey", "--gray", help="Write greyscale.")] = False,
+    lines: Annotated[bool, Option("--lines", help="Whole lines with their transcripts, in DIR/lines.")] = False,
+    reading: Reading,
+) -> None:
+    """Export each object as a picture, for classifiers and OCR."""
+    options = exporting.given() | reading.given()
+    echo(exported(synthdet.to_crops(folder, size=size, margin=margin, grey=grey, lines=lines, **options)))
+
+
+def exported(made: "Exported") -> str:
+    splits = ", ".join(f"{count:,} {split}" for split, count in made.images.items())
+    return (
+        f"{counted(sum(made.images.values()), 'image')} ({splits}) with {counted(made.objects, 'object')} of "
+        f"{counted(len(made.classes), 'class')} in {made.folder}."
+    )
+
+
+COMMANDS: list[Command] = [to_yolo, to_coco, to_voc, to_crops]

@@ -1,0 +1,97 @@
+"""The commands that make images and show them: generate, preview and report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, echo
+
+import synthdet
+from synthdet.cli.dataset_options import Classes, Folder, Reading
+from synthdet.cli.groups import Command
+from synthdet.cli.recipe_options import Overwrite, Recipe
+from synthdet.cli.terminal import if_interrupted, typed
+from synthdet.cli.training import check_training, run_training
+from synthdet.cli.training_options import Train, Training
+from synthdet.core.errors import counted
+
+if TYPE_CHECKING:
+    from synthdet.run.generation import Generated
+    from synthdet.show.page import Report
+
+
+Sprites = Annotated[
+    str | None,
+    Argument(metavar="SPRITES", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
+]
+FLAT_ADVICE = (
+    "Flat colours suit a first try. For camera images use --config photo (0.82 mAP50 on real road signs,\n"
+    "against 0.24); for screenshots and games, --config screen."
+)
+FLAT_TEXT_ADVICE = "Flat colours suit a first try. For real images use --config glyphs, or --config plates for lines."
+
+
+def generate(
+    *,
+    sprites: Sprites = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The dataset folder.")] = Path("output"),
+    overwrite: Overwrite = False,
+    workers: Annotated[int | None, Option(metavar="N", help="Processes.  [default: one a core]")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")] = None,
+    recipe: Recipe,
+    train: Train = False,
+    training: Training,
+    classes: Classes = None,
+) -> None:
+    """Make a labelled dataset from a folder of cut-outs, or from fonts."""
+    sprites = training.reclaim(sprites) if train else sprites
+    options, keys = training.given() | {"classes": classes}, recipe.given()
+    check_training(out, None, options) if train else training.refuse()
+    with if_interrupted("Run the same command to finish."):
+        made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, cluster=cluster, **keys)
+    echo(generated(made, suggest_next=not train))
+    if train:
+        run_training(out, options)
+
+
+def preview(
+    *,
+    sprites: Sprites = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The picture to write.")] = Path("preview.jpg"),
+    recipe: Recipe,
+) -> None:
+    """Draw a recipe's first images, with their labels, on one sheet."""
+    echo(f"Wrote {synthdet.preview(sprites, out, **recipe.given())}")
+
+
+def report(
+    *,
+    folder: Folder,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The page to write.  [default: DIR/report.html]")] = None,
+    real: Annotated[Path | None, Option(metavar="DIR", help="Your own labelled images, to compare with.")] = None,
+    reading: Reading,
+) -> None:
+    """Write one HTML page that shows and checks a dataset."""
+    echo(reported(synthdet.report(folder, out, real=real, **reading.given())))
+
+
+def generated(made: "Generated", suggest_next: bool) -> str:
+    kept = made.images - made.new_images
+    contents = f"{counted(made.objects, 'object')} of {counted(len(made.classes), 'class')}"
+    already = f" ({kept:,} were there already)" if kept else ""
+    lines = [f"{counted(made.images, 'image')} with {contents} in {made.folder / 'createml'}{already}."]
+    losses = {"shrunk to fit": made.shrunk, "left out for lack of room or contrast": made.left_out}
+    if said := [f"{counted(number, 'object')} {how}" for how, number in losses.items() if number]:
+        lines.append(f"{', and '.join(said)}. A lower --objects or --object-size makes room.")
+    if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
+        lines.append(FLAT_TEXT_ADVICE if made.recipe.is_text else FLAT_ADVICE)
+    if suggest_next:
+        lines.append(f"Next: synthdet to-yolo {typed(made.folder)}")
+    return "\n".join(lines)
+
+
+def reported(made: "Report") -> str:
+    findings = [f"{each.title}. {each.text} {each.flags}".strip() for each in made.findings]
+    return "\n".join([*findings, f"Wrote {made.file}"])
+
+
+COMMANDS: list[Command] = [generate, preview, report]

@@ -1,0 +1,80 @@
+"""The commands that use a trained detector: evaluate, predict and export."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, echo
+
+import synthdet
+from synthdet.cli.dataset_options import Reading
+from synthdet.cli.groups import Command
+from synthdet.cli.score_table import score_table
+from synthdet.cli.training_options import Device, Imgsz
+from synthdet.core.errors import counted
+
+if TYPE_CHECKING:
+    from synthdet.detector.evaluation import Evaluation, TextEvaluation
+    from synthdet.detector.prediction import Predicted
+
+
+Weights = Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")]
+
+
+def evaluate(
+    *,
+    model: Weights,
+    real: Annotated[Path, Option(metavar="DIR", help="Labelled images: YOLO, CreateML, or images/ and truth.tsv.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("evaluation"),
+    reading: Reading,
+    imgsz: Imgsz = None,
+    device: Device = None,
+) -> None:
+    """Score a detector on real images, and show its worst mistakes."""
+    echo(evaluated(synthdet.evaluate(model, real, out, imgsz=imgsz, device=device, **reading.given())))
+
+
+def predict(
+    model: Weights,
+    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, or folders of them.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("predictions"),
+    text: Annotated[bool, Option("--text", help="Print each file, the text in it, and the confidence.")] = False,
+    conf: Annotated[float, Option(metavar="SHARE", help="The least confidence to keep.")] = 0.25,
+    imgsz: Imgsz = None,
+    device: Device = None,
+) -> None:
+    """Draw a detector's finds on images, and write them as CreateML."""
+    made = synthdet.predict(model, images, out, text=text, conf=conf, imgsz=imgsz, device=device)
+    echo(made.table.removesuffix("\n") if text else predicted(made))
+
+
+def export(
+    model: Weights,
+    format: Annotated[Literal["coreml", "onnx"], Option(help="Core ML for Apple's Vision, or ONNX.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="The model to write.  [default: beside MODEL]")] = None,
+    imgsz: Imgsz = None,
+) -> None:
+    """Convert trained weights for an app."""
+    echo(f"Wrote {synthdet.export(model, format, out, imgsz=imgsz)}")
+
+
+def evaluated(made: "Evaluation | TextEvaluation") -> str:
+    from synthdet.detector.evaluation import TextEvaluation
+
+    if isinstance(made, TextEvaluation):
+        return (
+            f"{counted(made.images, 'image')}: {made.scores.exact:.1%} read exactly, character error rate "
+            f"{made.scores.cer:.1%}.\nscores.json and mistakes.tsv: {made.folder}"
+        )
+    table = score_table({counted(made.images, "real image"): made.scores})
+    return f"{table}\n\nscores.json, and pictures of the worst mistakes: {made.folder}"
+
+
+def predicted(made: "Predicted") -> str:
+    found = counted(sum(map(len, made.detections.values())), "object")
+    return (
+        f"Found {found} in {counted(len(made.detections), 'image')}.\n"
+        f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}"
+    )
+
+
+COMMANDS: list[Command] = [evaluate, predict, export]

@@ -1,0 +1,70 @@
+"""The train command, which generate and to-yolo also run under --train."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, echo
+
+import synthdet
+from synthdet.cli.dataset_options import Reading
+from synthdet.cli.groups import Command
+from synthdet.cli.recipe_options import Overwrite, Recipe
+from synthdet.cli.score_table import score_table
+from synthdet.cli.terminal import if_interrupted, typed
+from synthdet.cli.training_options import Training
+from synthdet.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from synthdet.detector.training import Trained
+
+
+def train(
+    *,
+    folder: Annotated[str | None, Argument(metavar="DIR", help="A dataset; or with --stream, the sprites.")] = None,
+    training: Training,
+    reading: Reading,
+    stream: Annotated[bool, Option("--stream", help="Make new images every epoch, by the options below.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For validation images and runs.  [default: stream]")
+    ] = None,
+    overwrite: Overwrite = False,
+    recipe: Recipe,
+) -> None:
+    """Train a detector with Ultralytics."""
+    folder = training.reclaim(folder)
+    options, keys = training.given() | reading.given(), recipe.given()
+    if stream:
+        with if_interrupted("Run the same command, with --resume if training had begun."):
+            made = synthdet.train_stream(folder, out or "stream", overwrite=overwrite, **keys, **options)
+        echo(trained(made))
+    elif keys or out or overwrite:
+        raise UsageError("Recipe options, --out and --overwrite go with --stream. Add that, or leave them out.")
+    elif not folder:
+        raise UsageError("Give the dataset to train on, such as: synthdet train output")
+    else:
+        run_training(Path(folder), options)
+
+
+def check_training(folder: Path, task: Any, options: dict[str, Any]) -> None:
+    from synthdet.detector.training import check_training as check
+
+    check(folder, task, **{key: value for key, value in options.items() if key != "resume"})
+
+
+def run_training(folder: Path, options: dict[str, Any]) -> None:
+    with if_interrupted(f"Carry on with: synthdet train {typed(folder)} --resume"):
+        echo(trained(synthdet.train(folder, **options)))
+
+
+def trained(made: "Trained") -> str:
+    own = "synthetic" if made.is_synthetic else "validation"
+    lines = [score_table({own: made.validation} | ({"real": made.real.scores} if made.real else {})), ""]
+    if made.real:
+        lines.append(f"Scores on the real images, and their worst mistakes: {made.real.folder}")
+    elif made.is_synthetic:
+        lines.append("This score is on synthetic images, and says little about real ones. To find out, label a few:")
+        lines.append(f"  synthdet evaluate {typed(made.weights)} --real DIR")
+    return "\n".join([*lines, f"Weights: {made.weights}"])
+
+
+COMMANDS: list[Command] = [train]

@@ -1,0 +1,1 @@
+"""What lies behind the objects: colours, textures, photos and clutter."""

@@ -1,0 +1,136 @@
+"""Things that people make, drawn at random: shapes, lettering, panels, and the faces of decoys."""
+
+import string
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+from threading import Lock
+
+import cv2
+import numpy as np
+
+from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
+from synthdet.compose.patch import Patch
+from synthdet.compose.randomness import scale_between
+from synthdet.core.arrays import Pixels
+
+FACES, FACE_SIDE = 400, 96
+
+_FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
+_writing = Lock()  # a FontFace changes as it draws
+_ALPHABETS = string.ascii_lowercase + "aeiou   ", string.ascii_uppercase + "  ", string.digits
+_TEXT_SIZES = (7, 9, 12, 16, 21, 28, 38, 50, 68, 90)  # few, so that OpenCV's glyph cache serves
+
+
+def draw_shape(canvas: Pixels, rng: Random) -> None:
+    """A line, an ellipse, a box or a triangle, filled or outlined."""
+    height, width = canvas.shape[:2]
+    colour, kind = rng.choice((natural_colour, printed_colour))(rng), rng.random()
+    centre, size = (width * rng.random(), height * rng.random()), min(width, height) * scale_between(rng, 0.02, 0.35)
+    stroke = max(1, round(size * scale_between(rng, 0.02, 0.15)))
+    angle = rng.choice((0, 90, rng.uniform(0, 180)))
+    if kind < 0.25:
+        points = cv2.boxPoints((centre, (size * rng.uniform(2, 6), stroke), angle))
+    elif kind < 0.5:
+        axes = round(size / 2), round(size * rng.uniform(0.25, 0.5))
+        points = np.array(cv2.ellipse2Poly((int(centre[0]), int(centre[1])), axes, int(angle), 0, 360, 15))
+    elif kind < 0.8:
+        points = cv2.boxPoints((centre, (size, size * rng.uniform(0.2, 1)), angle))
+    else:
+        points = np.array([[at + size * rng.uniform(-0.5, 0.5) for at in centre] for _ in range(3)])
+    if kind > 0.25 and rng.random() < 0.3:
+        cv2.polylines(canvas, [points.astype(np.int32)], True, colour, stroke)
+    else:
+        cv2.fillConvexPoly(canvas, points.astype(np.int32), colour)
+
+
+def draw_text(canvas: Pixels, rng: Random, least: float = 0.02, most: float = 0.1) -> None:
+    """A word or a few lines; `least` and `most` bound the letters' height as shares of the canvas's short side."""
+    height, width = canvas.shape[:2]
+    size = text_size(min(width, height) * scale_between(rng, least, most))
+    x, y = int(width * rng.uniform(-0.1, 0.7)), int(height * rng.uniform(0.1, 0.9))
+    colour, italic, weight, length = (
+        printed_colour(rng),
+        rng.choice((False, True)),
+        rng.choice((400, 700)),
+        rng.randint(2, 12),
+    )
+    alphabet = rng.choice(_ALPHABETS)
+    for line in range(rng.choice((1, 1, 2, 4))):
+        words = "".join(rng.choice(alphabet) for _ in range(length))
+        write(canvas, words, (x, y + int(1.2 * size * line)), colour, size, weight, italic)
+
+
+def draw_panels(canvas: Pixels, rng: Random) -> None:
+    """A window, a bar or a block of slots, as in an interface."""
+    height, width = canvas.shape[:2]
+    columns, rows = rng.choice(((1, 1), (1, 1), (1, 6), (6, 1), (rng.randint(2, 8), rng.randint(2, 5))))
+    wide, tall = (max(4, int(side * rng.uniform(0.15, 0.8) / n)) for side, n in ((width, columns), (height, rows)))
+    tall = wide if columns > 1 else tall
+    left, top = int(width * rng.uniform(-0.1, 0.8)), int(height * rng.uniform(-0.1, 0.8))
+    fill, line = natural_colour(rng), rng.choice((natural_colour, printed_colour))(rng)
+    gap, stroke = int(tall * rng.uniform(0, 0.15)), max(1, int(min(width, height) * rng.uniform(0, 0.008)))
+    for column, row in np.ndindex(columns, rows):
+        cell = left + column * wide, top + row * tall, wide - gap, tall - gap
+        cv2.rectangle(canvas, cell, fill, cv2.FILLED)
+        cv2.rectangle(canvas, cell, line, stroke)
+
+
+@dataclass(frozen=True)
+class Paint:
+    """A made-up face for an outline."""
+
+    seed: int
+    is_badge: bool = False
+    is_wordless: bool = False
+
+    def apply(self, patch: Patch) -> Patch:
+        rng, (height, width) = Random(self.seed), patch.alpha.shape
+        if self.is_badge:
+            face = _badge(rng, width, height, printed_colour(rng))
+        else:
+            face = cv2.resize(_face(rng.randrange(FACES), self.is_wordless), (width, height))
+        if rng.random() < 0.4:
+            side = 2 * max(1, round(min(width, height) * rng.uniform(0.02, 0.12))) + 1
+            inner = cv2.blur(patch.alpha, (side, side), borderType=cv2.BORDER_CONSTANT)
+            face = cv2.copyTo(
+                face, (inner > 0.97 * inner.max()).view(np.uint8), filled(width, height, printed_colour(rng))
+            )
+        return patch._replace(colour=cv2.multiply(face, patch.coverage, scale=1 / 255))
+
+
+@cache
+def _face(number: int, is_wordless: bool) -> Pixels:
+    """A surface, a label, a cover, a sign: anything but the objects."""
+    rng, width, height = Random(number), FACE_SIDE, FACE_SIDE
+    if rng.random() < 0.3:
+        return texture(rng, width, height)
+    ground = printed_colour(rng)
+    face = gradient(rng, width, height, ground, rng.choice((ground, natural_colour(rng))))
+    if rng.random() < 0.4:
+        inset = face[height // 5 : int(height * rng.uniform(0.5, 0.9)), width // 6 : width - width // 6]
+        inset[:] = texture(rng, *inset.shape[1::-1])
+    for _ in range(rng.randint(0, 6)):
+        draw_shape(face, rng)
+    for _ in range(0 if is_wordless else rng.randint(0, 2)):
+        draw_text(face, rng, 0.08, 0.35)
+    return face
+
+
+def _badge(rng: Random, width: int, height: int, ground: Colour) -> Pixels:
+    face, text = filled(width, height, ground), str(int(scale_between(rng, 1, 100)))
+    size, ink = text_size(0.7 * min(width, height)), (0, 0, 0) if sum(ground) > 400 else (255, 255, 255)
+    corner = int(width / 2 - 0.3 * size * len(text)), int(height / 2 + 0.37 * size)
+    write(face, text, corner, ink, size, 700)
+    return face
+
+
+def write(
+    canvas: Pixels, words: str, start: tuple[int, int], colour: Colour, size: int, weight: int, italic: bool = False
+) -> None:
+    with _writing:
+        cv2.putText(canvas, words, start, colour, _FONTS[italic], size, weight)
+
+
+def text_size(pixels: float) -> int:
+    return min(_TEXT_SIZES, key=lambda size: abs(size - pixels))

@@ -1,0 +1,1 @@
+"""Which objects an image holds, and where they go."""

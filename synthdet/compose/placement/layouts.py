@@ -1,0 +1,154 @@
+"""Where the objects of one image go. A layout only proposes; the pile decides."""
+
+import math
+from random import Random
+
+from synthdet.compose.placement.pose import Pose
+from synthdet.core.annotations import Box
+from synthdet.recipe import Recipe
+
+MOST_CROPPED = 0.4  # of a window's side, past the frame
+SMALL = 3  # times the least size
+
+
+class Scatter:
+    """Anywhere, each object with its own size and pose."""
+
+    tries_apart, shrink = 12, 0.8
+    aspect: float | None = None
+    """The width over the height that it would like a panel to have."""
+
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+        self.recipe, self.rng = recipe, rng
+        width, height = recipe.size
+        left, top, right, bottom = recipe.layout.region
+        self.region = Box(round(left * width), round(top * height), round(right * width), round(bottom * height))
+        # Objects may cross the frame, but never an edge of the region that lies inside it.
+        self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
+
+    def size(self) -> float:
+        least, most = self.recipe.object_size
+        # Small objects are the hard ones, and in a wide range an even spread would leave few of them.
+        if most > SMALL * least + 1e-9 and self.rng.random() < 0.6:
+            most = SMALL * least
+        return self.rng.uniform(least, most) * min(self.recipe.size)
+
+    def pose(self) -> Pose:
+        return Pose.sample(self.rng, self.recipe)
+
+    def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
+        """A window of this size, or None if the region cannot hold one."""
+        west, north, east, south = self._open
+        left, right = self.region.left - int(west * width), self.region.right + int(east * width) - width
+        top, bottom = self.region.top - int(north * height), self.region.bottom + int(south * height) - height
+        if left > right or top > bottom:
+            return None
+        if wish := self.centre(width, height, placed, attempt):
+            x, y = round(wish[0] - width / 2), round(wish[1] - height / 2)
+        if not (wish and left <= x <= right and top <= y <= bottom):
+            x, y = round(self.rng.uniform(left, right)), round(self.rng.uniform(top, bottom))
+        return Box(x, y, x + width, y + height)
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        """Where the layout would like the next object, or None for anywhere."""
+        return None
+
+
+class Cluster(Scatter):
+    """Objects of about one size, each against an earlier one: a heap, or a hand of cards."""
+
+    tries_apart = 0
+
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._size = super().size()
+
+    def size(self) -> float:
+        least, most = (share * min(self.recipe.size) for share in self.recipe.object_size)
+        return min(max(self._size * self.rng.uniform(0.85, 1.15), least), most)
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        if not placed:
+            return None
+        anchor, angle = self.rng.choice(placed), self.rng.uniform(0, math.tau)
+        across, down = math.cos(angle), math.sin(angle)
+        reach = self.rng.uniform(0.3, 1.1) if self.recipe.layout.overlap else 1.1 / max(abs(across), abs(down))
+        x, y = anchor.centre
+        return x + reach * across * (anchor.width + width) / 2, y + reach * down * (anchor.height + height) / 2
+
+
+class Grid(Scatter):
+    """Objects of one size and pose in even rows and columns, as in an inventory."""
+
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._pose, gap = super().pose(), rng.uniform(1.03, 1.35)
+        turn = math.radians(self._pose.angle)
+        gap *= abs(math.cos(turn)) + abs(math.sin(turn))
+        self._columns = self.columns(count)
+        rows = math.ceil(count / self._columns)
+        least = recipe.object_size[0] * min(recipe.size)
+        fitting = min(self.region.width / self._columns, self.region.height / rows) / gap
+        self._size = max(least, min(super().size(), fitting - 2))
+        self._pitch = math.ceil(self._size * gap) + 1
+        if self._pitch * self._columns > self.region.width:
+            self._columns = max(1, self.region.width // self._pitch)
+            rows = math.ceil(count / self._columns)
+        self._left = self.region.left + rng.random() * max(0, self.region.width - self._columns * self._pitch)
+        self._top = self.region.top + rng.random() * max(0, self.region.height - rows * self._pitch)
+        self._cells = rng.sample(range(count), count)
+
+    def columns(self, count: int) -> int:
+        return math.ceil(math.sqrt(count) * self.rng.uniform(0.8, 1.4))
+
+    def size(self) -> float:
+        return self._size
+
+    def pose(self) -> Pose:
+        return self._pose
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        if attempt or len(placed) >= len(self._cells):
+            return None
+        row, column = divmod(self._cells[len(placed)], self._columns)
+        return self._left + (column + 0.5) * self._pitch, self._top + (row + 0.5) * self._pitch
+
+
+class Row(Grid):
+    """One line, as in a roster, wrapped if the canvas is too narrow."""
+
+    def columns(self, count: int) -> int:
+        return count
+
+
+class Close(Scatter):
+    """One object that fills the frame, as when a detector's find is cut out for reading."""
+
+    shrink = 0.93
+
+    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+        super().__init__(recipe, rng, count)
+        self._pose, (width, height) = super().pose(), recipe.size
+        self._wide, self._tall = width * rng.uniform(0.94, 1.1), height * rng.uniform(0.95, 1.3)
+        slope = abs(math.sin(math.radians(self._pose.angle)))
+        self.aspect = self._wide / max(self._tall - slope * self._wide, self._tall / 2)
+
+    def fit(self, width: int, height: int) -> float:
+        """By how much to scale a window of this size."""
+        return min(self._wide / width, self._tall / height)
+
+    def pose(self) -> Pose:
+        return self._pose
+
+    def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
+        ranges = zip(self.recipe.size, (width, height), strict=True)
+        x, y = (round((side - own) * self.rng.random() + side * self.rng.uniform(-0.02, 0.02)) for side, own in ranges)
+        return Box(x, y, x + width, y + height)
+
+
+def choose_layout(recipe: Recipe, rng: Random, count: int) -> Scatter:
+    weights = recipe.layout
+    if weights.close and rng.random() < weights.close:
+        return Close(recipe, rng, count)
+    (kind,) = rng.choices([Scatter, Cluster, Grid, Row], [weights.scatter, weights.cluster, weights.grid, weights.row])
+    return kind(recipe, rng, count)

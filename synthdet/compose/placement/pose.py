@@ -1,0 +1,70 @@
+"""How an object is turned, tilted and stretched."""
+
+import cmath
+import math
+from random import Random
+from typing import NamedTuple
+
+from synthdet.compose.randomness import scale_between
+from synthdet.compose.scene import Placement
+from synthdet.core.annotations import Box
+from synthdet.recipe import Recipe
+from synthdet.sources.catalog import Catalog
+from synthdet.text.line import Lettering
+
+NEAR_UPRIGHT = 8  # degrees
+CAMERA_DISTANCE = 3  # in object lengths
+
+
+class Pose(NamedTuple):
+    angle: float = 0
+    """Degrees, anticlockwise."""
+    stretch: float = 1
+    """Width over height, against the sprite's own."""
+    mirrored: bool = False
+    tilt: float = 0
+    """Degrees away from facing the camera."""
+    tilt_direction: float = 0
+
+    @classmethod
+    def sample(cls, rng: Random, recipe: Recipe) -> "Pose":
+        settings, (least, most) = recipe.pose, recipe.rotation
+        if rng.random() < settings.upright and least <= 0 <= most:
+            least, most = max(least, -NEAR_UPRIGHT), min(most, NEAR_UPRIGHT)
+        return cls(
+            rng.uniform(least, most),
+            scale_between(rng, 1 / (1 + settings.stretch), 1 + settings.stretch),
+            settings.mirror and rng.random() < 0.5,
+            settings.perspective * rng.random(),
+            rng.uniform(0, math.tau),
+        )
+
+    def applied(
+        self, catalog: Catalog, sprite: int | Lettering, size: float, rng: Random, label: str | None = None
+    ) -> Placement:
+        """The sprite, `size` pixels long, in a window at the canvas's corner. Moving it then changes no pixel."""
+        shape = sprite if isinstance(sprite, Lettering) else catalog.sprites[sprite]
+        wide, tall = min(self.stretch, 1), min(1 / self.stretch, 1)
+        size /= max(wide * min(shape.bounds.width, 1), tall * min(shape.bounds.height, 1))
+        scale = size * min(wide, tall)
+        # A hairline stays a pixel thick, or sampling could miss it altogether.
+        wide, tall = max(size * wide, 1 / shape.bounds.width), max(size * tall, 1 / shape.bounds.height)
+
+        # Points are complex numbers here, and the matrix's first two columns are `across` and `down`.
+        turn = cmath.rect(1, -math.radians(self.angle))
+        across, down, g, h = turn * (-wide if self.mirrored else wide), turn * tall * 1j, 0.0, 0.0
+        if self.tilt:
+            away, tilt = cmath.rect(1, self.tilt_direction), math.radians(self.tilt)
+            along_x, along_y = (across / away).real, (down / away).real
+            across, down = across - away * along_x * (1 - math.cos(tilt)), down - away * along_y * (1 - math.cos(tilt))
+            depth = math.sin(tilt) / (CAMERA_DISTANCE * size * 2 * max(map(abs, shape.bounds)))
+            g, h, scale = along_x * depth, along_y * depth, scale * math.sqrt(math.cos(tilt))
+
+        outline = shape.hull.tolist() if self.angle or self.tilt else (shape.bounds[:2], shape.bounds[2:])
+        points = [(across * x + down * y) / (g * x + h * y + 1) for x, y in outline]
+        xs, ys = [point.real for point in points], [point.imag for point in points]
+        left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
+        width, height = math.ceil(right - left - 1e-4), math.ceil(bottom - top - 1e-4)
+        x, y = rng.uniform(-left, width - right), rng.uniform(-top, height - bottom)
+        matrix = across.real + x * g, down.real + x * h, x, across.imag + y * g, down.imag + y * h, y, g, h, 1
+        return Placement(sprite, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label)

@@ -1,0 +1,1 @@
+"""What every other package shares: annotations, errors, files, decoding pictures and child processes."""

@@ -1,0 +1,123 @@
+"""Any picture file as upright sRGB pixels. The content decides the format, not the extension."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from synthdet.core.errors import SynthdetError
+from synthdet.core.svg import is_svg, render_svg
+
+MAX_PIXELS = 120_000_000
+FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+SUFFIXES = {
+    *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif", ".bmp"),
+    *(".tif", ".tiff", ".avif", ".heic", ".heif", ".svg"),
+}
+
+pillow_heif.register_heif_opener()
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
+_open = Image.open  # importing Ultralytics swaps this for one that tries to install packages
+
+
+class NotAPictureError(SynthdetError):
+    """The file is in none of the formats, as opposed to a damaged one."""
+
+
+def read_picture(file: Path, side: int | None = None) -> Image.Image:
+    """The first frame, as RGB or RGBA. Given `side`, a large JPEG may come smaller, but with no side under that."""
+    try:
+        with _opened(file) as image:
+            if side:
+                image.draft(None, (side, side))
+            _scale_transparent_colour(image)
+            return _to_srgb(ImageOps.exif_transpose(image))
+    except NotAPictureError:
+        if not is_svg(file):
+            raise
+    return _open(io.BytesIO(render_svg(file, side or 1024))).convert("RGBA")
+
+
+def picture_size(file: Path) -> tuple[int, int]:
+    """Width and height when upright."""
+    with _opened(file) as image:
+        turned = _orientation(image) >= 5 and image.format != "TIFF"  # Pillow gives a TIFF's size upright already
+        return (image.height, image.width) if turned else image.size
+
+
+def plain_suffix(file: Path) -> str | None:
+    """The suffix of a JPEG or PNG if every reader shows it alike; None if it is turned, transparent or unusual."""
+    with _opened(file) as image:
+        is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and _orientation(image) == 1
+        return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format or "") if is_plain else None
+
+
+def read_rgb(file: Path, side: int | None = None) -> Image.Image:
+    """As `read_picture`, with white behind anything transparent."""
+    image = read_picture(file, side)
+    if image.mode != "RGBA":
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Image.Image]:
+    too_large = SynthdetError(f"{file}: over the limit of {MAX_PIXELS // 10**6} megapixels. Save a smaller copy.")
+    try:
+        with _open(file, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            yield image
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise NotAPictureError(f"{file}: not a picture that synthdet reads. Save it as PNG, or remove it.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise SynthdetError(f"{file}: cannot be read ({str(error).strip()}). Save it again, or remove it.") from None
+
+
+def _orientation(image: Image.Image) -> int:
+    tag = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(tag) if tag in range(1, 9) else 1
+
+
+def _scale_transparent_colour(image: Image.Image) -> None:
+    """Pillow brings a PNG's pixels to 8 bits, but leaves its one transparent colour at the file's depth."""
+    if image.format == "PNG" and "transparency" in image.info:
+        colour, depth = image.info["transparency"], image.tile[0].args  # type: ignore[attr-defined]
+        if depth in ("L;2", "L;4"):
+            image.info["transparency"] = colour * (85 if depth == "L;2" else 17)
+        elif depth == "RGB;16B":
+            image.info["transparency"] = tuple(channel >> 8 for channel in colour)
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):
+        image = _to_8_bits(image)
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    image.info.pop("transparency", None)
+    image = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L"}.get(image.mode, "RGB"))
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # like a browser, pass over a profile that is damaged or does not fit
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    image = image.convert("RGB")
+    if alpha:
+        image.putalpha(alpha)
+    return image
+
+
+def _to_8_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips deep greys to white."""
+    deep = np.asarray(image)
+    white = 1 if image.mode == "F" and deep.max() <= 1 else 255 if image.mode == "F" else 65535
+    grey = Image.fromarray((deep * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(deep != image.info["transparency"]).convert("L"))
+    return grey

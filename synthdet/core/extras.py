@@ -1,0 +1,33 @@
+"""The optional parts of an installation."""
+
+import re
+from importlib.metadata import requires
+from importlib.util import find_spec
+
+from synthdet.core.errors import SynthdetError
+
+_MODULES = {
+    "cluster": ("distributed",),
+    "train": ("ultralytics", "torch"),
+    "onnx": ("ultralytics", "torch", "onnx", "onnxruntime", "onnxslim"),
+    "coreml": ("ultralytics", "torch", "coremltools"),
+}
+
+
+def require(extra: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise SynthdetError(f"This needs the `{extra}` extra. Install its packages with:\n  {install_command(extra)}")
+
+
+def install_command(extra: str) -> str:
+    """It names the packages themselves, so it works wherever synthdet came from: a clone, a git URL or a wheel."""
+    return "pip install " + " ".join(f'"{package}"' for package in _packages(extra))
+
+
+def _packages(extra: str) -> list[str]:
+    packages = []
+    for requirement in requires("synthdet") or []:
+        package, _, marker = requirement.partition(";")
+        if re.search(f"extra == .{extra}.$", marker):
+            packages.append(package.strip())
+    return packages

@@ -1,0 +1,140 @@
+"""Rules for touching the disk: whose a file is, how one is replaced, and who may write in a folder."""
+
+import hashlib
+import os
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+from typing import TextIO
+
+from synthdet.core.errors import SynthdetError
+
+StrPath = str | os.PathLike[str]
+
+DATASET_MARK = ".synthdet"
+EXPORT_MARK = ".synthdet-export"
+SIGNATURE = b"Written by synthdet"
+BLOCK = 4096  # the least room that a file takes
+SURELY = 0.7  # of an estimate
+_LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
+
+
+def is_system_litter(name: str) -> bool:
+    return name.startswith("._") or name.lower() in _LITTER
+
+
+def is_litter(name: str) -> bool:
+    """Not worth reading."""
+    return name.startswith(".") or is_system_litter(name)
+
+
+def is_signed(file: Path) -> bool:
+    """Whether synthdet wrote this stand-alone file: a preview or a report says so in its first bytes."""
+    with file.open("rb") as stream:
+        return SIGNATURE in stream.read(96)
+
+
+def check_replaceable(file: Path) -> None:
+    if file.exists() and not (file.is_file() and is_signed(file)):
+        raise SynthdetError(f"{file} exists and synthdet did not write it. Choose another name with --out.")
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of path-2, path-3... that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())
+
+
+def composed(name: str) -> str:
+    """One spelling for accents, which macOS stores apart from their letters."""
+    return unicodedata.normalize("NFC", name)
+
+
+def class_name(text: str, origin: object) -> str:
+    """Any text that fits on one line of every format."""
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") or letter in "\ufffe\uffff" for letter in text):
+        raise SynthdetError(f"{origin}: the class {text!a} holds a control character or invalid text. Rename it.")
+    return composed(text.strip() or text)
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The user's files below `folder`, in an order that is the same everywhere; never synthdet's own output."""
+
+    def descend(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        for path in sorted(parent.iterdir(), key=lambda path: composed(path.name)):
+            if is_litter(path.name):
+                continue
+            if not path.is_dir():
+                yield path
+            elif path.resolve() not in above and not any((path / m).exists() for m in (DATASET_MARK, EXPORT_MARK)):
+                yield from descend(path, (*above, path.resolve()))
+
+    return descend(folder, (folder.resolve(),))
+
+
+def is_empty(folder: Path) -> bool:
+    with os.scandir(folder) as entries:
+        return next(entries, None) is None
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+
+
+def check_room(folder: Path, size: float, files: int) -> None:
+    """Refuse a job whose estimate is clearly more than the disk has left."""
+    place = nearest_existing(folder)
+    mend = "Free some space, make fewer images, or choose another disk with --out."
+    usage = shutil.disk_usage(place)
+    if usage.total and SURELY * size > usage.free:
+        raise SynthdetError(
+            f"{folder} needs about {size / 1e9:,.2f} GB, and {usage.free / 1e9:,.2f} GB is free. {mend}"
+        )
+    if sys.platform != "win32" and (disk := os.statvfs(place)).f_files and files > disk.f_favail:
+        raise SynthdetError(f"{folder} needs {files:,} files, and its disk has room for {disk.f_favail:,}. {mend}")
+
+
+def text_lines(file: Path) -> list[str]:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise SynthdetError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    return text.rstrip("\n ").split("\n")
+
+
+def digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]
+
+
+@contextmanager
+def replacing(file: Path, scratch: Path, writer: str = "") -> Iterator[TextIO]:
+    """Write text in the folder `scratch`, and rename it to `file` once it is whole. Name the `writer` if
+    another might write the same file meanwhile.
+    """
+    partial = scratch / f"{file.name}{writer}.partial"
+    with partial.open("w", encoding="utf-8", newline="\n") as stream:
+        yield stream
+    partial.replace(file)
+
+
+@contextmanager
+def sole_writer(mark: Path) -> Iterator[None]:
+    """Lock the folder that holds `mark`. The system frees the lock when the process dies."""
+    from filelock import FileLock, Timeout  # slow to import, and workers never lock
+
+    mark.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(mark / "lock").acquire(blocking=False)
+    except Timeout:
+        raise SynthdetError(
+            f"Another synthdet run is writing in {mark.parent}. Wait for it, or choose another folder with --out."
+        ) from None
+    with held:
+        yield

@@ -1,0 +1,78 @@
+"""What a dataset folder holds, and whether another run may carry on in it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self, TypedDict
+
+from synthdet.core.annotations import Annotation
+from synthdet.core.errors import a_few
+from synthdet.recipe import Recipe
+from synthdet.recipe.load import PATH_KEYS
+
+FORMAT = 2
+
+
+class Totals(TypedDict):
+    labels: dict[str, int]
+    shrunk: int
+    left_out: int
+
+
+def no_totals() -> Totals:
+    return Totals(labels={}, shrunk=0, left_out=0)
+
+
+def add_to(totals: Totals, annotation: Annotation) -> Totals:
+    for each in annotation.objects:
+        totals["labels"][each.label] = totals["labels"].get(each.label, 0) + 1
+    totals["shrunk"] += annotation.shrunk
+    totals["left_out"] += annotation.left_out
+    return totals
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    count: int
+    classes: list[str]
+    recipe: dict[str, Any]
+    """Without its paths and length: sources count by content, and a dataset may grow."""
+    sources: dict[str, str]
+    versions: dict[str, str]
+    listing: str | None = None
+    """The digest of annotations.json; None until the run has finished."""
+    totals: Totals | None = field(default=None, repr=False)
+    """Of a finished run, so that it need not be read again. Format 1 has none."""
+
+    def conflicts(self, wanted: Self, is_whole: bool) -> list[str]:
+        """Why `wanted` is not this dataset, or more of it."""
+        found = list(_changes(settings_of(Recipe.model_validate(self.recipe)), wanted.recipe))
+        old, new = self.sources, wanted.sources
+        for how, names in {
+            "added": new.keys() - old.keys(),
+            "removed": old.keys() - new.keys(),
+            "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
+        }.items():
+            found += [f"{how}: {a_few(sorted(names))}"] if names else []
+        if any(name.endswith("(font)") for name in old.keys() ^ new.keys()):
+            found.append("to carry on with the fonts that it began with, give --config its recipe.yaml")
+        if old.keys() == new.keys() and list(old) != list(new):
+            found.append("the source files come in another order: a folder was renamed")
+        if wanted.count < self.count:
+            found.append(f"count: it has {self.count} images, and this run asks for only {wanted.count}")
+        if wanted.count > self.count or not is_whole:
+            found += _changes(self.versions, wanted.versions)
+        return found
+
+
+def settings_of(recipe: Recipe) -> dict[str, Any]:
+    return recipe.model_dump(mode="json", exclude={*PATH_KEYS, "count", "per_class"})
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key in {**old, **new}:
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from _changes(was, now, f"{prefix}{key}.")
+        elif was != now:
+            yield f"{prefix}{key}: was {was}, now {now}"

@@ -1,0 +1,137 @@
+"""`generate`: from a recipe to a finished dataset folder."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from statistics import mean
+from typing import Unpack
+
+from tqdm import tqdm
+
+from synthdet.compose.generator import Generator
+from synthdet.core.annotations import Annotation
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
+from synthdet.dataset.manifest import Manifest, add_to, no_totals
+from synthdet.dataset.store import Store
+from synthdet.formats.createml import write_createml
+from synthdet.formats.exporting import name_stale_exports
+from synthdet.formats.opening import generated_fingerprint
+from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
+from synthdet.run.cluster import cluster_workers
+from synthdet.run.engine import Workers, encoded, local_workers
+from synthdet.run.provenance import manifest_of
+from synthdet.run.resuming import Work, begin, refuse_strangers, save_recipe, to_make
+
+DEFAULT_PER_CLASS = 20
+FEW_IMAGES, FEW_FILES = 64, 10_000
+
+
+@dataclass(frozen=True)
+class Generated:
+    folder: Path
+    recipe: Recipe
+    classes: tuple[str, ...]
+    images: int
+    new_images: int
+    """Made by this call; the others were there already."""
+    objects: int
+    shrunk: int
+    left_out: int
+
+
+def generate(
+    sprites: StrPath | None = None,
+    out: StrPath = "output",
+    *,
+    config: RecipeSource = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    **options: Unpack[RecipeOptions],
+) -> Generated:
+    """Write a CreateML dataset in `out`, or finish or extend the one that is there.
+
+    `cluster` is the address of a Dask scheduler, whose workers then make the images.
+    """
+    if cluster and workers:
+        raise UsageError("--workers is for this machine. With --cluster, start as many Dask workers as you want.")
+    if workers is not None and workers < 1:
+        raise UsageError("--workers must be at least 1.")
+    recipe = load_recipe(config, sprites, **options)
+    if not (recipe.count or recipe.per_class):
+        recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)
+    generator = Generator(recipe=recipe, check_photos=True)
+    wanted = manifest_of(generator, recipe.count or generator.planner.dealer.count_for(recipe.per_class or 0))
+    store = Store(Path(out))
+    if store.root.resolve() in (recipe.sprites, recipe.backgrounds, recipe.distractors, recipe.templates):
+        raise SynthdetError(f"{store.root} holds the source pictures. Give --out a folder of its own.")
+    refuse_strangers(store, wanted)
+
+    if (case := generator.catalog.typecase) and not recipe.fonts and None not in case.fonts:
+        recipe = load_recipe(recipe, fonts=list(filter(None, case.fonts)))  # so that installing a font changes nothing
+
+    with sole_writer(store.private):
+        store.sweep()
+        old = store.read_manifest()
+        work = to_make(store, old, wanted, overwrite)
+        _check_room(store, generator, work)
+        if old and old.listing and store.listing.exists() and not work.ranges:
+            manifest = old
+            save_recipe(store, recipe)  # the sources may have moved
+        else:
+            with (
+                cluster_workers(cluster, recipe, wanted, store)
+                if cluster
+                else local_workers(generator, store, work.ranges, workers)
+            ) as team:
+                manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
+
+    name_stale_exports(store.root, generated_fingerprint(manifest))
+    if old and old.listing and old != manifest:
+        notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
+    totals = manifest.totals or reduce(add_to, store.annotations(), no_totals())
+    if totals["left_out"] and not totals["labels"]:
+        raise SynthdetError(
+            f"No object in {store.root} has a label: each was too large for the canvas, or too faint to see. "
+            "Use a larger --size, or change the fixed colours (background.colour, text.ink), and add --overwrite."
+        )
+    if absent := [name for name in generator.classes if name not in totals["labels"]]:
+        cause = "the strings hold them" if recipe.is_text else "they stand out from the background"
+        notice(f"No image shows {a_few(absent)}. Make more images, or check that {cause}.")
+    counts = sum(totals["labels"].values()), totals["shrunk"], totals["left_out"]
+    return Generated(store.root, recipe, generator.classes, wanted.count, work.images, *counts)
+
+
+def _check_room(store: Store, generator: Generator, work: Work) -> None:
+    width, height = generator.recipe.size
+    fits_raw = work.images * (3 * width * height + BLOCK) < shutil.disk_usage(store.root).free
+    if work.images <= FEW_IMAGES or (fits_raw and work.images <= FEW_FILES):  # spare small jobs the trial images
+        return
+    # Labels are written twice: in a shard, and in annotations.json.
+    each = mean(
+        len(encoded(sample, generator.recipe)) + BLOCK / 2 + 2 * len(sample.annotation.to_json())
+        for sample in generator.samples(range(8))
+    )
+    freed_bytes, freed_files = (store.image_bytes(), sum(map(len, store.shards()))) if work.replaces else (0, 0)
+    check_room(store.root, work.images * each - freed_bytes, work.images - freed_files)
+
+
+def _finish(store: Store, manifest: Manifest, work: Work, team: Workers) -> Manifest:
+    """Make the ranges, and write annotations.json while they come in."""
+    done, made, totals = store.shards(), team.make(work.ranges), no_totals()
+
+    def annotations() -> Iterator[Annotation]:
+        for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):
+            for annotation in store.read_shard(done.get(indices) or next(made)):
+                add_to(totals, annotation)
+                yield annotation
+
+    with replacing(store.listing, store.private) as stream:
+        write_createml(tqdm(annotations(), total=manifest.count, unit="image", disable=None), stream)
+    store.sweep()
+    manifest = replace(manifest, listing=digest(store.listing), totals=totals)
+    store.write_manifest(manifest)
+    return manifest

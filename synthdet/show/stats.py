@@ -1,0 +1,69 @@
+"""One pass over a dataset, into tallies whose size does not depend on the dataset's."""
+
+import random
+from collections import Counter
+from typing import TypeVar
+
+from synthdet.core.annotations import Annotation
+from synthdet.formats.opening import Dataset
+
+K = TypeVar("K", int, float)
+PLACES = 12  # cells along each side of the position map
+TRAINING_SIDE, TINY = 640, 8  # Ultralytics' usual image size, and its finest grid, in pixels
+GALLERY = 96
+
+
+class Survey:
+    def __init__(self, dataset: Dataset) -> None:
+        self.images = dataset.count
+        self.classes = Counter(dict.fromkeys(dataset.classes, 0))
+        self.shapes: Counter[tuple[int, int]] = Counter()
+        self.crowds: Counter[int] = Counter()
+        self.sizes: Counter[float] = Counter()
+        """A box's long side over its image's short side."""
+        self.places: Counter[tuple[int, int]] = Counter()
+        self.visibility: Counter[float] = Counter()
+        self.tiny = self.shrunk = self.left_out = 0
+        self._firsts: dict[str, Annotation] = {}
+        self._drawn: list[Annotation] = []
+        rng = random.Random(0)
+        for number, annotation in enumerate(dataset.annotations()):
+            self._add(annotation)
+            if number < GALLERY:
+                self._drawn.append(annotation)
+            elif (slot := rng.randrange(number + 1)) < GALLERY:
+                self._drawn[slot] = annotation
+
+    @property
+    def objects(self) -> int:
+        return self.classes.total()
+
+    @property
+    def gallery(self) -> list[Annotation]:
+        """An image of each class, as far as there is room, and a fair sample of the rest."""
+        return list(dict.fromkeys([*self._firsts.values(), *self._drawn]))[:GALLERY]
+
+    def _add(self, annotation: Annotation) -> None:
+        width, height = annotation.width, annotation.height
+        self.shapes[width, height] += 1
+        self.crowds[len(annotation.objects)] += 1
+        self.shrunk += annotation.shrunk
+        self.left_out += annotation.left_out
+        for label, box, mask, visible, _ in annotation.objects:
+            side, (x, y) = max(box.width, box.height), box.centre
+            self.classes[label] += 1
+            self.sizes[round(side / min(width, height), 3)] += 1
+            self.places[int(PLACES * x / width), int(PLACES * y / height)] += 1
+            self.tiny += side * TRAINING_SIDE / max(width, height) < TINY
+            if mask:
+                self.visibility[round(visible, 2)] += 1
+            if len(self._firsts) < GALLERY:
+                self._firsts.setdefault(label, annotation)
+
+
+def quantile(tally: Counter[K], share: float) -> K:
+    remaining = share * tally.total()
+    for value in sorted(tally):
+        if (remaining := remaining - tally[value]) <= 0:
+            return value
+    return max(tally)

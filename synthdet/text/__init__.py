@@ -1,0 +1,1 @@
+"""Characters and lines from fonts: one more source of things to draw."""

@@ -1,0 +1,140 @@
+"""The made-up face that a line is written on: a plate, a tag, a cell of a form. Nothing drawn here is labelled."""
+
+import math
+import string
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+
+from synthdet.compose.backgrounds.clutter import text_size, write
+from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Pixels
+
+_SUBPIXELS = 16
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Lengths are in heights of the line, from the top left."""
+
+    width: float
+    height: float
+    line: Box[float]
+    ground: Colour
+    ink: Colour
+    seed: int
+    bands: tuple[float, float] = (0, 0)
+    """Their widths, on the left and the right."""
+    emblems: tuple[Box[float], ...] = ()
+    has_bolts: bool = False
+    has_small_print: bool = False
+    has_picture: bool = False
+
+    def draw(self, length: float) -> Pixels:
+        """Premultiplied BGRA, with a long side of about `length` pixels."""
+        rng, unit = Random(self.seed), max(length / max(self.width, self.height), 4)
+        width, height = math.ceil(self.width * unit), math.ceil(self.height * unit)
+        face = filled(width, height, self.ground)
+        if self.has_picture:
+            is_smooth, share = rng.random() < 0.5, rng.uniform(0.1, 0.35)
+            tones = printed_colour(rng), self.ground
+            picture = gradient(rng, width, height, *tones) if is_smooth else texture(rng, width, height)
+            face = cv2.addWeighted(face, 1 - share, picture, share, 0)
+        self._draw_bands(face, rng, unit)
+        self._draw_border(face, rng, unit)
+        if self.has_small_print:
+            self._draw_small_print(face, rng, unit)
+        if self.has_bolts:
+            self._draw_bolts(face, rng, unit)
+        for emblem in self.emblems:
+            _draw_emblem(face, rng, Box(*(edge * unit for edge in emblem)))
+        return cv2.cvtColor(face, cv2.COLOR_BGR2BGRA)
+
+    def _draw_bands(self, face: Pixels, rng: Random, unit: float) -> None:
+        height, width = face.shape[:2]
+        colour = rng.choice(((rng.randint(90, 220), rng.randint(30, 90), rng.randint(0, 40)), printed_colour(rng)))
+        for left, wide in ((0, self.bands[0] * unit), (width - self.bands[1] * unit, self.bands[1] * unit)):
+            if wide:
+                cv2.rectangle(face, (round(left), 0, round(wide), height), colour, cv2.FILLED)
+                _disc(face, left + wide / 2, 0.3 * height, 0.3 * wide, natural_colour(rng), 1)
+                code = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(1, 2)))
+                _centred(face, code, left + wide / 2, 0.85 * height, min(0.8 * wide, 0.35 * unit), (235, 235, 235), rng)
+
+    def _draw_border(self, face: Pixels, rng: Random, unit: float) -> None:
+        """A holder round the edge, a printed line inside it, or both. Neither comes near the writing."""
+        height, width = face.shape[:2]
+        left, top, right, bottom = self.line
+        room = 0.7 * unit * np.array([left, top, self.width - right, self.height - bottom]).clip(0, 0.3)
+        kind, inset = rng.random(), np.zeros(4)
+        for colour, is_drawn in ((printed_colour(rng), kind < 0.5), (self.ink, kind > 0.3)):
+            if is_drawn:
+                outer = inset + room * rng.uniform(0, 0.3) * (colour is self.ink)
+                inset = outer + np.minimum((room - outer) * rng.uniform(0.2, 0.7), unit * rng.uniform(0.03, 0.2))
+                rings = [_corners(Box(a, b, width - c, height - d)) for a, b, c, d in (outer - 0.5, inset)]
+                cv2.fillPoly(face, rings, colour, cv2.LINE_AA, 4)
+
+    def _draw_small_print(self, face: Pixels, rng: Random, unit: float) -> None:
+        width = face.shape[1]
+        for top, bottom in ((0, self.line.top), (self.line.bottom, self.height)):
+            if (room := (bottom - top) * unit) < 0.22 * unit:
+                continue
+            size, colour = min(room * rng.uniform(0.5, 0.95), 0.5 * unit), rng.choice((self.ink, printed_colour(rng)))
+            if rng.random() < 0.2:  # on a strip, as on a dealer's holder
+                strip = 0, round(top * unit + 0.15 * room * bool(top)), width, round(0.85 * room)
+                cv2.rectangle(face, strip, colour, cv2.FILLED)
+                colour = self.ground
+            alphabet = rng.choice((string.ascii_uppercase + "  -", string.ascii_lowercase + "  "))
+            count = max(2, round(width / size * rng.uniform(0.4, 1.3)))
+            strip_of = face[round(top * unit) : round(bottom * unit)]  # so that no tail reaches the line
+            _centred(
+                strip_of, "".join(rng.choices(alphabet, k=count)), width / 2, room / 2 + 0.36 * size, size, colour, rng
+            )
+            for x in (0.1 * width, 0.9 * width):
+                if rng.random() < 0.3:  # a dated sticker
+                    sticker = round(x - 0.07 * width), round(0.12 * room), round(0.14 * width), round(0.76 * room)
+                    cv2.rectangle(strip_of, sticker, printed_colour(rng), cv2.FILLED)
+                    _centred(strip_of, str(rng.randint(10, 99)), x, 0.75 * room, 0.7 * size, printed_colour(rng), rng)
+
+    def _draw_bolts(self, face: Pixels, rng: Random, unit: float) -> None:
+        colour, across = natural_colour(rng), rng.uniform(0.12, 0.3)
+        for y, room in ((0, self.line.top), (self.line.bottom, self.height - self.line.bottom))[: rng.randint(1, 2)]:
+            for x in (across, 1 - across):
+                _disc(face, x * self.width * unit, (y + room / 2) * unit, min(0.35 * room, 0.1) * unit, colour)
+
+
+def _draw_emblem(face: Pixels, rng: Random, place: Box[float]) -> None:
+    """One or two seals, or a shield."""
+    (x, y), kind = place.centre, rng.random()
+    if kind < 0.6:
+        radius = min(0.45 * place.width, 0.23 * place.height)
+        for offset in (-1.1, 1.1) if kind < 0.4 else (rng.uniform(-1, 1),):
+            for share in (1, 0.55):
+                _disc(face, x, y + offset * radius, share * radius, rng.choice((natural_colour, printed_colour))(rng))
+        return
+    half = np.array([0.45 * place.width, rng.uniform(0.15, 0.35) * place.height])
+    shield = np.array([[-1, -1], [1, -1], [1, 0.4], [0, 1], [-1, 0.4]]) * half
+    for share in (1, 0.55):
+        points = ((share * shield + (x, y)) * _SUBPIXELS).astype(np.int32)
+        cv2.fillConvexPoly(face, points, printed_colour(rng), cv2.LINE_AA, 4)
+
+
+def _corners(box: Box[float]) -> Pixels:
+    left, top, right, bottom = box
+    corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    return np.asarray((corners - 0.5) * _SUBPIXELS, np.int32)
+
+
+def _disc(face: Pixels, x: float, y: float, radius: float, colour: Colour, stroke: int = cv2.FILLED) -> None:
+    centre = round(x * _SUBPIXELS), round(y * _SUBPIXELS)
+    cv2.circle(face, centre, round(radius * _SUBPIXELS), colour, stroke, cv2.LINE_AA, 4)
+
+
+def _centred(
+    face: Pixels, words: str, middle: float, baseline: float, size: float, colour: Colour, rng: Random
+) -> None:
+    pixels = text_size(size)
+    corner = round(middle - 0.3 * pixels * len(words)), round(baseline)
+    write(face, words, corner, colour, pixels, rng.choice((400, 700)), italic=rng.random() < 0.2)

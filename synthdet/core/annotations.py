@@ -95,6 +95,10 @@ class Object(NamedTuple):
     """The share of the object that is inside the frame and uncovered."""
     text: str | None = None
     """Set on the carrier of a line: the labels of the objects that follow it, which are its characters in order."""
+    confidence: float | None = None
+    """From 0 to 1, if a model found the object."""
+    angle: float | None = None
+    """The object's own rotation as it was drawn, in degrees anticlockwise."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,11 @@ class Annotation:
     objects: tuple[Object, ...]
     shrunk: int = 0
     left_out: int = 0
+    group: str | None = None
+    """Images of one group must share a split.
+
+    A group named "background ..." lies within one aligned block of 8 images. Any other may recur anywhere.
+    """
 
     def to_json(self) -> str:
         return json.dumps(vars(self), separators=(",", ":"))

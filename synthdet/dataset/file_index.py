@@ -15,20 +15,20 @@ from synthdet.core.files import is_system_litter
 _EDITABLE = (".txt", ".json", ".xml", ".yaml", ".tsv")
 
 
-def write_ledger(folder: Path, stream: TextIO) -> None:
+def write_index(folder: Path, stream: TextIO) -> None:
     """A line of JSON for each file, by name: its path from `folder`, and a checksum if it is text."""
     names = (name for entry in folder.iterdir() for name in _files_in(folder, entry.name))
     with _table(json.dumps([name, _checksum(folder, name)]) for name in names) as table:
         stream.writelines(f"{line}\n" for (line,) in table.execute("SELECT line FROM files ORDER BY line"))
 
 
-def top_names(ledger: Path) -> set[str]:
-    return {json.loads(line)[0].partition("/")[0] for line in _lines(ledger)}
+def top_names(index: Path) -> set[str]:
+    return {json.loads(line)[0].partition("/")[0] for line in _lines(index)}
 
 
-def not_ours(folder: Path, entries: Iterable[Path], ledger: Path) -> Iterator[Path]:
+def not_ours(folder: Path, entries: Iterable[Path], index: Path) -> Iterator[Path]:
     """The files in these entries of `folder` that someone else has added or changed."""
-    with _table(_lines(ledger)) as table:
+    with _table(_lines(index)) as table:
 
         def is_listed(name: str, checksum: int = 0) -> bool:
             return bool(table.execute("SELECT 1 FROM files WHERE line = ?", [json.dumps([name, checksum])]).fetchone())
@@ -60,9 +60,9 @@ def _table(lines: Iterable[str]) -> Iterator[sqlite3.Connection]:
             raise OSError(errno.ENOSPC, f"no room for a list of files in the temporary folder ({error})") from None
 
 
-def _lines(ledger: Path) -> Iterator[str]:
-    if ledger.exists():
-        with ledger.open(encoding="utf-8") as stream:
+def _lines(index: Path) -> Iterator[str]:
+    if index.exists():
+        with index.open(encoding="utf-8") as stream:
             yield from map(str.rstrip, stream)
 
 

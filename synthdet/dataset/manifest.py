@@ -1,7 +1,8 @@
 """What a dataset folder holds, and whether another run may carry on in it."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self, TypedDict
 
 from synthdet.core.annotations import Annotation
@@ -9,7 +10,7 @@ from synthdet.core.errors import a_few
 from synthdet.recipe import Recipe
 from synthdet.recipe.load import PATH_KEYS
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Totals(TypedDict):
@@ -41,8 +42,15 @@ class Manifest:
     versions: dict[str, str]
     listing: str | None = None
     """The digest of annotations.json; None until the run has finished."""
-    totals: Totals | None = field(default=None, repr=False)
+    totals: Totals | None = None
     """Of a finished run, so that it need not be read again. Format 1 has none."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Exports and training runs store this to tell whether they are up to date, so its text must never change."""
+        names = "format", "count", "classes", "recipe", "sources", "versions", "listing"
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        return hashlib.sha256(f"Manifest({fields})".encode()).hexdigest()[:20]
 
     def conflicts(self, wanted: Self, is_whole: bool) -> list[str]:
         """Why `wanted` is not this dataset, or more of it."""
@@ -53,7 +61,8 @@ class Manifest:
             "removed": old.keys() - new.keys(),
             "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
         }.items():
-            found += [f"{how}: {a_few(sorted(names))}"] if names else []
+            if names:
+                found.append(f"{how}: {a_few(sorted(names))}")
         if any(name.endswith("(font)") for name in old.keys() ^ new.keys()):
             found.append("to carry on with the fonts that it began with, give --config its recipe.yaml")
         if old.keys() == new.keys() and list(old) != list(new):

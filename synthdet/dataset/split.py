@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import UsageError, a_few, notice
-from synthdet.formats.opening import Dataset
+from synthdet.dataset.dataset import Dataset
 
 SPLITS = ("train", "valid", "test")
 Shares = tuple[float, ...]
@@ -70,6 +70,11 @@ def split_dataset(dataset: Dataset, shares: Shares | None) -> Iterator[tuple[Ann
         notice(f"No training image holds {a_few(absent)}. Add images, or those classes cannot be learnt.")
     if not tally.images["valid"]:
         notice("valid is empty: no image could be spared, or its share is 0. Training needs some; add images.")
+
+
+def held_out_images(dataset: Dataset) -> frozenset[str]:
+    """The images that are in valid or test. Empty if the dataset was never split. This writes nothing."""
+    return frozenset(image for image, split in dataset.given_splits.items() if split != "train")
 
 
 def _split_foreign(dataset: Dataset, shares: Shares | None) -> Iterator[tuple[list[Annotation], str]]:

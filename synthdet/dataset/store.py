@@ -109,7 +109,8 @@ class Store:
                 is_whole = sum(map(os.path.getsize, self.image_files(manifest, done))) == _described(name)[1]
             except FileNotFoundError:
                 is_whole = False
-            gaps += [] if is_whole else [done]
+            if not is_whole:
+                gaps.append(done)
             start = done.stop
         return gaps + ranges_between(start, manifest.count)
 

@@ -18,9 +18,9 @@ from synthdet.core.decode import plain_suffix, read_rgb
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.files import BLOCK, StrPath, check_room, nearest_existing
 from synthdet.core.names import SafeNames
-from synthdet.dataset.export_folder import Receipt, exports_in, staged
+from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
 from synthdet.dataset.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
-from synthdet.formats.opening import Dataset
 
 Split = str | Sequence[float] | None
 
@@ -97,7 +97,7 @@ def export_dataset(
             objects += len(entry.annotation.objects)
             yield entry
 
-    with staged(target, Receipt(kind, dataset.fingerprint, {"shares": shares, **options})) as folder:
+    with staged(target, ExportMetadata(kind, dataset.fingerprint, {"shares": shares, **options})) as folder:
         write(entries(), folder)
     name_stale_exports(dataset.root, dataset.fingerprint)
     return Exported(target, dataset.classes, dict(images), objects)
@@ -111,15 +111,15 @@ def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) 
 
 
 def name_stale_exports(root: Path, fingerprint: str) -> None:
-    for folder, receipt in exports_in(root):
-        if receipt.fingerprint != fingerprint:
-            command = f"synthdet to-{receipt.kind}{' --lines' if receipt.options.get('lines') else ''}"
+    for folder, metadata in exports_in(root):
+        if metadata.fingerprint != fingerprint:
+            command = f"synthdet to-{metadata.kind}{' --lines' if metadata.options.get('lines') else ''}"
             notice(f"{folder} is out of date. Run `{command}` again, with the options that it had.")
 
 
 def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:
     """The shares asked for, or else those of the dataset's exports, so that no held-out image moves into train."""
-    exports = {folder: tuple(receipt.options["shares"] or ()) for folder, receipt in exports_in(dataset.root)}
+    exports = {folder: tuple(metadata.options["shares"] or ()) for folder, metadata in exports_in(dataset.root)}
     others = [folder for folder in exports if folder.resolve() != target.resolve()]
     shares = parse_shares(split) if split else None
     if not shares and (model := next(filter(exports.get, [*others, *exports]), None)):

@@ -1,14 +1,15 @@
 """Opening a folder of labelled images, whoever made it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack, get_args
 
 from synthdet.core.annotations import Annotation, Box
-from synthdet.core.errors import SynthdetError, UsageError, counted, notice
+from synthdet.core.errors import SynthdetError, UsageError, counted, muted, notice
 from synthdet.core.files import DATASET_MARK, StrPath, walk
+from synthdet.dataset.dataset import Dataset as Dataset
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
 from synthdet.formats.createml_folder import Anchor, Units, read_createml_folder
@@ -27,24 +28,14 @@ class Reading(TypedDict, total=False):
     classes: StrPath | None
 
 
-@dataclass(frozen=True)
-class Dataset:
-    root: Path
-    """Where exports and runs go."""
-    images: Path
-    classes: tuple[str, ...]
-    count: int
-    annotations: Callable[[], Iterable[Annotation]]
-    """A fresh pass, streamed."""
-    fingerprint: str
-    recipe: Recipe | None = None
-    """Set if the images and labels are as synthdet generated them, and so have masks."""
-    given_splits: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def is_generated(self) -> bool:
-        """Also when its labels have been edited since."""
-        return self.images != self.root
+def holds_labels(folder: StrPath) -> bool:
+    """Whether this is a labelled dataset in a known format, as against plain photos. It raises and prints nothing."""
+    try:
+        with muted():
+            open_dataset(folder)
+    except SynthdetError as error:
+        return "holds no CreateML" not in str(error) and Path(folder).is_dir()
+    return True
 
 
 def open_dataset(folder: StrPath, **reading: Unpack[Reading]) -> Dataset:
@@ -65,7 +56,15 @@ def open_dataset(folder: StrPath, **reading: Unpack[Reading]) -> Dataset:
         )
     recipe, classes = Recipe.model_validate(manifest.recipe), tuple(manifest.classes)
     return Dataset(
-        root, store.images, classes, manifest.count, store.annotations, generated_fingerprint(manifest), recipe
+        root,
+        store.images,
+        classes,
+        manifest.count,
+        store.annotations,
+        manifest.fingerprint,
+        recipe,
+        has_masks=True,
+        is_generated=True,
     )
 
 
@@ -78,10 +77,6 @@ def dataset_root(folder: StrPath) -> Path:
     if place.name in ("createml", "yolo") and (place.parent / DATASET_MARK).is_dir():
         return root.parent if root.name == place.name else place.parent
     return root
-
-
-def generated_fingerprint(manifest: Manifest) -> str:
-    return hashlib.sha256(repr(manifest).encode()).hexdigest()[:20]
 
 
 def _open_foreign(root: Path, images: Path, reading: Reading, known: Iterable[str] = ()) -> Dataset:
@@ -109,7 +104,16 @@ def _open_foreign(root: Path, images: Path, reading: Reading, known: Iterable[st
     stats = [(stat.st_size, stat.st_mtime_ns) for stat in ((images / each.image).stat() for each in annotations)]
     classes = tuple(dict.fromkeys([*known, *sorted(labels)]))
     fingerprint = hashlib.sha256(ascii((annotations, classes, splits, stats)).encode()).hexdigest()[:20]
-    return Dataset(root, images, classes, len(annotations), lambda: annotations, fingerprint, None, splits)
+    return Dataset(
+        root,
+        images,
+        classes,
+        len(annotations),
+        lambda: annotations,
+        fingerprint,
+        given_splits=splits,
+        is_generated=images != root,
+    )
 
 
 def _clipped(annotations: list[Annotation]) -> list[Annotation]:
@@ -129,3 +133,7 @@ def _clipped(annotations: list[Annotation]) -> list[Annotation]:
     if dropped:
         notice(f"Dropped {counted(dropped, 'box')} with no width or height inside the image.")
     return sound
+
+
+def generated_fingerprint(manifest: Manifest) -> str:
+    return manifest.fingerprint

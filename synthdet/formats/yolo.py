@@ -9,9 +9,10 @@ import yaml
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.files import StrPath
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import SPLITS
 from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
-from synthdet.formats.opening import Dataset, Reading, open_dataset
+from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 
 Task = Literal["detect", "segment", "obb"]
@@ -33,7 +34,7 @@ def to_yolo(
 def write_yolo(dataset: Dataset, out: StrPath | None, split: Split, task: Task) -> Exported:
     if task not in get_args(Task):
         raise UsageError(f"--task is one of {', '.join(get_args(Task))}.")
-    if task != "detect" and not dataset.recipe:
+    if task != "detect" and not dataset.has_masks:
         raise SynthdetError(
             f"{dataset.root} has boxes only, and --task {task} needs masks, which only generated datasets have. "
             "Use --task detect."

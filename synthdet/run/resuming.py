@@ -20,17 +20,17 @@ class Work(NamedTuple):
         return sum(map(len, self.ranges))
 
 
-def refuse_strangers(store: Store, wanted: Manifest) -> None:
+def refuse_foreign_files(store: Store, wanted: Manifest) -> None:
     """Files that are in the way and are not ours stay, even with --overwrite."""
     if store.root.exists() and not store.root.is_dir():
         raise SynthdetError(f"{store.root} is a file. Give --out a folder.")
     old = store.read_manifest()
-    strangers = [] if old else [str(file) for file in (store.recipe_file, store.listing) if file.exists()]
+    foreign = [] if old else [str(file) for file in (store.recipe_file, store.listing) if file.exists()]
     ours = old.count if old and old.recipe["format"] == wanted.recipe["format"] else 0
     if store.images.exists():
-        strangers += [*store.images_among(wanted, range(ours, wanted.count)), *store.corrections]
-    if strangers:
-        raise SynthdetError(f"synthdet did not write {a_few(strangers)}. Move that, or choose another --out.")
+        foreign += [*store.images_among(wanted, range(ours, wanted.count)), *store.corrections]
+    if foreign:
+        raise SynthdetError(f"synthdet did not write {a_few(foreign)}. Move that, or choose another --out.")
 
 
 def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> Work:
@@ -42,7 +42,8 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: boo
         return Work(ranges_between(0, wanted.count), replaces=True)
     missing = store.missing(replace(old, count=max(old.count, wanted.count)))
     conflicts = old.conflicts(wanted, is_whole=not (missing or overwrite))
-    conflicts += ["annotations.json has been edited"] * store.is_edited(old)
+    if store.is_edited(old):
+        conflicts.append("annotations.json has been edited")
     if conflicts and overwrite:
         return Work(ranges_between(0, wanted.count), replaces=True)
     if conflicts:
@@ -84,3 +85,6 @@ def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
         if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
             raise
         return None
+
+
+refuse_strangers = refuse_foreign_files

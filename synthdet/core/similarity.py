@@ -1,0 +1,49 @@
+"""Telling copies and near-identical frames apart from different pictures, by their thumbnails."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.decode import read_rgb
+
+SIDE = 24
+COPY_LEVELS = 3  # resizing or recompressing a picture moves no pixel of its thumbnail further than this
+NEAR_IDENTICAL = 0.9  # correlation
+BLANK_LEVELS = 2  # a thumbnail with no more contrast than this shows nothing to recognise
+
+
+def thumbnail(pixels: Pixels) -> Pixels:
+    """SIDE x SIDE grey levels, from height x width x 3. The order of the channels makes no difference."""
+    small = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return np.asarray(small.mean(axis=2).round(), np.uint8)
+
+
+def read_thumbnail(file: Path) -> Pixels:
+    return thumbnail(np.asarray(read_rgb(file, 16 * SIDE)))
+
+
+def is_copy(one: Pixels, others: Pixels) -> Pixels:
+    """For each thumbnail in the stack `others`, whether it is the picture `one`, perhaps resized or recompressed."""
+    return np.asarray(np.abs(others.astype(np.int16) - one).max(axis=(-2, -1)) <= COPY_LEVELS)
+
+
+def is_near_identical(one: Pixels, others: Pixels) -> Pixels:
+    """For each thumbnail in the stack `others`, whether it shows the scene of `one`, as two frames of a clip do."""
+    return np.asarray(descriptors(others) @ descriptors(one) >= NEAR_IDENTICAL)
+
+
+def descriptors(thumbnails: Pixels) -> Floats:
+    """A vector for each thumbnail. The dot product of two is the correlation of their edges, from -1 to 1.
+
+    Edges ignore exposure, and the broad light and dark that unrelated photos share. A blank picture gives zeros.
+    """
+    grey = thumbnails.astype(np.float32)
+    across = grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2]
+    down = grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1]
+    edges = np.stack([across, down], axis=-3)
+    edges -= edges.mean(axis=(-2, -1), keepdims=True)
+    edges = edges.reshape(*grey.shape[:-2], 2 * (SIDE - 2) ** 2)
+    is_blank = np.abs(edges).max(axis=-1, keepdims=True) <= BLANK_LEVELS
+    return np.asarray(edges / np.where(is_blank, np.inf, np.linalg.norm(edges, axis=-1, keepdims=True)))

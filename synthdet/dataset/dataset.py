@@ -1,0 +1,30 @@
+"""Labelled images, whoever made them. `formats.opening.open_dataset` reads one from a folder."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from synthdet.core.annotations import Annotation
+from synthdet.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    """The dataset's folder, where exports and training runs go by default."""
+    images: Path
+    """The folder that each annotation's `image` is relative to."""
+    classes: tuple[str, ...]
+    count: int
+    annotations: Callable[[], Iterable[Annotation]]
+    """Each call starts a new pass over the images. A generated dataset is streamed from disk."""
+    fingerprint: str
+    """Changes whenever an image or a label does."""
+    recipe: Recipe | None = None
+    """The settings that generated it, if its images and labels are still as they were generated."""
+    given_splits: Mapping[str, str] = field(default_factory=dict)
+    """For each image that came in a split: train, valid or test."""
+    has_masks: bool = False
+    """Whether any object has a mask."""
+    is_generated: bool = False
+    """Whether synthdet generated it, even if its labels have been edited since."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
@@ -56,7 +57,7 @@ def _spans_most_of_its_width(alpha: Pixels) -> bool:
     return len(starts) > 0 and (stops - starts).max() > 0.7 * (stops[-1] - starts[0])
 
 
-def _runs(flags: Pixels) -> tuple[Pixels, Pixels]:
+def _runs(flags: ArrayLike) -> tuple[Pixels, Pixels]:
     changes = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return changes[::2], changes[1::2]
 

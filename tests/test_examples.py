@@ -1,3 +1,4 @@
+import itertools
 import json
 import runpy
 import subprocess
@@ -73,12 +74,16 @@ def test_the_cnn_learns_from_the_generator(fonts, monkeypatch, length):
     monkeypatch.syspath_prepend(EXAMPLES / "recognisers")
     import cnn
 
-    ticks = iter(range(100))
-    monkeypatch.setattr(cnn, "monotonic", lambda: 10 * next(ticks))  # five steps, on any machine
-    generator = synthdet.Generator(recipe=synthdet.load_recipe("plates", fonts=fonts, pattern="A7"))
-    samples = [each.bgr for each in generator.samples(range(4))]
-    reader = cnn.train(generator, 1, length)
-    untrained = (cnn.FixedLength(["7", "A"], 2) if length else cnn.AnyLength(["7", "A"])).eval()
-    images = cnn.batch_of([cnn.shrunk(each) for each in samples])
-    assert reader.loss(reader.train()(images), ["A7"] * 4) < untrained.loss(untrained(images), ["A7"] * 4)
-    assert all(set(text) <= set("A7") for text in cnn.read(reader.eval(), samples))
+    ticks = itertools.count()
+    monkeypatch.setattr(cnn, "monotonic", lambda: 60 / 25 * next(ticks))  # 24 steps, on any machine
+    monkeypatch.setattr(cnn, "REPLAYED", 4)
+    monkeypatch.setattr(cnn, "FRESH", 4)
+    generator = synthdet.Generator(config="plates", fonts=fonts, pattern="A7")
+    pictures = [each.bgr for each in generator.samples(range(1000, 1008))]
+    images = cnn.batch_of([cnn.shrunk(each) for each in pictures])
+
+    def loss(reader):
+        return reader.loss(reader.train()(images), ["A7"] * 8)
+
+    untrained = cnn.train(generator, 1e-9, length)  # the same first weights
+    assert loss(cnn.train(generator, 1, length)) < 0.5 * loss(untrained)

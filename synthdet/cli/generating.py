@@ -24,10 +24,9 @@ Sprites = Annotated[
     Argument(metavar="SPRITES", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
 ]
 FLAT_ADVICE = (
-    "Flat colours suit a first try. For camera images use --config photo (0.82 mAP50 on real road signs,\n"
-    "against 0.24); for screenshots and games, --config screen."
+    "Flat colours suit a first try, and train a detector that is poor on real images. Choose a preset with --config:\n"
+    "photo for camera images, screen for screenshots and games, glyphs or plates for text."
 )
-FLAT_TEXT_ADVICE = "Flat colours suit a first try. For real images use --config glyphs, or --config plates for lines."
 
 
 def generate(
@@ -83,7 +82,7 @@ def generated(made: "Generated", suggest_next: bool) -> str:
     if said := [f"{counted(number, 'object')} {how}" for how, number in losses.items() if number]:
         lines.append(f"{', and '.join(said)}. A lower --objects or --object-size makes room.")
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
-        lines.append(FLAT_TEXT_ADVICE if made.recipe.is_text else FLAT_ADVICE)
+        lines.append(FLAT_ADVICE)
     if suggest_next:
         lines.append(f"Next: synthdet to-yolo {typed(made.folder)}")
     return "\n".join(lines)

@@ -6,66 +6,83 @@ from typing import NamedTuple
 
 import cv2
 
-from synthdet.compose.placement.occlusion import covered, in_frame
+from synthdet.compose.drawable import Part
+from synthdet.compose.placement.occlusion import in_frame, uncovered
 from synthdet.core.annotations import Box, Mask, Object
 from synthdet.core.arrays import Pixels
-from synthdet.text.line import Inked
+
+SURROUND = 3  # pixels round a window that count as its surroundings
+RANGE_IN_DEVIATIONS = 4  # about how far apart the most unlike colours of an area lie
 
 
 class Drawn(NamedTuple):
     label: str | None
     window: Box[int]
     mask: Pixels
-    """Its pixels in the window, covered or not."""
-    letters: list[Inked]
+    """Its amodal mask: its pixels in the window, covered or not."""
+    parts: list[Part]
     change: float
     """The sum of the squared changes that it made to the canvas."""
 
 
-def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera: bool) -> float:
-    """The root mean square distance, in levels, between it and what it covers. A line has its faintest letter's."""
-    if thing.letters:
-        return min(_legibility(letter, image, frame) for letter in thing.letters)
-    pasted = math.sqrt(thing.change / max(cv2.countNonZero(in_frame(thing.mask, thing.window, frame)), 1))
-    if not has_camera:
-        return pasted
-    # Overexposure can wipe it out. This is about the distance between the most unlike colours that are left there.
-    return min(pasted, 4 * math.hypot(*cv2.meanStdDev(_around(thing.window, image, frame))[1].ravel().tolist()))
-
-
-def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], whole: bool) -> list[Object]:
-    """Its own, unless nothing of it shows, and then its letters'."""
+def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: bool) -> list[Object]:
+    """Its own label and then its parts', or none if nothing of it shows."""
     window = thing.window
-    visible = framed = in_frame(thing.mask, window, frame)
+    framed = in_frame(thing.mask, window, frame)
+    visible = framed
     for cover in above:
         if window.overlaps(cover.window):
-            visible = covered(visible, window, cover.mask, cover.window)
-    box = _extent(visible, window)
-    if thing.label is None or not box.area:
+            visible = uncovered(visible, window, cover.mask, cover.window)
+    visible_box = _bounding_box(visible, window)
+    if thing.label is None or not visible_box.area:
         return []
-    share = 1.0 if visible is thing.mask else cv2.countNonZero(visible) / cv2.countNonZero(thing.mask)
-    mask, text = Mask.encode(box, visible[box.inside(window)]), "".join([each.character for each in thing.letters])
-    objects = [Object(thing.label, _extent(framed, window) if whole else box, mask, share, text or None)]
-    for character, window, ink in thing.letters:
-        box = _extent(in_frame(ink, window, frame), window)
-        objects.append(Object(character, box, Mask.encode(box, ink[box.inside(window)])))
-    return objects
+
+    whole = Object(
+        label=thing.label,
+        box=_bounding_box(framed, window) if is_amodal else visible_box,
+        mask=Mask.encode(visible_box, visible[visible_box.inside(window)]),
+        visible=1.0 if visible is thing.mask else cv2.countNonZero(visible) / cv2.countNonZero(thing.mask),
+        text="".join([part.label for part in thing.parts]) or None,
+    )
+    return [whole, *(_label_of_part(part, frame) for part in thing.parts)]
 
 
-def _legibility(letter: Inked, image: Pixels, frame: Box[int]) -> float:
-    """The distance between the mean colours of its ink and of what surrounds it."""
-    shown = letter.window.clipped(frame)
-    ink, around = letter.mask[shown.inside(letter.window)], _around(shown, image, frame)
-    if not ink.any():
+def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects: bool) -> float:
+    """The root mean square distance, in levels, between it and what it covers; or that of its faintest part."""
+    if thing.parts:
+        return min(_contrast_of_part(part, image, frame) for part in thing.parts)
+    area = cv2.countNonZero(in_frame(thing.mask, thing.window, frame))
+    when_pasted = math.sqrt(thing.change / max(area, 1))
+    if not has_camera_effects:
+        return when_pasted
+    # Overexposure can wipe it out afterwards.
+    _, deviations = cv2.meanStdDev(_with_surroundings(thing.window, image, frame))
+    return min(when_pasted, RANGE_IN_DEVIATIONS * math.hypot(*deviations.ravel().tolist()))
+
+
+def _label_of_part(part: Part, frame: Box[int]) -> Object:
+    box = _bounding_box(in_frame(part.mask, part.window, frame), part.window)
+    return Object(part.label, box, Mask.encode(box, part.mask[box.inside(part.window)]))
+
+
+def _contrast_of_part(part: Part, image: Pixels, frame: Box[int]) -> float:
+    """The distance between its mean colour and that of what surrounds it."""
+    shown = part.window.clipped(frame)
+    mask, around = part.mask[shown.inside(part.window)], _with_surroundings(shown, image, frame)
+    if not mask.any():
         return 0
-    pixels, inked = around.size // 3, cv2.countNonZero(ink)
-    return math.dist(cv2.mean(image[shown.inside(frame)], ink), cv2.mean(around)) * pixels / max(pixels - inked, 1)
+    distance = math.dist(cv2.mean(image[shown.inside(frame)], mask), cv2.mean(around))
+    # The second mean takes in the part itself, which dilutes the distance by the part's share of the area.
+    area: int = around.shape[0] * around.shape[1]
+    return distance * area / max(area - cv2.countNonZero(mask), 1)
 
 
-def _around(window: Box[int], image: Pixels, frame: Box[int]) -> Pixels:
-    return image[Box(window.left - 3, window.top - 3, window.right + 3, window.bottom + 3).clipped(frame).inside(frame)]
+def _with_surroundings(window: Box[int], image: Pixels, frame: Box[int]) -> Pixels:
+    left, top, right, bottom = window
+    wider = Box(left - SURROUND, top - SURROUND, right + SURROUND, bottom + SURROUND)
+    return image[wider.clipped(frame).inside(frame)]
 
 
-def _extent(mask: Pixels, window: Box[int]) -> Box[int]:
+def _bounding_box(mask: Pixels, window: Box[int]) -> Box[int]:
     x, y, width, height = cv2.boundingRect(mask)
     return Box(window.left + x, window.top + y, window.left + x + width, window.top + y + height)

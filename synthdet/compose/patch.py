@@ -9,6 +9,9 @@ import numpy as np
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
 
+Matrix = tuple[float, ...]
+"""A 3 x 3 homography, by rows."""
+
 
 class Patch(NamedTuple):
     colour: Pixels
@@ -26,7 +29,7 @@ class Patch(NamedTuple):
         return cls(cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), cv2.extractChannel(bgra, 3), window)
 
 
-def warp(source: Pixels, bounds: Box[float], matrix: tuple[float, ...], window: Box[int]) -> Pixels:
+def warp(source: Pixels, bounds: Box[float], matrix: Matrix, window: Box[int]) -> Pixels:
     """The window's pixels. `source` covers `bounds` in sprite units, and is about as large as it lands."""
     step_x, step_y = bounds.width / source.shape[1], bounds.height / source.shape[0]
     x, y = bounds.left + step_x / 2, bounds.top + step_y / 2

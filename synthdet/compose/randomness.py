@@ -18,3 +18,8 @@ def stream(seed: int, stage: Stage, index: int, attempt: int = 0) -> Random:
 def scale_between(rng: Random, low: float, high: float) -> float:
     """Even on a log scale: halving is as likely as doubling."""
     return low * math.pow(high / low, rng.random())
+
+
+def new_seed(rng: Random) -> int:
+    """For something that makes its own choices when it is drawn."""
+    return rng.getrandbits(48)

@@ -7,83 +7,83 @@ from typing import NamedTuple
 
 import cv2
 
+from synthdet.compose.backgrounds.background import Background
+from synthdet.compose.drawable import Part, Placement
 from synthdet.compose.measure import Drawn, contrast_of, labels_of
-from synthdet.compose.patch import Patch, paste, scaling, warp
-from synthdet.compose.scene import Placement, Scene, Scenery
+from synthdet.compose.patch import Patch, paste, scaling
+from synthdet.compose.scene import Scene
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
 from synthdet.recipe import Recipe
-from synthdet.sources.catalog import Catalog
-from synthdet.sources.sprite import object_mask
-from synthdet.text.line import Inked, Lettering
+from synthdet.sources.shape import object_mask
 
-INVISIBLE = 8  # an object with less contrast than this gets no label
+LEAST_CONTRAST = 8  # levels; an object with less cannot be seen, and gets no label
 
 
 class Rendering(NamedTuple):
     image: Pixels
     objects: tuple[Object, ...]
     unseen: int
-    """Placed, but too faint or hidden to label."""
+    """How many objects were placed, but are too faint or hidden to label."""
     contrast: float
     """Of the faintest object."""
     drawn_in: list[Box[int]] | None
+    """If set, the image is one colour outside these boxes."""
 
 
-def render(scene: Scene, recipe: Recipe, catalog: Catalog) -> Rendering:
-    frame, scenery = Box(0, 0, *recipe.size), scene.scenery
-    if view := scene.view:
-        seen = _shared_scenery(scenery, catalog)[view.window.inside(frame)]
-        canvas = seen.copy() if view.flip is None else cv2.flip(seen, view.flip)
-    else:
-        canvas = _draw_scenery(scenery, catalog)
-    flat = scaling(level / 255 for level in scenery.backdrop.colour) if scenery.is_bare else None
+def render(scene: Scene, recipe: Recipe) -> Rendering:
+    frame, canvas = Box(0, 0, *recipe.size), _canvas(scene)
+    is_one_colour = scene.background.is_one_colour and not scene.decoys
+    flat = scaling(level / 255 for level in scene.background.colour) if is_one_colour else None
     drawn_in: list[Box[int]] = []
     things: list[Drawn] = []
     for placement in scene.placements:
-        patch, mask, letters = _draw(placement, catalog, canvas)
+        patch, mask, parts = _draw(placement, canvas)
         change = paste(patch, canvas, frame, None if any(map(patch.window.overlaps, drawn_in)) else flat)
         drawn_in.append(patch.window.clipped(frame))
-        things.append(Drawn(placement.label, placement.window, mask, letters, change))
-    for camera_effect in scene.camera:
-        canvas = camera_effect.apply(canvas, scene.grain)
+        things.append(Drawn(placement.label, placement.window, mask, parts, change))
+    for effect in scene.camera:
+        canvas = effect.apply(canvas, scene.blur_unit)
 
     objects: list[Object] = []
     faintest, unseen = math.inf, 0
-    for number, thing in enumerate(things, 1):
-        if thing.label is not None:
-            contrast = contrast_of(thing, canvas, frame, bool(scene.camera))
-            labels = labels_of(thing, things[number:], frame, recipe.boxes == "whole") if contrast >= INVISIBLE else []
-            objects += labels[1:] if catalog.has_single_characters else labels  # their carriers have no class
-            faintest, unseen = min(faintest, contrast), unseen + (not labels)
-    return Rendering(
-        canvas, tuple(objects), unseen, faintest, drawn_in if scenery.is_bare and not scene.camera else None
-    )
+    for number, thing in enumerate(things):
+        if thing.label is None:
+            continue
+        contrast = contrast_of(thing, canvas, frame, has_camera_effects=bool(scene.camera))
+        faintest = min(faintest, contrast)
+        labels = labels_of(thing, things[number + 1 :], frame, is_amodal=recipe.boxes == "whole")
+        if labels and contrast >= LEAST_CONTRAST:
+            objects += labels
+        else:
+            unseen += 1
+    return Rendering(canvas, tuple(objects), unseen, faintest, drawn_in if is_one_colour and not scene.camera else None)
 
 
-def _draw(placement: Placement, catalog: Catalog, canvas: Pixels) -> tuple[Patch, Pixels, list[Inked]]:
-    """The thing as it looks, which pixels of its window belong to it, and its letters."""
-    sprite, matrix, scale, window, _, paint, markings, effects = placement
-    if isinstance(sprite, Lettering):
-        frame = Box(0, 0, *canvas.shape[1::-1])
-        patch, letters = sprite.draw(catalog, matrix, scale, window, canvas[window.clipped(frame).inside(frame)])
-    else:
-        source = catalog.level(sprite, scale).copy()  # a warp waits on every read that misses the processor's cache
-        source = markings.apply(source, catalog, sprite) if markings else source
-        patch, letters = Patch.of(warp(source, catalog.sprites[sprite].bounds, matrix, window), window), []
+def _canvas(scene: Scene) -> Pixels:
+    if scene.view is None:
+        return _draw_background(scene.background, scene.decoys)
+    window = scene.view.window
+    seen = _shared_background(scene.background, scene.decoys)[window.top : window.bottom, window.left : window.right]
+    return seen.copy() if scene.view.flip is None else cv2.flip(seen, scene.view.flip)
+
+
+def _draw(placement: Placement, canvas: Pixels) -> tuple[Patch, Pixels, list[Part]]:
+    """The thing as it looks, its mask over its window, and its labelled parts. No effect changes the mask."""
+    patch, parts = placement.drawable.draw(placement, canvas)
     mask = object_mask(patch.alpha)
-    if paint:
-        patch = paint.apply(patch)
-    for effect in effects:
+    for effect in placement.effects:
         patch = effect.apply(patch)
-    return patch, mask, letters
+    return patch, mask, parts
 
 
-def _draw_scenery(scenery: Scenery, catalog: Catalog) -> Pixels:
-    canvas = scenery.backdrop.draw(catalog, *scenery.size)
-    for decoy in scenery.decoys:
-        paste(_draw(decoy, catalog, canvas)[0], canvas, Box(0, 0, *scenery.size))
+def _draw_background(background: Background, decoys: tuple[Placement, ...]) -> Pixels:
+    canvas = background.draw()
+    for decoy in decoys:
+        patch, _, _ = _draw(decoy, canvas)
+        paste(patch, canvas, Box(0, 0, *background.size))
     return canvas
 
 
-_shared_scenery: Callable[..., Pixels] = lru_cache(2)(_draw_scenery)
+# Two are kept, so that a second attempt does not evict the first.
+_shared_background: Callable[[Background, tuple[Placement, ...]], Pixels] = lru_cache(2)(_draw_background)

@@ -21,6 +21,8 @@ PATH_KEYS = ("sprites", "backgrounds", "distractors", "fonts", "words", "templat
 class RecipeOptions(TypedDict, total=False):
     """The recipe keys that have a flag. `settings` reaches any key, as in `{"pose.mirror": True}`."""
 
+    recipe: RecipeSource
+    """Another name for `config`."""
     per_class: int | None
     count: int | None
     seed: int | None
@@ -43,6 +45,13 @@ def load_recipe(
     config: RecipeSource = None, sprites: StrPath | None = None, **options: Unpack[RecipeOptions]
 ) -> Recipe:
     """The recipe `config` (a preset's name, a file, or its keys as a mapping) with the options laid over it."""
+    if unknown := options.keys() - RecipeOptions.__annotations__.keys():
+        raise UsageError(f"`{min(unknown)}` is not a recipe option. Give any other recipe key in `settings`.")
+    if (named := options.pop("recipe", None)) is not None:
+        if config is not None:
+            raise UsageError("`recipe` is another name for `config`. Give one of them.")
+        config = named
+
     if isinstance(config, Recipe):
         recipe = config
     elif isinstance(config, Mapping) or config is None:
@@ -108,9 +117,11 @@ def _from_keys(keys: dict[str, Any], folder: Path, origin: str, chain: tuple[Pat
 def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
     for key in PATH_KEYS:
         given = changes.get(key)
+        if key == "fonts" and isinstance(given, str | Path):
+            given = [given]
         if isinstance(given, str | Path):
-            changes[key] = given = [given] if key == "fonts" else _place(folder, str(given)).resolve()
-        if key == "fonts" and isinstance(given, list | tuple):
+            changes[key] = _place(folder, str(given)).resolve()
+        elif key == "fonts" and isinstance(given, list | tuple):
             changes[key] = [_place(folder, str(each)).resolve() for each in given] or None
     for rivals in (("count", "per_class"), ("pattern", "words")):  # giving one takes back the other
         if any(map(changes.get, rivals)):

@@ -40,8 +40,8 @@ class Section(BaseModel):
         return paths[get_close_matches(key.lower(), paths, n=1, cutoff=0)[0]]
 
 
-class Dose(Section):
-    """How often an effect is applied, and how strongly against its usual range."""
+class EffectConfig(Section):
+    """An effect's probability, and a factor on its usual range."""
 
     chance: Share = 0
     strength: float = Field(default=1, gt=0, le=2)
@@ -49,13 +49,13 @@ class Dose(Section):
 
 def _chance_alone(given: Any) -> Any:
     switches = {"off": 0, "false": 0, "on": 1, "true": 1}
-    return given if isinstance(given, dict | Dose) else {"chance": switches.get(str(given).lower(), given)}
+    return given if isinstance(given, dict | EffectConfig) else {"chance": switches.get(str(given).lower(), given)}
 
 
-Effect = Annotated[Dose, BeforeValidator(_chance_alone)]
+Effect = Annotated[EffectConfig, BeforeValidator(_chance_alone)]
 
 
-class Background(Section):
+class BackgroundConfig(Section):
     kind: Literal["colour", "texture", "interface", "paper"] = "colour"
     colour: Colour | None = None
     photos: Share = 1
@@ -63,14 +63,14 @@ class Background(Section):
     text: Counts = (0, 0)
 
 
-class Pose(Section):
+class PoseConfig(Section):
     upright: Share = 0
     perspective: float = Field(default=0, ge=0, le=70)
     stretch: float = Field(default=0, ge=0, le=1)
     mirror: bool = False
 
 
-class Layout(Section):
+class LayoutConfig(Section):
     scatter: Weight = 1
     cluster: Weight = 0
     grid: Weight = 0
@@ -91,7 +91,7 @@ class Layout(Section):
         return self
 
 
-class Text(Section):
+class TextConfig(Section):
     length: Lengths | None = None
     label: Annotated[str, Field(min_length=2, pattern=r"^[^\p{C}]+$"), AfterValidator(composed)] = "line"
     width: Widths = (0.85, 1.1)
@@ -106,34 +106,34 @@ class Text(Section):
     pictures: Share = 0
 
 
-class Negatives(Section):
+class NegativesConfig(Section):
     distractors: Counts = (1, 3)
     decoys: Counts = (0, 0)
     occluders: Share = 0
     badges: Share = 0
 
 
-class Appearance(Section):
-    markings: Effect = Dose()
-    bloom: Effect = Dose()
-    edges: Effect = Dose()
-    tint: Effect = Dose()
-    haze: Effect = Dose()
-    shading: Effect = Dose()
-    glare: Effect = Dose()
-    light: Effect = Dose()
-    shadow: Effect = Dose()
+class AppearanceConfig(Section):
+    markings: Effect = EffectConfig()
+    bloom: Effect = EffectConfig()
+    edges: Effect = EffectConfig()
+    tint: Effect = EffectConfig()
+    haze: Effect = EffectConfig()
+    shading: Effect = EffectConfig()
+    glare: Effect = EffectConfig()
+    light: Effect = EffectConfig()
+    shadow: Effect = EffectConfig()
 
 
-class Camera(Section):
-    uneven_light: Effect = Dose()
-    white_balance: Effect = Dose()
-    exposure: Effect = Dose()
-    defocus: Effect = Dose()
-    motion: Effect = Dose()
-    low_resolution: Effect = Dose()
-    noise: Effect = Dose()
-    compression: Effect = Dose()
+class CameraConfig(Section):
+    uneven_light: Effect = EffectConfig()
+    white_balance: Effect = EffectConfig()
+    exposure: Effect = EffectConfig()
+    defocus: Effect = EffectConfig()
+    motion: Effect = EffectConfig()
+    low_resolution: Effect = EffectConfig()
+    noise: Effect = EffectConfig()
+    compression: Effect = EffectConfig()
 
 
 class Recipe(Section):
@@ -164,13 +164,13 @@ class Recipe(Section):
     rotation: Angles = (0, 0)
     boxes: Literal["visible", "whole"] = "visible"
 
-    text: Text = Text()
-    background: Background = Background()
-    pose: Pose = Pose()
-    layout: Layout = Layout()
-    negatives: Negatives = Negatives()
-    appearance: Appearance = Appearance()
-    camera: Camera = Camera()
+    text: TextConfig = TextConfig()
+    background: BackgroundConfig = BackgroundConfig()
+    pose: PoseConfig = PoseConfig()
+    layout: LayoutConfig = LayoutConfig()
+    negatives: NegativesConfig = NegativesConfig()
+    appearance: AppearanceConfig = AppearanceConfig()
+    camera: CameraConfig = CameraConfig()
 
     @field_validator("format", mode="before")
     @classmethod
@@ -179,7 +179,7 @@ class Recipe(Section):
 
     @field_validator("objects")
     @classmethod
-    def _has_a_lead(cls, objects: tuple[int, int]) -> tuple[int, int]:
+    def _starts_from_one(cls, objects: tuple[int, int]) -> tuple[int, int]:
         if objects[0] < 1:
             raise ValueError("start from 1; for images without objects, set `empty` to their share")
         return objects

@@ -63,15 +63,27 @@ def generate(
     recipe = load_recipe(config, sprites, **options)
     if not (recipe.count or recipe.per_class):
         recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)
-    generator = Generator(recipe=recipe, check_photos=True)
-    wanted = manifest_of(generator, recipe.count or generator.planner.dealer.count_for(recipe.per_class or 0))
+    generator = Generator(config=recipe, check_photos=True)
+    count = recipe.count or generator.count_for(recipe.per_class or DEFAULT_PER_CLASS)
+    return write_dataset(generator, out, count, overwrite=overwrite, workers=workers, cluster=cluster)
+
+
+def write_dataset(
+    generator: Generator,
+    out: StrPath,
+    count: int,
+    overwrite: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Generated:
+    """Write the generator's first `count` images in `out`."""
+    recipe, wanted = generator.source.pinned(generator.recipe), manifest_of(generator, count)
+    if not recipe.per_class or generator.count_for(recipe.per_class) != count:
+        recipe = load_recipe(recipe, count=count)
     store = Store(Path(out))
     if store.root.resolve() in (recipe.sprites, recipe.backgrounds, recipe.distractors, recipe.templates):
         raise SynthdetError(f"{store.root} holds the source pictures. Give --out a folder of its own.")
     refuse_strangers(store, wanted)
-
-    if (case := generator.catalog.typecase) and not recipe.fonts and None not in case.fonts:
-        recipe = load_recipe(recipe, fonts=list(filter(None, case.fonts)))  # so that installing a font changes nothing
 
     with sole_writer(store.private):
         store.sweep()
@@ -99,8 +111,10 @@ def generate(
             "Use a larger --size, or change the fixed colours (background.colour, text.ink), and add --overwrite."
         )
     if absent := [name for name in generator.classes if name not in totals["labels"]]:
-        cause = "the strings hold them" if recipe.is_text else "they stand out from the background"
-        notice(f"No image shows {a_few(absent)}. Make more images, or check that {cause}.")
+        notice(
+            f"No image shows {a_few(absent)}. Make more images; or check that each stands out from the background, "
+            "and that the pattern or words hold each character."
+        )
     counts = sum(totals["labels"].values()), totals["shrunk"], totals["left_out"]
     return Generated(store.root, recipe, generator.classes, wanted.count, work.images, *counts)
 

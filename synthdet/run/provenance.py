@@ -1,13 +1,16 @@
 """What decides the bytes of a run: the recipe, the source files and the libraries."""
 
 import platform
+from collections import defaultdict
 from importlib.metadata import version
+from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL
 
 from synthdet.compose.generator import Generator
+from synthdet.core.files import composed, digest
 from synthdet.dataset.manifest import FORMAT, Manifest, settings_of
 from synthdet.version import __version__
 
@@ -22,6 +25,20 @@ def manifest_of(generator: Generator, count: int) -> Manifest:
         "pillow": PIL.__version__,
         "platform": f"{platform.system()} {platform.machine()}",
     }
-    versions |= {name: version(name) for name in ("fonttools", "rstr") if generator.recipe.is_text}
-    recipe, sources = settings_of(generator.recipe), generator.catalog.fingerprints()
+    versions |= {name: version(name) for name in generator.source.libraries}
+    recipe, sources = settings_of(generator.recipe), fingerprints_of(generator)
     return Manifest(FORMAT, count, list(generator.classes), recipe, sources, versions)
+
+
+def fingerprints_of(generator: Generator) -> dict[str, str]:
+    """A name for each source file that does not depend on where its folder is, and a digest of its bytes."""
+    roles: list[tuple[Path, str]] = []
+    for sprite, label in generator.catalog.labels.items():
+        if sprite.file:
+            roles.append((sprite.file, "distractor" if label is None else f"sprite of {label}"))
+    roles += generator.source.files
+    roles += [(photo.file, "background") for photo in generator.catalog.photos]
+    fingerprints: dict[str, str] = defaultdict(str)
+    for file, role in roles:
+        fingerprints[f"{composed(file.name)} ({role})"] += digest(file)  # files in two folders may share a name
+    return dict(fingerprints)

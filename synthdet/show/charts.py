@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from synthdet.show.stats import PLACES, Survey, quantile
+from synthdet.show.stats import POSITION_CELLS, DatasetStats, quantile
 
 BINS = 20
 
@@ -19,31 +19,31 @@ class Histogram(NamedTuple):
     """One for each bin."""
     ticks: list[str]
     shares: list[list[float]]
-    """For each survey, a share for each bin."""
+    """For each stats, a share for each bin."""
 
 
-def histograms(surveys: list[Survey]) -> list[Histogram]:
-    largest = max((quantile(each.sizes, 0.995) for each in surveys if each.sizes), default=1)
-    step = math.ceil((max(max(each.crowds) for each in surveys) + 1) / BINS)
-    crowds = np.arange(0, max(max(each.crowds) for each in surveys) + step + 1, step)
+def histograms(all_stats: list[DatasetStats]) -> list[Histogram]:
+    largest = max((quantile(each.sizes, 0.995) for each in all_stats if each.sizes), default=1)
+    step = math.ceil((max(max(each.object_counts) for each in all_stats) + 1) / BINS)
+    object_counts = np.arange(0, max(max(each.object_counts) for each in all_stats) + step + 1, step)
     sizes = np.linspace(0, max(math.ceil(largest * 10), 1) / 10, BINS + 1)
     charts = [
-        _histogram("Object size", "box's long side ÷ image's short side", sizes, [each.sizes for each in surveys]),
-        _histogram("Objects in an image", "objects", crowds, [each.crowds for each in surveys]),
+        _histogram("Object size", "box's long side ÷ image's short side", sizes, [each.sizes for each in all_stats]),
+        _histogram("Objects in an image", "objects", object_counts, [each.object_counts for each in all_stats]),
     ]
     if step == 1:
-        names = [str(count) for count in crowds[:-1]]
+        names = [str(count) for count in object_counts[:-1]]
         charts[1] = charts[1]._replace(names=names, ticks=names)
-    if surveys[0].visibility:
+    if all_stats[0].visibility:
         edges = np.linspace(0, 1, BINS + 1)
-        charts.append(_histogram("Visibility", "share uncovered and in frame", edges, [surveys[0].visibility]))
+        charts.append(_histogram("Visibility", "share uncovered and in frame", edges, [all_stats[0].visibility]))
     return charts
 
 
-def position_map(survey: Survey) -> list[float]:
+def position_map(stats: DatasetStats) -> list[float]:
     """By rows, from 0 to 1."""
-    most = max(survey.places.values(), default=1)
-    return [survey.places[x, y] / most for y in range(PLACES) for x in range(PLACES)]
+    most = max(stats.positions.values(), default=1)
+    return [stats.positions[x, y] / most for y in range(POSITION_CELLS) for x in range(POSITION_CELLS)]
 
 
 def _histogram(title: str, unit: str, edges: Any, tallies: list[Counter[Any]]) -> Histogram:

@@ -11,16 +11,18 @@ import cv2
 import jinja2
 from PIL import Image
 
+from synthdet.compose.generator import Generator
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, muted
 from synthdet.core.files import SIGNATURE, StrPath, check_replaceable, replacing
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Dataset, Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
+from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
 from synthdet.show.drawing import class_colour
 from synthdet.show.findings import Finding, dataset_findings, real_findings, sprite_findings
-from synthdet.show.stats import PLACES, Survey
+from synthdet.show.stats import POSITION_CELLS, DatasetStats
 from synthdet.sources.catalog import Catalog
 
 # Every part of the page has a limit, so that the whole stays under 10 MB.
@@ -42,14 +44,14 @@ def report(
     dataset = open_dataset(folder, **reading)
     file = Path(out or dataset.root / "report.html")
     check_replaceable(file)
-    surveys = [Survey(each) for each in [dataset, *([open_dataset(real, **reading)] if real else [])]]
-    made, recipe, catalog = surveys[0], dataset.recipe, _catalog(dataset)
+    all_stats = [DatasetStats(each) for each in [dataset, *([open_dataset(real, **reading)] if real else [])]]
+    made, recipe, catalog = all_stats[0], dataset.recipe, _catalog(dataset)
     findings = [
-        *(real_findings(made, surveys[1], recipe) if real else []),
+        *(real_findings(made, all_stats[1], recipe) if real else []),
         *dataset_findings(made),
         *(sprite_findings(catalog, recipe) if catalog and recipe else []),
     ]
-    names = list({name: None for survey in surveys for name in survey.classes})
+    names = list({name: None for stats in all_stats for name in stats.classes})
     numbers = {name: number for number, name in enumerate(names)}
     if len(names) > MOST_CLASSES:
         names = sorted(names, key=made.classes.__getitem__)[:MOST_CLASSES]
@@ -60,18 +62,18 @@ def report(
     page = pages.get_template("report.html").render(
         signature=SIGNATURE.decode(),
         title=dataset.root.resolve().name,
-        surveys=surveys,
+        all_stats=all_stats,
         findings=findings,
         names=names,
         numbers=numbers,
-        histograms=histograms(surveys),
-        maps=[position_map(survey) for survey in surveys],
-        places=PLACES,
+        histograms=histograms(all_stats),
+        maps=[position_map(stats) for stats in all_stats],
+        positions=POSITION_CELLS,
         gallery=gallery,
         shown=sorted({each.label for item in gallery for each in item["annotation"].objects}, key=numbers.__getitem__),
         sprites=_within(SPRITE_BYTES, _sprites(catalog)) if catalog else [],
         has_sprites=recipe and not recipe.is_text,
-        sprite_count=catalog.blanks.start if catalog else 0,
+        sprite_count=len(catalog.labels) if catalog else 0,
         recipe=recipe and recipe_text(recipe)[:MOST_LETTERS],
     )
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -83,19 +85,20 @@ def report(
 def _catalog(dataset: Dataset) -> Catalog | None:
     """The sprites, if they are still where and as they were."""
     store = Store(dataset.root)
-    if not (dataset.recipe and not dataset.recipe.is_text and (manifest := store.read_manifest())):
+    manifest = store.read_manifest()
+    if not (manifest and dataset.recipe) or dataset.recipe.is_text:
         return None
     try:
-        places = load_recipe(store.recipe_file)
+        saved = load_recipe(store.recipe_file)
         with muted():
-            catalog = Catalog(load_recipe(dataset.recipe, places.sprites, distractors=places.distractors))
+            generator = Generator(saved.sprites, dataset.recipe, distractors=saved.distractors)
     except SynthdetError:
         return None
-    return catalog if catalog.fingerprints().items() <= manifest.sources.items() else None
+    return generator.catalog if fingerprints_of(generator).items() <= manifest.sources.items() else None
 
 
-def _gallery(dataset: Dataset, survey: Survey) -> Iterator[tuple[dict[str, Any], int]]:
-    for annotation in survey.gallery:
+def _gallery(dataset: Dataset, stats: DatasetStats) -> Iterator[tuple[dict[str, Any], int]]:
+    for annotation in stats.gallery:
         data = _data_url(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE)
         markup = sum(700 + 12 * len(each.label[:80]) for each in annotation.objects)
         yield {"annotation": annotation, "data": data}, len(data) + markup
@@ -103,12 +106,14 @@ def _gallery(dataset: Dataset, survey: Survey) -> Iterator[tuple[dict[str, Any],
 
 def _sprites(catalog: Catalog) -> Iterator[tuple[dict[str, Any], int]]:
     """Every class's first variant comes before any class's second."""
-    groups = [*(catalog.variants[name] for name in catalog.classes), catalog.distractors]
-    ranked = sorted((rank, number) for group in groups for rank, number in enumerate(group))
-    for number in sorted(number for _, number in ranked[:MOST_SPRITES]):
-        straight = cv2.cvtColor(cv2.cvtColor(catalog.pixels(number), cv2.COLOR_mRGBA2RGBA), cv2.COLOR_BGRA2RGBA)
-        data = _data_url(Image.fromarray(straight), SPRITE_SIDE)
-        yield {"sprite": catalog.sprites[number], "data": data}, len(data)
+    groups = [*catalog.variants.values(), catalog.distractors]
+    ranks = {sprite: rank for group in groups for rank, sprite in enumerate(group)}
+    shown = set(sorted(ranks, key=ranks.__getitem__)[:MOST_SPRITES])
+    for sprite, label in catalog.labels.items():
+        if sprite in shown:
+            straight = cv2.cvtColor(cv2.cvtColor(sprite.pixels(), cv2.COLOR_mRGBA2RGBA), cv2.COLOR_BGRA2RGBA)
+            data = _data_url(Image.fromarray(straight), SPRITE_SIDE)
+            yield {"file": sprite.file, "label": label, "data": data}, len(data)
 
 
 def _within(budget: int, items: Iterable[tuple[dict[str, Any], int]]) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Box
 from synthdet.core.errors import a_few, notice
 from synthdet.core.files import StrPath, check_replaceable
-from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
+from synthdet.recipe import RecipeOptions, RecipeSource
 from synthdet.show.drawing import Mark, class_colour, contact_sheet, drawable, marked, save_signed
 
 IMAGES, TILE = 12, 480
@@ -27,7 +27,7 @@ def preview(
     """Draw the first images that `generate` would make, with their labels, in the picture `out`."""
     file = Path(out)
     check_replaceable(file)
-    generator = Generator(recipe=load_recipe(config, sprites, **options))
+    generator = Generator(sprites, config, **options)
     styles = {name: _style(generator, name, number) for number, name in enumerate(generator.classes)}
     tiles = []
     for sample in generator.samples(range(min(IMAGES, generator.recipe.count or IMAGES))):
@@ -41,9 +41,9 @@ def preview(
 
 def _style(generator: Generator, name: str, number: int) -> Mark:
     """A character that the sheet's font lacks is captioned in a font that it is drawn in."""
-    mark, case = Mark(Box(0, 0, 0, 0), drawable(name, number), class_colour(number)), generator.catalog.typecase
-    fonts = case.fonts_with.get(name, []) if case and mark.caption != name else []
-    face = next(filter(None, map(_face, filter(None, fonts))), None)
+    mark = Mark(Box(0, 0, 0, 0), drawable(name, number), class_colour(number))
+    fonts = generator.source.caption_fonts(name) if mark.caption != name else []
+    face = next(filter(None, map(_face, fonts)), None)
     return mark._replace(caption=name, font=face) if face else mark
 
 

@@ -8,20 +8,20 @@ from synthdet.core.annotations import Annotation
 from synthdet.formats.opening import Dataset
 
 K = TypeVar("K", int, float)
-PLACES = 12  # cells along each side of the position map
+POSITION_CELLS = 12  # cells along each side of the position map
 TRAINING_SIDE, TINY = 640, 8  # Ultralytics' usual image size, and its finest grid, in pixels
 GALLERY = 96
 
 
-class Survey:
+class DatasetStats:
     def __init__(self, dataset: Dataset) -> None:
         self.images = dataset.count
         self.classes = Counter(dict.fromkeys(dataset.classes, 0))
         self.shapes: Counter[tuple[int, int]] = Counter()
-        self.crowds: Counter[int] = Counter()
+        self.object_counts: Counter[int] = Counter()
         self.sizes: Counter[float] = Counter()
         """A box's long side over its image's short side."""
-        self.places: Counter[tuple[int, int]] = Counter()
+        self.positions: Counter[tuple[int, int]] = Counter()
         self.visibility: Counter[float] = Counter()
         self.tiny = self.shrunk = self.left_out = 0
         self._firsts: dict[str, Annotation] = {}
@@ -46,17 +46,19 @@ class Survey:
     def _add(self, annotation: Annotation) -> None:
         width, height = annotation.width, annotation.height
         self.shapes[width, height] += 1
-        self.crowds[len(annotation.objects)] += 1
+        self.object_counts[len(annotation.objects)] += 1
         self.shrunk += annotation.shrunk
         self.left_out += annotation.left_out
-        for label, box, mask, visible, _ in annotation.objects:
+        for each in annotation.objects:
+            label, box = each.label, each.box
             side, (x, y) = max(box.width, box.height), box.centre
             self.classes[label] += 1
             self.sizes[round(side / min(width, height), 3)] += 1
-            self.places[int(PLACES * x / width), int(PLACES * y / height)] += 1
-            self.tiny += side * TRAINING_SIDE / max(width, height) < TINY
-            if mask:
-                self.visibility[round(visible, 2)] += 1
+            self.positions[int(POSITION_CELLS * x / width), int(POSITION_CELLS * y / height)] += 1
+            if side * TRAINING_SIDE / max(width, height) < TINY:
+                self.tiny += 1
+            if each.mask:
+                self.visibility[round(each.visible, 2)] += 1
             if len(self._firsts) < GALLERY:
                 self._firsts.setdefault(label, annotation)
 

@@ -1,10 +1,7 @@
-"""Decoded sources wait in a temporary folder, so memory does not grow with their number."""
+"""Decoded sources wait in a temporary folder, so that memory does not grow with their number."""
 
 import json
-import shutil
-import tempfile
 import threading
-import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from os import getpid
@@ -14,41 +11,45 @@ import numpy as np
 from cachetools import LRUCache
 
 from synthdet.core.arrays import Pixels
+from synthdet.core.scratch import ScratchFolder
 
 MEMORY_BYTES = 48 << 20
-HEADER = 64  # bytes
+HEADER_BYTES = 64
 
 
-class Shelf:
+class ArrayCache:
     """A cache on disk that processes share, and a small one in memory for each. Nothing depends on either lasting."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder or Path(tempfile.mkdtemp(prefix="synthdet-"))
-        if not folder:
-            weakref.finalize(self, _remove, self._folder, getpid())
-        self._recent: LRUCache[object, Pixels] = LRUCache(MEMORY_BYTES, getsizeof=lambda pixels: pixels.nbytes)
+        """`folder` is that of the cache which this one was unpickled from."""
+        if folder is None:
+            self._scratch = ScratchFolder()
+            folder = self._scratch.path
+        self._folder = folder
+        self._recent: LRUCache[str, Pixels] = LRUCache(MEMORY_BYTES, getsizeof=lambda pixels: pixels.nbytes)
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["Shelf"], tuple[Path]]:
-        return Shelf, (self._folder,)
+    def __reduce__(self) -> tuple[type["ArrayCache"], tuple[Path]]:
+        return ArrayCache, (self._folder,)
 
-    def store(self, name: str, array: Pixels) -> None:
-        partial = self._folder / f"{name}.{getpid()}.{threading.get_ident()}"
+    def write(self, key: str, array: Pixels) -> None:
+        partial = self._folder / f"{key}.{getpid()}.{threading.get_ident()}"
+        header = json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER_BYTES)
         with suppress(OSError):  # with no room here, the source is decoded again
-            # Several times faster to read back than .npy.
-            partial.write_bytes(json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER) + array.tobytes())
-            partial.replace(self._folder / name)
+            partial.write_bytes(header + array.tobytes())  # several times faster to read back than .npy
+            partial.replace(self._folder / key)
 
-    def stored(self, name: str, make: Callable[[], Pixels]) -> Pixels:
+    def on_disk(self, key: str, make: Callable[[], Pixels]) -> Pixels:
         try:
-            data = (self._folder / name).read_bytes()
+            data = (self._folder / key).read_bytes()
         except OSError:
-            self.store(name, array := make())
+            array = make()
+            self.write(key, array)
             return array
-        kind, shape = json.loads(data[:HEADER])
-        return np.frombuffer(data, kind, offset=HEADER).reshape(shape)
+        dtype, shape = json.loads(data[:HEADER_BYTES])
+        return np.frombuffer(data, dtype, offset=HEADER_BYTES).reshape(shape)
 
-    def remembered(self, key: object, make: Callable[[], Pixels]) -> Pixels:
+    def in_memory(self, key: str, make: Callable[[], Pixels]) -> Pixels:
         with self._lock:
             array = self._recent.get(key)
         if array is None:
@@ -57,7 +58,6 @@ class Shelf:
                 self._recent[key] = array
         return array
 
-
-def _remove(folder: Path, owner: int) -> None:
-    if getpid() == owner:  # not in a forked data loader
-        shutil.rmtree(folder, ignore_errors=True)
+    def in_memory_and_on_disk(self, key: str, make: Callable[[], Pixels]) -> Pixels:
+        """For what is slow to make, so that one worker makes it for all."""
+        return self.in_memory(key, lambda: self.on_disk(key, make))

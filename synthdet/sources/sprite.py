@@ -1,104 +1,82 @@
-"""One cut-out: its pixels, trimmed and premultiplied, and its shape.
+"""One cut-out, with its pixels at any scale."""
 
-Shapes are in *sprite units*: the origin is the centre of the object's box, and 1 is that box's long side.
-"""
-
-import hashlib
-from dataclasses import dataclass
+import math
+import secrets
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.arrays import Pixels
 from synthdet.core.decode import read_picture
 from synthdet.core.errors import SynthdetError
+from synthdet.sources.cache import ArrayCache
 from synthdet.sources.cutout import cut_out
+from synthdet.sources.shape import Shape, measure_shape, object_mask, resized
 
-FAINT = 64  # alpha under peak / FAINT is an editor's leftover, and is trimmed like padding
-PLAIN = 16  # levels of deviation, within which a sprite counts as one colour
-CUTOUT_SIDE = 1280
+CUTOUT_SIDE = 1280  # pixels; --cutout works at about this size
+MOST_DECODED_SIDE = 4096
+LEVEL_BIAS = 0.36  # in levels: a warp may enlarge by 1.13 or shrink by 1.25, and neither blurs nor aliases
+HAIRLINE_CORE = 0.2  # a mask that keeps less than this share when it is eroded by a pixel is mostly hairlines
 
 
-@dataclass(frozen=True, eq=False)
 class Sprite:
-    label: str | None
-    """None for a distractor."""
-    file: Path | None
-    """None for a built-in shape."""
-    bounds: Box[float]
-    """What the stored pixels cover, in sprite units."""
-    hull: Floats
-    """N x 2 points around everything that is drawn, in sprite units."""
-    resolution: float
-    """Stored pixels to a sprite unit."""
-    fill: float
-    """The share of `bounds` that is drawn."""
-    is_silhouette: bool
-    """It has one colour, so its outline is all that tells its class."""
-    is_opaque: bool
-    """It came with no transparency at all, so it probably still has its backdrop."""
-    look: str
-    """Equal for equal pictures."""
+    """Its pixels live in the cache, as a pyramid whose levels are half an octave apart."""
+
+    def __init__(self, file: Path | None, read: Callable[[], tuple[Shape, Pixels]], cache: ArrayCache) -> None:
+        self.file = file
+        """None for a built-in shape."""
+        self._read, self._cache, self._key = read, cache, secrets.token_hex(8)
+        self.shape, pixels = read()
+        cache.write(self._key, pixels)
+
+    def pixels(self) -> Pixels:
+        """Premultiplied BGRA."""
+        return self._cache.on_disk(self._key, lambda: self._read()[1])
+
+    def at_scale(self, scale: float) -> Pixels:
+        """The pyramid level that suits a warp to `scale` pixels a sprite unit."""
+        level = self._level(scale)
+        # Only shrinking is slower than reading from the disk.
+        cached = self._cache.in_memory_and_on_disk if level < 0 else self._cache.in_memory
+        return cached(f"{self._key}-{level}", lambda: _prefiltered(self.pixels(), level))
+
+    def derived(self, name: str, make: Callable[[Pixels], Pixels]) -> Pixels:
+        """An array that `make` computes from the pixels, once for all workers."""
+        return self._cache.in_memory_and_on_disk(f"{self._key}-{name}", lambda: make(self.pixels()))
+
+    def prepare_levels(self, least: float, most: float) -> None:
+        """Put on disk the shrunk levels that these scales will need."""
+        pixels = self.pixels()
+        for level in range(self._level(least), min(self._level(most) + 1, 0)):
+            self._cache.write(f"{self._key}-{level}", _prefiltered(pixels, level))
+
+    def _level(self, scale: float) -> int:
+        return math.ceil(2 * math.log2(scale / self.shape.resolution) - LEVEL_BIAS)
 
 
-def object_mask(alpha: Pixels) -> Pixels:
-    """Ones where a pixel belongs to the object: from a quarter of its peak alpha."""
-    return cv2.threshold(alpha, max(int(cv2.norm(alpha, cv2.NORM_INF)) - 1, 0) // 4, 1, cv2.THRESH_BINARY)[1]
-
-
-def read_sprite(file: Path, label: str | None, largest: int, cutout: bool) -> tuple[Sprite, Pixels]:
-    """The sprite and its premultiplied BGRA pixels, no more of them than an object `largest` pixels long needs."""
-    picture = read_picture(file, min(max(3 * largest, CUTOUT_SIDE), 4096))
+def read_sprite(file: Path, largest: int, cutout: bool) -> tuple[Shape, Pixels]:
+    """As `measure_shape`, for a picture file."""
+    # The object may fill only a third of its picture.
+    picture = read_picture(file, min(max(3 * largest, CUTOUT_SIDE), MOST_DECODED_SIDE))
     is_opaque = picture.mode == "RGB" or picture.getchannel("A").getextrema() == (255, 255)
     if cutout and is_opaque:
         picture.thumbnail((max(largest, CUTOUT_SIDE),) * 2)
-        pixels, is_opaque = cut_out(np.asarray(picture.convert("RGB")), file), False
-    else:
-        pixels = np.asarray(picture.convert("RGBA"))
-    if not pixels[..., 3].any():
+        return measure_shape(cut_out(np.asarray(picture.convert("RGB")), file), largest)
+    rgba = np.asarray(picture.convert("RGBA"))
+    if not rgba[..., 3].any():
         raise SynthdetError(
             f"{file}: every pixel is transparent. Export it again with its layer showing, or remove it."
         )
-    return shape_sprite(pixels, label, file, largest, is_opaque)
+    return measure_shape(rgba, largest, is_opaque)
 
 
-def shape_sprite(
-    rgba: Pixels, label: str | None, file: Path | None, largest: int, is_opaque: bool = False
-) -> tuple[Sprite, Pixels]:
-    alpha = cv2.extractChannel(rgba, 3)
-    drawn = (alpha > alpha.max() // FAINT).astype(np.uint8)
-    left, top, width, height = cv2.boundingRect(drawn)
-    trim = np.s_[top : top + height, left : left + width]
-    pixels = cv2.cvtColor(cv2.cvtColor(rgba[trim], cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
-    look = hashlib.sha256(b"%d %s" % (width, pixels.tobytes())).hexdigest()[:20]
-
-    x, y, box_width, box_height = cv2.boundingRect(solid := object_mask(alpha[trim]))
-    centre, unit = np.array([x + box_width / 2, y + box_height / 2]), max(box_width, box_height)
-    bounds = Box(*((np.array([[0, 0], [width, height]]) - centre) / unit).ravel().tolist())
-
-    # Resampling spreads a pixel by half its width, so the hull takes that in too.
-    contours, _ = cv2.findContours(drawn[trim], cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    spread = cv2.convexHull(np.concatenate(contours)).reshape(-1, 1, 2) + 0.5 + [[-1, -1], [-1, 1], [1, -1], [1, 1]]
-    points = cv2.convexHull(spread.reshape(-1, 2).clip(0, [width, height]).astype(np.float32)).reshape(-1, 2)
-    hull = (points - centre) / unit
-
-    shrink = min(1.0, largest / unit)
-    fill = cv2.countNonZero(drawn) / (width * height)
-    is_silhouette = bool(cv2.meanStdDev(rgba[trim], mask=solid)[1][:3].max() < PLAIN)
-    sprite = Sprite(label, file, bounds, hull, unit * shrink, fill, is_silhouette, is_opaque, look)
-    return sprite, resized(pixels, shrink)
-
-
-def prefiltered(pixels: Pixels, scale: float) -> Pixels:
+def _prefiltered(pixels: Pixels, level: int) -> Pixels:
     """Resized; and softened if it is mostly hairlines, which a warp would sample unevenly and break into dashes."""
-    level = resized(pixels, scale)
-    mask = object_mask(cv2.extractChannel(level, 3))
-    is_thin = cv2.countNonZero(cv2.erode(mask, np.ones((3, 3), np.uint8))) < 0.2 * cv2.countNonZero(mask)
-    return cv2.GaussianBlur(level, (3, 3), 0.6) if is_thin else level
-
-
-def resized(pixels: Pixels, scale: float) -> Pixels:
-    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+    scaled = resized(pixels, 2 ** (level / 2))
+    mask = object_mask(cv2.extractChannel(scaled, 3))
+    core = cv2.erode(mask, np.ones((3, 3), np.uint8))
+    if cv2.countNonZero(core) < HAIRLINE_CORE * cv2.countNonZero(mask):
+        return cv2.GaussianBlur(scaled, (3, 3), 0.6)
+    return scaled

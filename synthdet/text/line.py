@@ -1,4 +1,4 @@
-"""Characters on their carrier, which is posed and lit as one object; and drawing them."""
+"""A line of characters on its carrier, which is posed and lit as one object."""
 
 import math
 from typing import NamedTuple
@@ -7,17 +7,21 @@ import cv2
 import numpy as np
 
 from synthdet.compose.backgrounds.textures import Colour
+from synthdet.compose.drawable import Part, Placement
 from synthdet.compose.effects.base import LUMA
-from synthdet.compose.patch import Patch, warp
+from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.sources.catalog import Catalog
-from synthdet.sources.sprite import object_mask
+from synthdet.sources.shape import object_mask
+from synthdet.sources.sprite import Sprite
 from synthdet.text.fonts import Font
 from synthdet.text.glyphs import glyph_of, is_ideograph
 from synthdet.text.panel import Panel
 
 SURROUND = 2  # pixels of a letter's window round its ink
+OVERSAMPLING = 1.2  # of a glyph before its warp, which would otherwise soften it
+DETAILS_IN_HEIGHT, IDEOGRAPH_DETAILS_IN_HEIGHT = 26, 50  # how many of its finest details make a line's height
+LEAST_LEGIBLE_DETAIL = 0.3  # pixels: a line 8 high, or 15 for Chinese
 
 
 class Letter(NamedTuple):
@@ -29,17 +33,11 @@ class Letter(NamedTuple):
     is_labelled: bool
 
 
-class Inked(NamedTuple):
-    """A labelled letter as it was drawn."""
+class TextLine(NamedTuple):
+    """A `Drawable`. A transcript is true only if every character shows, so nothing covers, crops or shifts one."""
 
-    character: str
-    window: Box[int]
-    mask: Pixels
-
-
-class Lettering(NamedTuple):
-    carrier: Panel | int | None
-    """A panel, the sprite of a template, or none: straight on the background."""
+    carrier: Panel | Sprite | None
+    """A made-up panel, the user's template, or none: straight on the background."""
     bounds: Box[float]
     letters: tuple[Letter, ...]
     """In reading order."""
@@ -53,47 +51,68 @@ class Lettering(NamedTuple):
         return np.array(_corners(self.bounds))
 
     @property
-    def grain(self) -> float:
-        """The size of its finest detail, in sprite units."""
+    def finest_detail(self) -> float:
+        """In sprite units."""
         is_dense = any(is_ideograph(letter.character) for letter in self.letters)
-        return self.height / (50 if is_dense else 26)
+        return self.height / (IDEOGRAPH_DETAILS_IN_HEIGHT if is_dense else DETAILS_IN_HEIGHT)
 
-    def windows(self, matrix: tuple[float, ...]) -> list[Box[int]]:
-        """Of each letter, from the corner of the carrier's window."""
-        return [landing(letter.box, matrix) for letter in self.letters]
+    @property
+    def least_size(self) -> float:
+        """A label on a character that nobody could read teaches only to guess."""
+        return LEAST_LEGIBLE_DETAIL / self.finest_detail
 
-    def outline(self, catalog: Catalog, scale: float) -> Pixels:
-        """The carrier's alpha, before it is posed."""
-        if isinstance(self.carrier, int):
-            return cv2.extractChannel(catalog.level(self.carrier, scale), 3)
+    @property
+    def may_be_covered(self) -> bool:
+        return False
+
+    @property
+    def may_be_deformed(self) -> bool:
+        return False
+
+    def uncroppable_box(self, matrix: Matrix) -> Box[int]:
+        lefts, tops, rights, bottoms = zip(*(_projected(each.box, matrix) for each in self.letters), strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def alpha(self, scale: float) -> Pixels:
+        if isinstance(self.carrier, Sprite):
+            return cv2.extractChannel(self.carrier.at_scale(scale), 3)
         return np.full([math.ceil(scale * side) for side in (self.bounds.height, self.bounds.width)], 255, np.uint8)
 
-    def draw(
-        self, catalog: Catalog, matrix: tuple[float, ...], scale: float, window: Box[int], behind: Pixels
-    ) -> tuple[Patch, list[Inked]]:
-        ink, inked = np.zeros((window.height, window.width), np.uint8), []
-        whole = window.moved(-window.left, -window.top)
-        for letter, (left, top, right, bottom) in zip(self.letters, self.windows(matrix), strict=True):
-            own = Box(left - SURROUND, top - SURROUND, right + SURROUND, bottom + SURROUND).clipped(whole)
-            size = [max(2, math.ceil(1.2 * scale * side)) for side in (letter.box.width, letter.box.height)]
-            glyph = cv2.resize(glyph_of(*letter.glyph).alpha, size, interpolation=cv2.INTER_AREA)
-            alpha, part = warp(glyph, letter.box, _from(own, matrix), own), ink[own.inside(whole)]
-            cv2.max(part, alpha, part)
-            if letter.is_labelled:
-                inked.append(Inked(letter.character, own.moved(window.left, window.top), object_mask(alpha)))
-
-        brightness = LUMA @ cv2.mean(behind)[:3] if len(self.inks) > 1 else 0
-        colour = max(self.inks, key=lambda each: abs(LUMA @ each - brightness))
-        cover = cv2.merge([ink] * 4)
-        drawn = cv2.transform(cover, np.diag([*colour, 255]) / 255)
+    def draw(self, placement: Placement, canvas: Pixels) -> tuple[Patch, list[Part]]:
+        scale, window = placement.scale, placement.window
+        ink, parts = self._draw_letters(placement.matrix, scale, window)
+        coverage = cv2.merge([ink] * 4)
+        drawn = cv2.transform(coverage, np.diag([*self._ink_colour(window, canvas), 255]) / 255)
         if self.carrier is not None:
-            face = self.carrier.draw(scale) if isinstance(self.carrier, Panel) else catalog.level(self.carrier, scale)
-            face = warp(face, self.bounds, matrix, window)
-            drawn = cv2.add(drawn, cv2.multiply(face, cv2.bitwise_not(cover), scale=1 / 255))
-        return Patch.of(drawn, window), inked
+            face = self.carrier.draw(scale) if isinstance(self.carrier, Panel) else self.carrier.at_scale(scale)
+            face = warp(face, self.bounds, placement.matrix, window)
+            drawn = cv2.add(drawn, cv2.multiply(face, cv2.bitwise_not(coverage), scale=1 / 255))
+        return Patch.of(drawn, window), parts
+
+    def _draw_letters(self, matrix: Matrix, scale: float, window: Box[int]) -> tuple[Pixels, list[Part]]:
+        """The alpha of all the ink, and each labelled letter measured from its own."""
+        ink, parts = np.zeros((window.height, window.width), np.uint8), []
+        whole = window.moved(-window.left, -window.top)
+        for letter in self.letters:
+            left, top, right, bottom = _projected(letter.box, matrix)
+            own = Box(left - SURROUND, top - SURROUND, right + SURROUND, bottom + SURROUND).clipped(whole)
+            size = [max(2, math.ceil(OVERSAMPLING * scale * side)) for side in (letter.box.width, letter.box.height)]
+            glyph = cv2.resize(glyph_of(*letter.glyph).alpha, size, interpolation=cv2.INTER_AREA)
+            alpha, place = warp(glyph, letter.box, _from(own, matrix), own), ink[own.inside(whole)]
+            cv2.max(place, alpha, place)
+            if letter.is_labelled:
+                parts.append(Part(letter.character, own.moved(window.left, window.top), object_mask(alpha)))
+        return ink, parts
+
+    def _ink_colour(self, window: Box[int], canvas: Pixels) -> Colour:
+        if len(self.inks) == 1:
+            return self.inks[0]
+        frame = Box(0, 0, *canvas.shape[1::-1])
+        brightness = LUMA @ cv2.mean(canvas[window.clipped(frame).inside(frame)])[:3]
+        return max(self.inks, key=lambda ink: abs(LUMA @ ink - brightness))
 
 
-def landing(box: Box[float], matrix: tuple[float, ...]) -> Box[int]:
+def _projected(box: Box[float], matrix: Matrix) -> Box[int]:
     """The pixels that a box in sprite units lands on."""
     a, b, c, d, e, f, g, h, i = matrix
     points = [(a * x + b * y + c, d * x + e * y + f, g * x + h * y + i) for x, y in _corners(box)]
@@ -107,7 +126,7 @@ def _corners(box: Box[float]) -> list[tuple[float, float]]:
     return [(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]
 
 
-def _from(window: Box[int], matrix: tuple[float, ...]) -> tuple[float, ...]:
+def _from(window: Box[int], matrix: Matrix) -> Matrix:
     """The same matrix, counting from this window's corner."""
     a, b, c, d, e, f, g, h, i = matrix
     x, y = window.left, window.top

@@ -82,7 +82,7 @@ class Panel:
             if (room := (bottom - top) * unit) < 0.22 * unit:
                 continue
             size, colour = min(room * rng.uniform(0.5, 0.95), 0.5 * unit), rng.choice((self.ink, printed_colour(rng)))
-            if rng.random() < 0.2:  # on a strip, as on a dealer's holder
+            if rng.random() < 0.2:  # on a strip, as on a garage's plate holder
                 strip = 0, round(top * unit + 0.15 * room * bool(top)), width, round(0.85 * room)
                 cv2.rectangle(face, strip, colour, cv2.FILLED)
                 colour = self.ground

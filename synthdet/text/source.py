@@ -1,30 +1,64 @@
-"""All that a recipe's lettering is made from: its strings, its fonts, and their glyphs."""
+"""Text as a `Source`: all that the rest of synthdet sees of this package."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 
-from synthdet.recipe import Recipe
-from synthdet.text.fonts import fonts_for, opened
-from synthdet.text.glyphs import glyph_of
+from synthdet.compose.drawable import Drawable, Placement
+from synthdet.recipe import Recipe, load_recipe
+from synthdet.sources.folders import ordered_classes, pictures_in
+from synthdet.sources.loader import Loader, read_all, refuse_problems
+from synthdet.text.line import TextLine
 from synthdet.text.strings import Strings
+from synthdet.text.template import template_of
+from synthdet.text.typefaces import Typefaces
+from synthdet.text.typesetter import Typesetter
 
-SEPARATORS = "-\N{MIDDLE DOT}"
 
+class TextSource:
+    """Each character is a class. So is the carrier of a line, but not that of a single character."""
 
-class Typecase:
-    def __init__(self, recipe: Recipe) -> None:
-        opened.cache_clear()  # a font file may have changed since an earlier call
-        glyph_of.cache_clear()
-        self.strings = strings = Strings(recipe)
-        self.classes = [*strings.characters, *[recipe.text.label] * strings.are_lines]
-        needed = [*strings.characters, *strings.separators]
-        spare = [each for each in SEPARATORS if not strings.is_labelled(each)]
-        self.fonts = fonts_for(needed, spare, recipe.fonts or ())
-        self.fonts_with = {each: [font for font, held in self.fonts.items() if each in held] for each in needed + spare}
-        self.separators = [" ", " ", *(each for each in spare if self.fonts_with[each])]
-        """Unlabelled, to put between groups."""
+    def __init__(self, recipe: Recipe, loader: Loader) -> None:
+        self._style = recipe.text
+        self._strings = Strings(recipe)
+        self._typefaces = Typefaces(recipe, self._strings)
 
-        longest = max(recipe.object_size[1] * min(recipe.size), min(recipe.size) * bool(recipe.layout.close))
-        self.size = int(min(max(longest * (1 if strings.are_lines else 1.5), 64), 384))
-        """At which glyphs are drawn, before they are posed."""
-        self.files: list[tuple[Path, str]] = [(font, "font") for font in self.fonts if font]
-        self.files += [(recipe.words, "words")] if recipe.words else []
+        template_files = pictures_in(recipe.templates, "templates") if recipe.templates else []
+        problems: list[str] = []
+        templates = read_all(lambda file: template_of(loader.sprite(file, recipe)), template_files, problems)
+        refuse_problems(problems)
+        self._templates = list(templates.values())
+
+        carriers = [self._style.label] if self._strings.are_lines else []
+        labels = [*self._strings.characters, *carriers]
+        self.classes: Sequence[str] = ordered_classes(labels, recipe.classes, recipe.class_weights)
+        self.sampled_classes: Sequence[str] = [name for name in self.classes if name not in carriers]
+        self.files: Sequence[tuple[Path, str]] = [
+            *((file, f"sprite of {self._style.label}") for file in template_files),
+            *((font, "font") for font in self._typefaces.fonts if font),
+            *([(recipe.words, "words")] if recipe.words else []),
+        ]
+        self.libraries: Sequence[str] = "fonttools", "rstr"
+        self.allows_stray_words = self._strings.are_lines and self._style.panels in (None, 1)
+
+    def pick(
+        self, rng: Random, classes: Sequence[str], cycle: int, aspect: float | None
+    ) -> Iterator[tuple[Drawable, str]]:
+        typesetter = Typesetter(self._style, self._strings, self._typefaces, self._templates, rng)
+        for character in classes:
+            yield typesetter.line_with(character, aspect), self._style.label
+
+    def decoy_outline(self, rng: Random) -> None:
+        return None
+
+    def blur_unit(self, placements: Sequence[Placement]) -> float:
+        lines = [(each.scale, each.drawable) for each in placements if isinstance(each.drawable, TextLine)]
+        return min((scale * line.finest_detail for scale, line in lines), default=1)
+
+    def caption_fonts(self, label: str) -> Sequence[Path]:
+        return [font for font in self._typefaces.fonts_with.get(label, []) if font]
+
+    def pinned(self, recipe: Recipe) -> Recipe:
+        """With the installed fonts that were picked, so that installing another changes nothing."""
+        fonts = [font for font in self._typefaces.fonts if font]
+        return recipe if recipe.fonts or not fonts else load_recipe(recipe, fonts=fonts)

@@ -54,19 +54,19 @@ class Strings:
     def is_labelled(self, letter: str) -> bool:
         return letter in self._labelled
 
-    def draw(self, rng: Random, lead: str) -> str:
-        """A string that holds `lead`, if any can."""
+    def sample(self, rng: Random, character: str) -> str:
+        """A string that holds `character`, if any can."""
         if not self._known:
             letters = [rng.choice(self.characters) for _ in range(rng.randint(*self._length))]
-            letters[rng.randrange(len(letters))] = lead
+            letters[rng.randrange(len(letters))] = character
             return "".join(letters)
         for _ in range(4 if self._pattern else 0):
             string = Xeger(rng, star_plus_limit=MOST_REPEATS).xeger(self._pattern or "")
             for place in rng.sample(range(len(string)), len(string)):
-                led = string[:place] + lead + string[place + 1 :]
-                if re.fullmatch(self._pattern or "", led) and self._can_draw(led):
-                    return led
-        return rng.choice(self._holding.get(lead) or self._known)
+                changed = string[:place] + character + string[place + 1 :]
+                if re.fullmatch(self._pattern or "", changed) and self._can_draw(changed):
+                    return changed
+        return rng.choice(self._holding.get(character) or self._known)
 
     def _can_draw(self, string: str) -> bool:
         """A rare branch of the pattern may hold what no trial showed."""

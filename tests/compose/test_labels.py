@@ -74,8 +74,12 @@ def test_the_visible_share_holds_with_every_effect_on(sprites, every_effect, ind
     """Squares of a known size, so the share can be counted without asking synthdet."""
     keys = {"size": "160x160", "object_size": 0.4, "rotation": 0, "pose": "off", "layout": {"min_visible": 0.6}}
     sample = Generator(sprites / "blue.png", load_recipe(every_effect, settings=keys))[index]
-    areas = [each.mask.decode().sum() for each in sample.annotation.objects]
-    assert min(areas, default=2048) >= 0.6 * 32 * 64 or sample.annotation.shrunk
+    whole = [each for each in sample.annotation.objects if each.mask.decode().sum() >= 0.6 * 32 * 64]
+    assert len(sample.annotation.objects) - len(whole) <= sample.annotation.shrunk
+    for each in sample.annotation.objects:
+        amodal_area = each.mask.decode().sum() / each.visible
+        assert each.visible >= 0.6
+        assert 16 * 32 <= amodal_area <= 33 * 65  # nothing is shrunk below half the size
 
 
 def test_a_turned_disc_keeps_its_box_and_padding_is_no_part_of_its_size(tmp_path):

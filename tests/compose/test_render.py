@@ -7,8 +7,9 @@ from helpers import ON_BLACK, extent, save
 from PIL import Image
 
 from synthdet import Generator
+from synthdet.compose.drawable import Placement
 from synthdet.compose.render import render
-from synthdet.compose.scene import Placement
+from synthdet.compose.sprites import SpriteDrawable
 from synthdet.core.annotations import Box
 
 
@@ -20,11 +21,16 @@ def draw(tmp_path):
 
     def draw(*squares):
         placements = tuple(
-            Placement(n, (side, 0, side / 2, 0, side, side / 2, 0, 0, 1), side, Box(x, y, x + side, y + side), "ab"[n])
-            for n, (x, y, side) in enumerate(squares)
+            Placement(
+                SpriteDrawable(generator.catalog.variants[label][0]),
+                (side, 0, side / 2, 0, side, side / 2, 0, 0, 1),
+                side,
+                Box(x, y, x + side, y + side),
+                label,
+            )
+            for label, (x, y, side) in zip("ab", squares, strict=False)
         )
-        scene = replace(generator.planner.plan(0), placements=placements)
-        return render(scene, generator.recipe, generator.catalog)
+        return render(replace(generator.planner.plan(0), placements=placements), generator.recipe)
 
     return draw
 

@@ -1,6 +1,7 @@
 """What lies behind the objects."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Literal, Self
@@ -19,67 +20,77 @@ from synthdet.compose.backgrounds.textures import (
     paper_colour,
     texture,
 )
-from synthdet.compose.randomness import scale_between
+from synthdet.compose.randomness import new_seed, scale_between
 from synthdet.core.arrays import Pixels
-from synthdet.recipe import Recipe
-from synthdet.sources.catalog import Catalog
+from synthdet.recipe.model import BackgroundConfig
+from synthdet.sources.photo import Photo
 
 WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarged
+BLEND_PROBABILITY = 0.5  # of a photo with a texture: on bare photos alone, a detector does worse
+BLEND_SHARES = 0.3, 0.8  # of the photo, in such a blend
+MOST_PANELS = 4
 
 
 @dataclass(frozen=True)
-class Backdrop:
+class Background:
+    size: tuple[int, int]
     kind: Literal["colour", "texture", "interface", "paper"]
     colour: Colour
-    photo: int | None
+    photo: Photo | None
     shapes: int
-    text: int
+    words: int
     seed: int
 
     @classmethod
-    def sample(cls, rng: Random, recipe: Recipe, catalog: Catalog) -> Self:
-        settings, photos = recipe.background, len(catalog.photos)
+    def sample(
+        cls, rng: Random, size: tuple[int, int], settings: BackgroundConfig, photos: Sequence[Photo], has_words: bool
+    ) -> Self:
         colour = bgr_of(settings.colour or f"#{rng.randbytes(3).hex()}")
-        photo = rng.choice(range(photos)) if photos and rng.random() < settings.photos else None
-        shapes, text = rng.randint(*settings.shapes), rng.randint(*settings.text) * (not catalog.has_loose_characters)
-        if photo is not None:  # a photo brings clutter of its own
+        photo = rng.choice(photos) if photos and rng.random() < settings.photos else None
+        shapes, words = rng.randint(*settings.shapes), rng.randint(*settings.text)
+        if photo:  # a photo brings clutter of its own
             shapes = shapes * 2 // 3
-        return cls(settings.kind, colour, photo, shapes, text, rng.getrandbits(48))
+        return cls(size, settings.kind, colour, photo, shapes, words if has_words else 0, new_seed(rng))
 
     @property
     def is_flat(self) -> bool:
+        """One colour, under any clutter."""
         return self.kind == "colour" and self.photo is None
 
     @property
-    def is_bare(self) -> bool:
-        return self.is_flat and not (self.shapes or self.text)
+    def is_one_colour(self) -> bool:
+        return self.is_flat and not (self.shapes or self.words)
 
     @property
     def can_flip(self) -> bool:
         return self.kind != "interface" and self.photo is None
 
-    def draw(self, catalog: Catalog, width: int, height: int) -> Pixels:
-        if self.is_bare:
-            return filled(width, height, self.colour)
+    def draw(self) -> Pixels:
+        if self.is_one_colour:
+            return filled(*self.size, self.colour)
         rng = Random(self.seed)
-        if self.photo is not None:
-            canvas = _crop(rng, catalog.photo(self.photo), width, height)
-            if self.kind == "texture" and rng.random() < 0.5:  # on bare photos alone, a detector does worse
-                share = rng.uniform(0.3, 0.8)
-                cv2.addWeighted(canvas, share, _surfaces(rng, (width, height)), 1 - share, 0, canvas)
-        elif self.is_flat:
-            canvas = filled(width, height, self.colour)
-        elif self.kind == "paper":
-            canvas = gradient(rng, width, height, paper_colour(rng), paper_colour(rng))
-        else:
-            canvas = _surfaces(rng, (width, height))
-        for _ in range(rng.randint(0, 4) if self.kind == "interface" else 0):
-            draw_panels(canvas, rng)
+        canvas = self._base(rng)
+        if self.kind == "interface":
+            for _ in range(rng.randint(0, MOST_PANELS)):
+                draw_panels(canvas, rng)
         for _ in range(self.shapes):
             draw_shape(canvas, rng)
-        for _ in range(self.text):
+        for _ in range(self.words):
             draw_text(canvas, rng)
         return canvas
+
+    def _base(self, rng: Random) -> Pixels:
+        if self.photo:
+            canvas = _crop(rng, self.photo.pixels(), *self.size)
+            if self.kind == "texture" and rng.random() < BLEND_PROBABILITY:
+                share = rng.uniform(*BLEND_SHARES)
+                cv2.addWeighted(canvas, share, _surfaces(rng, self.size), 1 - share, 0, canvas)
+            return canvas
+        if self.kind == "colour":
+            return filled(*self.size, self.colour)
+        if self.kind == "paper":
+            return gradient(rng, *self.size, paper_colour(rng), paper_colour(rng))
+        return _surfaces(rng, self.size)
 
 
 def _crop(rng: Random, photo: Pixels, width: int, height: int) -> Pixels:

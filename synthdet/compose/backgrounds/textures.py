@@ -80,7 +80,7 @@ def _bgr(hue: float, saturation: float, value: float) -> Colour:
 @cache
 def _grey(number: int) -> Pixels:
     rng = Random(number)
-    kinds = (_clouds, _leaves, _grain, _twigs, _tiles, _leaves)
+    kinds = (_clouds, _leaves, _stripes, _twigs, _tiles, _leaves)
     field = kinds[number % len(kinds)](rng)
     field = field / field.std() + rng.uniform(0.1, 0.5) * _clouds(rng)
     return np.asarray((128 + 55 * (field - field.mean()) / field.std()).clip(0, 255).astype(np.uint8))
@@ -97,7 +97,7 @@ def _clouds(rng: Random, roughness: tuple[float, float] = (0.55, 1.25)) -> Float
     return np.asarray(field / field.std())
 
 
-def _grain(rng: Random) -> Floats:
+def _stripes(rng: Random) -> Floats:
     """Wood, cloth, slats."""
     angle, (y, x) = rng.choice((0, rng.random() * np.pi)), np.ogrid[:SIDE, :SIDE]
     across = x * np.cos(angle) + y * np.sin(angle) + scale_between(rng, 0.2, 12) * _clouds(rng, (0.3, 0.5))

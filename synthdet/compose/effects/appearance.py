@@ -12,7 +12,7 @@ from synthdet.compose.effects.base import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
-from synthdet.sources.sprite import object_mask
+from synthdet.sources.shape import object_mask
 
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
 _CHROMA = np.eye(3) - LUMA

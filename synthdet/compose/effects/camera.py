@@ -1,6 +1,6 @@
 """Effects on the whole image. None moves anything.
 
-Lengths are in *grains*, which the planner sizes so that no blur wipes out the smallest objects.
+Lengths are multiples of `blur_unit`, which the source sets so that no blur wipes out the smallest objects.
 """
 
 import math
@@ -22,7 +22,7 @@ NOISE_SIDE = 512
 
 
 class CameraEffect(Effect, Protocol):
-    def apply(self, image: Pixels, grain: float) -> Pixels: ...
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels: ...
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class UnevenLight:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(tuple(scale_between(rng, 0.55, 1.35) ** strength for _ in range(9)))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         return lit(image, cv2.resize(np.reshape(self.gains, (3, 3)), (24, 24), interpolation=cv2.INTER_CUBIC))
 
 
@@ -46,7 +46,7 @@ class WhiteBalance:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(colour_cast(rng, 0.15 * strength))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         return cv2.transform(image, scaling(self.gains), image)
 
 
@@ -60,7 +60,7 @@ class Exposure:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(gain := rng.uniform(0.2, 1.6) ** strength, strength * min(gain, 1) * rng.uniform(-12, 16))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]), image)
 
 
@@ -72,8 +72,8 @@ class Defocus:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(strength * rng.uniform(0.3, 1))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
-        sigma = max(self.radius * grain, 0.45)
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
+        sigma = max(self.radius * blur_unit, 0.45)
         if sigma < 1:
             return cv2.GaussianBlur(image, (3, 3), sigma)
         if sigma > 3:
@@ -92,8 +92,8 @@ class Motion:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(strength * rng.uniform(1.5, 4), rng.uniform(0, math.pi))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
-        reach = max(self.length * grain / 2, 1)
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
+        reach = max(self.length * blur_unit / 2, 1)
         middle = math.ceil(reach)
         path = np.outer([math.sin(self.direction), math.cos(self.direction)], np.linspace(-reach, reach, 32))
         kernel = np.zeros((2 * middle + 1,) * 2, np.float32)
@@ -109,8 +109,8 @@ class LowResolution:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(strength * rng.uniform(1.1, 1.8))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
-        size, factor = image.shape[1::-1], max(self.pixel * grain, 1.1)
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
+        size, factor = image.shape[1::-1], max(self.pixel * blur_unit, 1.1)
         small = image
         while factor > 2:  # linear resizing aliases past a half
             small, factor = cv2.resize(small, (-(-small.shape[1] // 2), -(-small.shape[0] // 2))), factor / 2
@@ -128,7 +128,7 @@ class Noise:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(math.ceil(strength * rng.choice((4, 7, 11, 18))), tuple(rng.choices(range(NOISE_SIDE), k=4)))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         bank, (x, y, other_x, other_y) = _noise_bank(self.amplitude), self.corners
         for top, left in product(range(0, image.shape[0], NOISE_SIDE), range(0, image.shape[1], NOISE_SIDE)):
             part = image[top : top + NOISE_SIDE, left : left + NOISE_SIDE]
@@ -154,7 +154,7 @@ class Compression:
     def sample(cls, rng: Random, strength: float) -> Self:
         return cls(max(5, round(95 - strength * rng.uniform(15, 55))))
 
-    def apply(self, image: Pixels, grain: float) -> Pixels:
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         return np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, self.quality])[1], 1))
 
 

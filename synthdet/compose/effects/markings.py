@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.sources.catalog import Catalog
+from synthdet.sources.sprite import Sprite
 
 REACHES = 0.028, 0.035, 0.045  # the size of the markings that change most, as shares of the object's
 LARGE = 128  # pixels; past this, shifts by whole pixels are fine enough, and take a third of the time
@@ -29,15 +29,13 @@ class Markings:
         drift = tuple([strength * (zoom * step + 0.034 * (rng.random() - 0.5)) for step in _OUTWARDS])
         return cls(strength * rng.uniform(-2, 0.6), rng.choice(REACHES), drift)
 
-    def apply(self, pixels: Pixels, catalog: Catalog, sprite: int) -> Pixels:
+    def apply(self, pixels: Pixels, sprite: Sprite) -> Pixels:
         """`pixels` is that sprite at any size, before it is posed."""
-        slope, back, ahead = catalog.worked_out(
-            f"{sprite}relief{self.reach}", lambda: _relief(catalog.pixels(sprite), self.reach)
-        )
+        slope, back, ahead = sprite.derived(f"relief{self.reach}", lambda whole: _relief(whole, self.reach))
         drift = cv2.resize(np.array(self.drift, np.float32).reshape(4, 4, 2), slope.shape[1::-1])
         # Reading from further up the slope of darkness spreads dark markings; from further down, it shrinks them.
         shift = cv2.min(cv2.max(cv2.scaleAdd(slope, self.boldness, drift), back), ahead)
-        side = math.sqrt(catalog.sprites[sprite].fill * pixels.shape[0] * pixels.shape[1])
+        side = math.sqrt(sprite.shape.fill * pixels.shape[0] * pixels.shape[1])
         across, down = (cv2.resize(each, pixels.shape[1::-1]) for each in cv2.split(shift * side))
         sampling = cv2.INTER_NEAREST if max(pixels.shape) > LARGE else cv2.INTER_LINEAR
         moved = cv2.remap(pixels, across, down, sampling | cv2.WARP_RELATIVE_MAP)

@@ -1,22 +1,28 @@
-"""Where the objects of one image go. A layout only proposes; the pile decides."""
+"""Where the objects of one image go. A layout only proposes; the occlusion stack decides."""
 
 import math
 from random import Random
 
+from synthdet.compose.drawable import Drawable
 from synthdet.compose.placement.pose import Pose
 from synthdet.core.annotations import Box
 from synthdet.recipe import Recipe
 
-MOST_CROPPED = 0.4  # of a window's side, past the frame
-SMALL = 3  # times the least size
+MOST_CROPPED = 0.4  # the share of a window's side that may lie past the frame
+# Small objects are the hard ones, and an even spread over a wide range of sizes would leave few of them.
+SMALL_RATIO = 3  # an object is small up to this many times the least size
+SMALL_PROBABILITY = 0.6
+TRIAL_SIZE = 1000  # pixels; large, so that rounding does not matter
 
 
 class Scatter:
     """Anywhere, each object with its own size and pose."""
 
-    tries_apart, shrink = 12, 0.8
+    tries_apart = 12
+    """How many positions are tried before an object may cover another."""
+    shrink_step = 0.8
     aspect: float | None = None
-    """The width over the height that it would like a panel to have."""
+    """The width over the height that it would like an object to have."""
 
     def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         self.recipe, self.rng = recipe, rng
@@ -24,29 +30,35 @@ class Scatter:
         left, top, right, bottom = recipe.layout.region
         self.region = Box(round(left * width), round(top * height), round(right * width), round(bottom * height))
         # Objects may cross the frame, but never an edge of the region that lies inside it.
-        self._open = [MOST_CROPPED * (recipe.layout.crop and at) for at in (not left, not top, right == 1, bottom == 1)]
+        overhang = MOST_CROPPED if recipe.layout.crop else 0
+        at_frame = left == 0, top == 0, right == 1, bottom == 1
+        self._overhangs = [overhang if is_at_frame else 0 for is_at_frame in at_frame]
 
     def size(self) -> float:
         least, most = self.recipe.object_size
-        # Small objects are the hard ones, and in a wide range an even spread would leave few of them.
-        if most > SMALL * least + 1e-9 and self.rng.random() < 0.6:
-            most = SMALL * least
+        if most > SMALL_RATIO * least + 1e-9 and self.rng.random() < SMALL_PROBABILITY:
+            most = SMALL_RATIO * least
         return self.rng.uniform(least, most) * min(self.recipe.size)
+
+    def size_for(self, drawable: Drawable) -> float:
+        """The next object's long side, in pixels."""
+        return self.size()
 
     def pose(self) -> Pose:
         return Pose.sample(self.rng, self.recipe)
 
     def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
         """A window of this size, or None if the region cannot hold one."""
-        west, north, east, south = self._open
+        west, north, east, south = self._overhangs
         left, right = self.region.left - int(west * width), self.region.right + int(east * width) - width
         top, bottom = self.region.top - int(north * height), self.region.bottom + int(south * height) - height
         if left > right or top > bottom:
             return None
-        if wish := self.centre(width, height, placed, attempt):
-            x, y = round(wish[0] - width / 2), round(wish[1] - height / 2)
-        if not (wish and left <= x <= right and top <= y <= bottom):
-            x, y = round(self.rng.uniform(left, right)), round(self.rng.uniform(top, bottom))
+        if centre := self.centre(width, height, placed, attempt):
+            x, y = round(centre[0] - width / 2), round(centre[1] - height / 2)
+            if left <= x <= right and top <= y <= bottom:
+                return Box(x, y, x + width, y + height)
+        x, y = round(self.rng.uniform(left, right)), round(self.rng.uniform(top, bottom))
         return Box(x, y, x + width, y + height)
 
     def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
@@ -122,9 +134,9 @@ class Row(Grid):
 
 
 class Close(Scatter):
-    """One object that fills the frame, as when a detector's find is cut out for reading."""
+    """One object that fills the frame, as when a detection is cropped for reading."""
 
-    shrink = 0.93
+    shrink_step = 0.93
 
     def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
         super().__init__(recipe, rng, count)
@@ -133,9 +145,10 @@ class Close(Scatter):
         slope = abs(math.sin(math.radians(self._pose.angle)))
         self.aspect = self._wide / max(self._tall - slope * self._wide, self._tall / 2)
 
-    def fit(self, width: int, height: int) -> float:
-        """By how much to scale a window of this size."""
-        return min(self._wide / width, self._tall / height)
+    def size_for(self, drawable: Drawable) -> float:
+        self.size()  # unused, but it advances the random stream
+        trial = self._pose.applied(drawable, TRIAL_SIZE, self.rng).window
+        return TRIAL_SIZE * min(self._wide / trial.width, self._tall / trial.height)
 
     def pose(self) -> Pose:
         return self._pose
@@ -150,5 +163,6 @@ def choose_layout(recipe: Recipe, rng: Random, count: int) -> Scatter:
     weights = recipe.layout
     if weights.close and rng.random() < weights.close:
         return Close(recipe, rng, count)
-    (kind,) = rng.choices([Scatter, Cluster, Grid, Row], [weights.scatter, weights.cluster, weights.grid, weights.row])
+    kinds = {Scatter: weights.scatter, Cluster: weights.cluster, Grid: weights.grid, Row: weights.row}
+    (kind,) = rng.choices(list(kinds), list(kinds.values()))
     return kind(recipe, rng, count)

@@ -1,71 +1,89 @@
-"""Unlabelled things, which teach a detector what to ignore and what to see past."""
+"""Hard negatives: unlabelled things, which teach a detector what to ignore and what to see past."""
 
 import math
 from random import Random
 
 from synthdet.compose.backgrounds.clutter import Paint
+from synthdet.compose.drawable import Placement, Source
 from synthdet.compose.placement.layouts import Scatter
-from synthdet.compose.placement.occlusion import Piece, Pile
+from synthdet.compose.placement.occlusion import Candidate, OcclusionStack
 from synthdet.compose.placement.pose import Pose
-from synthdet.compose.randomness import scale_between
-from synthdet.compose.scene import Placement
+from synthdet.compose.randomness import new_seed, scale_between
+from synthdet.compose.sprites import SpriteDrawable
 from synthdet.core.annotations import Box
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.shapes import BADGES
+from synthdet.sources.plain_shapes import BADGE_SHAPES
 
-TRIES = 8
-
-
-def scatter_decoys(recipe: Recipe, catalog: Catalog, rng: Random, width: int, height: int) -> list[Placement]:
-    """For scenery of this size."""
-    decoys, anywhere = [], Scatter(recipe, rng, 0)
-    for _ in range(rng.randint(*recipe.negatives.decoys)):
-        decoy = _decoy(recipe, catalog, rng, anywhere.size())
-        x, y = round(rng.uniform(0, width - decoy.window.width)), round(rng.uniform(0, height - decoy.window.height))
-        decoys.append(decoy._replace(window=decoy.window.moved(x, y)))
-    return decoys
+POSITIONS_TRIED = 8
+PLAIN_DECOY_PROBABILITY = 0.6  # the others have an object's own outline, so that shape alone is not enough
+OCCLUDER_SIZES, BADGE_SIZES = (0.5, 1.3), (0.2, 0.45)  # over the size of the object beneath
+OCCLUDER_OVERHANG = 0.6  # the share of its own size by which an occluder stands further out than a badge
+DISTANCES_FROM_CENTRE = 0.3, 0.55  # over the size of the object beneath, so that its middle stays clear
 
 
-def add_negatives(pile: Pile, recipe: Recipe, catalog: Catalog, rng: Random) -> None:
-    """Distractors go under the objects, occluders and badges over them. What finds no room is dropped."""
-    settings, anywhere = recipe.negatives, Scatter(recipe, rng, 0)
-    targets = [piece.window for piece in pile.pieces]
+class NegativeSampler:
+    def __init__(self, recipe: Recipe, catalog: Catalog, source: Source) -> None:
+        self._recipe, self._catalog, self._source = recipe, catalog, source
+        self.adds_to_stack = bool(catalog.distractors or recipe.negatives.occluders or recipe.negatives.badges)
 
-    def lay_below(thing: Piece) -> None:
-        for attempt in range(TRIES):
-            window = anywhere.propose(thing.window.width, thing.window.height, [], attempt)
-            # Prefer open ground: a negative that is hidden teaches nothing.
-            if not window or ((attempt == TRIES - 1 or pile.is_clear(window)) and pile.add_below(thing, window)):
-                return
+    def decoys(self, rng: Random, width: int, height: int) -> list[Placement]:
+        """Anywhere on a background of this size."""
+        decoys, anywhere = [], Scatter(self._recipe, rng, 0)
+        for _ in range(rng.randint(*self._recipe.negatives.decoys)):
+            decoy = self._decoy(rng, anywhere.size())
+            x = round(rng.uniform(0, width - decoy.window.width))
+            y = round(rng.uniform(0, height - decoy.window.height))
+            decoys.append(decoy._replace(window=decoy.window.moved(x, y)))
+        return decoys
 
-    def lay_over(thing: Piece, target: Box[int], overhang: float) -> None:
-        width, height = thing.window.width, thing.window.height
-        for _ in range(TRIES):
-            angle, reach = rng.uniform(0, math.tau), rng.uniform(0.3, 0.55)
-            x = round(target.centre[0] + math.cos(angle) * reach * (target.width + overhang * width) - width / 2)
-            y = round(target.centre[1] + math.sin(angle) * reach * (target.height + overhang * height) - height / 2)
-            if pile.add_on_top(thing, Box(x, y, x + width, y + height), may_cover=True):
-                return
+    def add_to(self, stack: OcclusionStack, rng: Random) -> None:
+        """Distractors go under the objects, occluders and badges over them. What finds no room is dropped."""
+        settings, anywhere = self._recipe.negatives, Scatter(self._recipe, rng, 0)
+        objects = list(stack.placed)
+        if self._catalog.distractors:
+            for _ in range(rng.randint(*settings.distractors)):
+                pose, sprite = anywhere.pose(), rng.choice(self._catalog.distractors)
+                _lay_below(stack, pose.applied(SpriteDrawable(sprite), anywhere.size(), rng), anywhere)
+        for target in objects:
+            side = max(target.window.width, target.window.height)
+            if rng.random() < settings.occluders:
+                occluder = self._decoy(rng, side * scale_between(rng, *OCCLUDER_SIZES))
+                _lay_over(stack, occluder, target.window, OCCLUDER_OVERHANG, rng)
+            if rng.random() < settings.badges and target.placement.drawable.may_be_covered:
+                _lay_over(stack, self._badge(rng, side), target.window, 0, rng)
 
-    for _ in range(rng.randint(*settings.distractors) if catalog.distractors else 0):
-        lay_below(
-            Piece(catalog, anywhere.pose().applied(catalog, rng.choice(catalog.distractors), anywhere.size(), rng))
-        )
-    for target in targets:
-        side = max(target.width, target.height)
-        if rng.random() < settings.occluders:
-            occluder = _decoy(recipe, catalog, rng, side * scale_between(rng, 0.5, 1.3))
-            lay_over(Piece(catalog, occluder), target, overhang=0.6)
-        if rng.random() < settings.badges and not catalog.typecase:
-            badge = Pose().applied(catalog, rng.choice(catalog.blanks[:BADGES]), side * rng.uniform(0.2, 0.45), rng)
-            lay_over(Piece(catalog, badge._replace(paint=Paint(rng.getrandbits(48), is_badge=True))), target, 0)
+    def _decoy(self, rng: Random, size: float) -> Placement:
+        """A plain shape or an object's own outline, painted as something else."""
+        sprite = self._source.decoy_outline(rng)
+        if rng.random() < PLAIN_DECOY_PROBABILITY or sprite is None:
+            sprite = rng.choice(self._catalog.plain_shapes)
+        posed = Pose.sample(rng, self._recipe)._replace(tilt=0).applied(SpriteDrawable(sprite), size, rng)
+        paint = Paint(new_seed(rng), is_wordless=not self._source.allows_stray_words)
+        return posed._replace(drawable=SpriteDrawable(sprite, paint))
+
+    def _badge(self, rng: Random, object_size: float) -> Placement:
+        sprite = rng.choice(self._catalog.plain_shapes[:BADGE_SHAPES])
+        posed = Pose().applied(SpriteDrawable(sprite), object_size * rng.uniform(*BADGE_SIZES), rng)
+        return posed._replace(drawable=SpriteDrawable(sprite, Paint(new_seed(rng), is_badge=True)))
 
 
-def _decoy(recipe: Recipe, catalog: Catalog, rng: Random, size: float) -> Placement:
-    """A plain shape or an object's own outline, painted as something else. A silhouette would still be its class."""
-    sprite = 0 if catalog.typecase else rng.choice(catalog.variants[rng.choice(catalog.classes)])
-    if rng.random() < 0.6 or catalog.typecase or catalog.sprites[sprite].is_silhouette:
-        sprite = rng.choice(catalog.blanks)
-    posed = Pose.sample(rng, recipe)._replace(tilt=0).applied(catalog, sprite, size, rng)
-    return posed._replace(paint=Paint(rng.getrandbits(48), is_wordless=catalog.has_loose_characters))
+def _lay_below(stack: OcclusionStack, negative: Placement, anywhere: Scatter) -> None:
+    for attempt in range(POSITIONS_TRIED):
+        window = anywhere.propose(negative.window.width, negative.window.height, [], attempt)
+        if window is None:
+            return
+        # Prefer open ground: a negative that is hidden teaches nothing.
+        is_last_try = attempt == POSITIONS_TRIED - 1
+        if (is_last_try or stack.is_clear(window)) and stack.add_below(Candidate(negative), window):
+            return
+
+
+def _lay_over(stack: OcclusionStack, negative: Placement, target: Box[int], overhang: float, rng: Random) -> None:
+    candidate, width, height = Candidate(negative), negative.window.width, negative.window.height
+    for _ in range(POSITIONS_TRIED):
+        angle, distance = rng.uniform(0, math.tau), rng.uniform(*DISTANCES_FROM_CENTRE)
+        x = round(target.centre[0] + math.cos(angle) * distance * (target.width + overhang * width) - width / 2)
+        y = round(target.centre[1] + math.sin(angle) * distance * (target.height + overhang * height) - height / 2)
+        if stack.add_on_top(candidate, Box(x, y, x + width, y + height), may_cover=True):
+            return

@@ -5,12 +5,10 @@ import math
 from random import Random
 from typing import NamedTuple
 
+from synthdet.compose.drawable import Drawable, Placement
 from synthdet.compose.randomness import scale_between
-from synthdet.compose.scene import Placement
 from synthdet.core.annotations import Box
 from synthdet.recipe import Recipe
-from synthdet.sources.catalog import Catalog
-from synthdet.text.line import Lettering
 
 NEAR_UPRIGHT = 8  # degrees
 CAMERA_DISTANCE = 3  # in object lengths
@@ -39,32 +37,34 @@ class Pose(NamedTuple):
             rng.uniform(0, math.tau),
         )
 
-    def applied(
-        self, catalog: Catalog, sprite: int | Lettering, size: float, rng: Random, label: str | None = None
-    ) -> Placement:
-        """The sprite, `size` pixels long, in a window at the canvas's corner. Moving it then changes no pixel."""
-        shape = sprite if isinstance(sprite, Lettering) else catalog.sprites[sprite]
+    def applied(self, drawable: Drawable, size: float, rng: Random, label: str | None = None) -> Placement:
+        """The drawable, `size` pixels long, in a window at the canvas's corner. Moving it then changes no pixel."""
+        bounds = drawable.bounds
         wide, tall = min(self.stretch, 1), min(1 / self.stretch, 1)
-        size /= max(wide * min(shape.bounds.width, 1), tall * min(shape.bounds.height, 1))
+        size /= max(wide * min(bounds.width, 1), tall * min(bounds.height, 1))
         scale = size * min(wide, tall)
         # A hairline stays a pixel thick, or sampling could miss it altogether.
-        wide, tall = max(size * wide, 1 / shape.bounds.width), max(size * tall, 1 / shape.bounds.height)
+        wide, tall = max(size * wide, 1 / bounds.width), max(size * tall, 1 / bounds.height)
 
-        # Points are complex numbers here, and the matrix's first two columns are `across` and `down`.
+        # Points are complex numbers here. The homography's first two columns are `across` and `down`, over g and h.
         turn = cmath.rect(1, -math.radians(self.angle))
-        across, down, g, h = turn * (-wide if self.mirrored else wide), turn * tall * 1j, 0.0, 0.0
+        across, down = turn * (-wide if self.mirrored else wide), turn * tall * 1j
+        g = h = 0.0
         if self.tilt:
             away, tilt = cmath.rect(1, self.tilt_direction), math.radians(self.tilt)
             along_x, along_y = (across / away).real, (down / away).real
-            across, down = across - away * along_x * (1 - math.cos(tilt)), down - away * along_y * (1 - math.cos(tilt))
-            depth = math.sin(tilt) / (CAMERA_DISTANCE * size * 2 * max(map(abs, shape.bounds)))
-            g, h, scale = along_x * depth, along_y * depth, scale * math.sqrt(math.cos(tilt))
+            across -= away * along_x * (1 - math.cos(tilt))
+            down -= away * along_y * (1 - math.cos(tilt))
+            depth = math.sin(tilt) / (CAMERA_DISTANCE * size * 2 * max(map(abs, bounds)))
+            g, h = along_x * depth, along_y * depth
+            scale *= math.sqrt(math.cos(tilt))
 
-        outline = shape.hull.tolist() if self.angle or self.tilt else (shape.bounds[:2], shape.bounds[2:])
+        outline = drawable.hull.tolist() if self.angle or self.tilt else (bounds[:2], bounds[2:])
         points = [(across * x + down * y) / (g * x + h * y + 1) for x, y in outline]
         xs, ys = [point.real for point in points], [point.imag for point in points]
         left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
         width, height = math.ceil(right - left - 1e-4), math.ceil(bottom - top - 1e-4)
+        # What is left of the window's last pixel becomes a random sub-pixel offset.
         x, y = rng.uniform(-left, width - right), rng.uniform(-top, height - bottom)
         matrix = across.real + x * g, down.real + x * h, x, across.imag + y * g, down.imag + y * h, y, g, h, 1
-        return Placement(sprite, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label)
+        return Placement(drawable, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label)

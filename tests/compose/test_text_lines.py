@@ -1,7 +1,7 @@
 """Characters and lines, against their pixels."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import cv2
@@ -43,8 +43,8 @@ def test_boxes_equal_the_ink_under_perspective(fonts, index, perspective, close,
         assert np.abs(np.subtract(extent(ink & (np.argmin(distances, axis=0) == number)), each.box)).max() <= 1
 
 
-@given(INDICES, st.sampled_from([0, 1]))
-def test_the_transcript_is_the_labels_from_left_to_right(fonts, index, close):
+@pytest.mark.parametrize("close", [0, 1])
+def test_the_transcript_is_the_labels_from_left_to_right(fonts, close):
     keys = {
         "size": "384x128",
         "object_size": "1:2",
@@ -52,9 +52,10 @@ def test_the_transcript_is_the_labels_from_left_to_right(fonts, index, close):
         "negatives.occluders": 1,
         "layout.overlap": True,
     }
-    annotation = Generator(recipe=load_recipe("plates", fonts=fonts, pattern=PATTERN, settings=keys))[index].annotation
-    assert annotation.objects or annotation.left_out
-    for carrier, letters in lines_of(annotation):
+    samples = Generator(config="plates", fonts=fonts, pattern=PATTERN, settings=keys).samples(range(40))
+    lines = [lines_of(sample.annotation) for sample in samples]
+    assert sum(map(bool, lines)) >= 38
+    for carrier, letters in chain(*lines):
         assert carrier.label == "plate"
         assert re.fullmatch(PATTERN.replace("-[", "["), carrier.text)
         assert carrier.text == "".join(each.label for each in sorted(letters, key=lambda each: each.box.centre[0]))
@@ -80,6 +81,7 @@ def test_single_characters_are_legible_and_have_no_carrier_class(fonts, preset):
     )
     assert generator.classes == ("0", "A", "a")
     for sample in generator.samples(range(9)):
+        assert sample.annotation.objects
         for each in sample.annotation.objects:
             mask, box = each.mask.decode() > 0, each.box
             crop = sample.pixels[box.top : box.bottom, box.left : box.right].astype(float)

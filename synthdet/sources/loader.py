@@ -1,0 +1,82 @@
+"""Reading source files, each only once however many recipes use it."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from synthdet.core.errors import SynthdetError, bullets, counted
+from synthdet.recipe import Recipe
+from synthdet.sources.cache import ArrayCache
+from synthdet.sources.photo import Photo
+from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
+from synthdet.sources.sprite import Sprite, read_sprite
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MOST_THREADS = 4  # each holds a whole decoded picture
+
+
+class Loader:
+    """A file is read again only if it has changed, or if a recipe needs it at another size."""
+
+    def __init__(self) -> None:
+        self._cache = ArrayCache()
+        self._sprites: dict[object, Sprite] = {}
+        self._photos: dict[object, Photo] = {}
+
+    def sprite(self, file: Path, recipe: Recipe) -> Sprite:
+        largest = _largest_object(recipe)
+        key = _version_of(file), largest, recipe.cutout
+        if key not in self._sprites:
+            self._sprites[key] = Sprite(file, partial(read_sprite, file, largest, recipe.cutout), self._cache)
+        return self._sprites[key]
+
+    def plain_shapes(self, recipe: Recipe) -> list[Sprite]:
+        largest = _largest_object(recipe)
+        for number in range(PLAIN_SHAPES):
+            if (number, largest) not in self._sprites:
+                self._sprites[number, largest] = Sprite(None, partial(read_plain_shape, number, largest), self._cache)
+        return [self._sprites[number, largest] for number in range(PLAIN_SHAPES)]
+
+    def photo(self, file: Path, recipe: Recipe) -> Photo:
+        return self._photos.setdefault((_version_of(file), recipe.size), Photo(file, recipe.size, self._cache))
+
+
+def read_all(read: Callable[[Item], Result], items: Iterable[Item], problems: list[str]) -> dict[Item, Result]:
+    """Read on several threads. A bad file goes in `problems`, so that all of them can be named at once."""
+    results = {}
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    try:
+        futures = {item: threads.submit(read, item) for item in items}
+        for item, future in tqdm(futures.items(), "Reading", unit="file", delay=2, leave=False, disable=None):
+            try:
+                results[item] = future.result()
+            except SynthdetError as error:
+                problems.append(str(error))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return results
+
+
+def refuse_problems(problems: list[str]) -> None:
+    if problems:
+        raise SynthdetError(bullets(f"{counted(len(problems), 'problem')} with the pictures:", problems))
+
+
+def _largest_object(recipe: Recipe) -> int:
+    """In pixels."""
+    largest = math.ceil(recipe.object_size[1] * min(recipe.size))
+    return max(largest, *recipe.size) if recipe.layout.close else largest
+
+
+def _version_of(file: Path) -> tuple[Path, int, int]:
+    if not file.exists():  # a broken link, which reading it will name
+        return file, 0, 0
+    status = file.stat()
+    return file, status.st_size, status.st_mtime_ns

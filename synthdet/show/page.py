@@ -15,8 +15,9 @@ from synthdet.compose.generator import Generator
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, muted
 from synthdet.core.files import SIGNATURE, StrPath, check_replaceable, replacing
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
-from synthdet.formats.opening import Dataset, Reading, open_dataset
+from synthdet.formats.opening import Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import TypeVar
 
 from synthdet.core.annotations import Annotation
-from synthdet.formats.opening import Dataset
+from synthdet.dataset.dataset import Dataset
 
 K = TypeVar("K", int, float)
 POSITION_CELLS = 12  # cells along each side of the position map

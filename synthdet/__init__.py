@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from synthdet.detector.streaming import train_stream as train_stream
     from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
     from synthdet.detector.training import train as train
+    from synthdet.extraction.extracting import extract as extract
     from synthdet.formats.coco import to_coco as to_coco
+    from synthdet.formats.createml import to_createml as to_createml
     from synthdet.formats.crops import to_crops as to_crops
     from synthdet.formats.voc import to_voc as to_voc
     from synthdet.formats.yolo import to_yolo as to_yolo
@@ -38,12 +40,14 @@ _HOMES = {
     "UsageError": "core.errors",
     "evaluate": "detector.evaluation",
     "export": "detector.exporting",
+    "extract": "extraction.extracting",
     "generate": "run.generation",
     "load_recipe": "recipe",
     "predict": "detector.prediction",
     "preview": "show.sheet",
     "report": "show.page",
     "to_coco": "formats.coco",
+    "to_createml": "formats.createml",
     "to_crops": "formats.crops",
     "to_voc": "formats.voc",
     "to_yolo": "formats.yolo",

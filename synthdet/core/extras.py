@@ -8,6 +8,7 @@ from synthdet.core.errors import SynthdetError
 
 _MODULES = {
     "cluster": ("distributed",),
+    "extract": ("torch", "torchvision", "transformers"),
     "train": ("ultralytics", "torch"),
     "onnx": ("ultralytics", "torch", "onnx", "onnxruntime", "onnxslim"),
     "coreml": ("ultralytics", "torch", "coremltools"),

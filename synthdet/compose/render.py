@@ -86,4 +86,4 @@ def _draw_background(background: Background, decoys: tuple[Placement, ...]) -> P
 
 
 # Two are kept, so that a second attempt does not evict the first.
-_shared_background: Callable[[Background, tuple[Placement, ...]], Pixels] = lru_cache(2)(_draw_background)
+_shared_background: Callable[..., Pixels] = lru_cache(2)(_draw_background)

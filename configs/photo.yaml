@@ -5,8 +5,8 @@ objects: 4:11
 rotation: 15
 empty: 0.02
 
-background: {kind: texture, photos: 0.6, shapes: 0:32, text: 0:4}
-pose: {upright: 0.75, perspective: 30, stretch: 0.15}
+background: {kind: texture, photos: 0.6, calm: 0.35, shapes: 0:32, text: 0:4}
+pose: {perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
 negatives: {decoys: 2:6, occluders: 0.1}
 appearance:
@@ -18,12 +18,14 @@ appearance:
   shading: 0.18
   glare: 0.07
   light: 0.4
-  shadow: 0.13
+  shadow: 0.3
 camera:
   uneven_light: 0.3
   white_balance: 0.4
   exposure: 0.4
-  defocus: 0.45
+  gamma: 0.5
+  defocus: 0.3
   motion: 0.05
-  low_resolution: 0.15
+  low_resolution: 0.1
+  sharpen: 0.6
   noise: 0.3

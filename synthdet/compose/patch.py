@@ -1,13 +1,12 @@
 """A sprite as it lands on the canvas: one warp, and one blend."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.arrays import Pixels
 
 Matrix = tuple[float, ...]
 """A 3 x 3 homography, by rows."""
@@ -42,21 +41,13 @@ def warp(source: Pixels, bounds: Box[float], matrix: Matrix, window: Box[int]) -
     return cv2.warpPerspective(source, whole, size) if g or h else cv2.warpAffine(source, whole[:2], size)
 
 
-def paste(patch: Patch, canvas: Pixels, frame: Box[int], flat: Floats | None = None) -> float:
-    """Blend the patch in, and return the sum of the squared changes to the canvas.
-
-    If one flat colour lies behind, `flat` is the matrix that turns white into it, in place of a per-pixel multiply.
-    """
+def paste(patch: Patch, canvas: Pixels, frame: Box[int]) -> float:
+    """Blend the patch in, and return the sum of the squared changes to the canvas."""
     shown = patch.window.clipped(frame)
     if not shown.area:
         return 0
     part, behind = shown.inside(patch.window), canvas[shown.inside(frame)]
     colour, coverage = patch.colour[part], patch.coverage[part]
-    hidden = cv2.multiply(behind, coverage, scale=1 / 255) if flat is None else cv2.transform(coverage, flat)
+    hidden = cv2.multiply(behind, coverage, scale=1 / 255)
     cv2.add(cv2.subtract(behind, hidden, behind), colour, behind)
     return cv2.norm(colour, hidden, cv2.NORM_L2SQR)
-
-
-def scaling(gains: Iterable[float]) -> Floats:
-    """A matrix that scales each channel. OpenCV is slower on one that is exactly diagonal."""
-    return np.asarray(np.diag(list(gains)) + 1e-4)

@@ -10,7 +10,7 @@ import cv2
 from synthdet.compose.backgrounds.background import Background
 from synthdet.compose.drawable import Part, Placement
 from synthdet.compose.measure import Drawn, contrast_of, labels_of
-from synthdet.compose.patch import Patch, paste, scaling
+from synthdet.compose.patch import Patch, paste
 from synthdet.compose.scene import Scene
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
@@ -34,12 +34,11 @@ class Rendering(NamedTuple):
 def render(scene: Scene, recipe: Recipe) -> Rendering:
     frame, canvas = Box(0, 0, *recipe.size), _canvas(scene)
     is_one_colour = scene.background.is_one_colour and not scene.decoys
-    flat = scaling(level / 255 for level in scene.background.colour) if is_one_colour else None
     drawn_in: list[Box[int]] = []
     things: list[Drawn] = []
     for placement in scene.placements:
         patch, mask, parts = _draw(placement, canvas)
-        change = paste(patch, canvas, frame, None if any(map(patch.window.overlaps, drawn_in)) else flat)
+        change = paste(patch, canvas, frame)
         drawn_in.append(patch.window.clipped(frame))
         things.append(Drawn(placement.label, placement.window, mask, parts, change))
     for effect in scene.camera:

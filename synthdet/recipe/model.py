@@ -59,6 +59,7 @@ class BackgroundConfig(Section):
     kind: Literal["colour", "texture", "interface", "paper"] = "colour"
     colour: Colour | None = None
     photos: Share = 1
+    calm: Share = 0
     shapes: Counts = (0, 0)
     text: Counts = (0, 0)
 
@@ -129,9 +130,11 @@ class CameraConfig(Section):
     uneven_light: Effect = EffectConfig()
     white_balance: Effect = EffectConfig()
     exposure: Effect = EffectConfig()
+    gamma: Effect = EffectConfig()
     defocus: Effect = EffectConfig()
     motion: Effect = EffectConfig()
     low_resolution: Effect = EffectConfig()
+    sharpen: Effect = EffectConfig()
     noise: Effect = EffectConfig()
     compression: Effect = EffectConfig()
 

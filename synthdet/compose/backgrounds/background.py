@@ -18,8 +18,10 @@ from synthdet.compose.backgrounds.textures import (
     grey_window,
     natural_colour,
     paper_colour,
+    printed_colour,
     texture,
 )
+from synthdet.compose.effects.base import lit
 from synthdet.compose.randomness import new_seed, scale_between
 from synthdet.core.arrays import Pixels
 from synthdet.recipe.model import BackgroundConfig
@@ -29,6 +31,7 @@ WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarg
 BLEND_PROBABILITY = 0.5  # of a photo with a texture: on bare photos alone, a detector does worse
 BLEND_SHARES = 0.3, 0.8  # of the photo, in such a blend
 MOST_PANELS = 4
+CALM_DIVISOR = 10  # a calm background has a tenth of the clutter
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Background:
     photo: Photo | None
     shapes: int
     words: int
+    is_calm: bool
+    """One surface with little on it, as a table or a wall is."""
     seed: int
 
     @classmethod
@@ -50,7 +55,10 @@ class Background:
         shapes, words = rng.randint(*settings.shapes), rng.randint(*settings.text)
         if photo:  # a photo brings clutter of its own
             shapes = shapes * 2 // 3
-        return cls(size, settings.kind, colour, photo, shapes, words if has_words else 0, new_seed(rng))
+        is_calm = bool(settings.calm) and rng.random() < settings.calm
+        if is_calm:
+            shapes, words = shapes // CALM_DIVISOR, 0
+        return cls(size, settings.kind, colour, photo, shapes, words if has_words else 0, is_calm, new_seed(rng))
 
     @property
     def is_flat(self) -> bool:
@@ -82,7 +90,7 @@ class Background:
     def _base(self, rng: Random) -> Pixels:
         if self.photo:
             canvas = _crop(rng, self.photo.pixels(), *self.size)
-            if self.kind == "texture" and rng.random() < BLEND_PROBABILITY:
+            if self.kind == "texture" and not self.is_calm and rng.random() < BLEND_PROBABILITY:
                 share = rng.uniform(*BLEND_SHARES)
                 cv2.addWeighted(canvas, share, _surfaces(rng, self.size), 1 - share, 0, canvas)
             return canvas
@@ -90,6 +98,8 @@ class Background:
             return filled(*self.size, self.colour)
         if self.kind == "paper":
             return gradient(rng, *self.size, paper_colour(rng), paper_colour(rng))
+        if self.is_calm:
+            return _calm_surface(rng, *self.size)
         return _surfaces(rng, self.size)
 
 
@@ -111,6 +121,20 @@ def _surfaces(rng: Random, size: tuple[int, int]) -> Pixels:
         x, y = rng.randint(0, width - wide), rng.randint(0, height - tall)
         cv2.copyTo(_surface(rng, wide, tall), _outline(rng, wide, tall), canvas[y : y + tall, x : x + wide])
     return cv2.resize(canvas, size)
+
+
+def _calm_surface(rng: Random, width: int, height: int) -> Pixels:
+    """A faint texture under uneven light, with perhaps a lamp's reflection."""
+    size = tuple(math.ceil(side * min(1, WORKING_SIDE / max(width, height))) for side in (width, height))
+    colour = rng.choice((natural_colour, printed_colour))(rng)
+    share = scale_between(rng, 0.08, 0.7)
+    canvas = cv2.addWeighted(texture(rng, *size), share, filled(size[0], size[1], colour), 1 - share, 0)
+    if rng.random() < 0.4:
+        down, across = np.mgrid[0:1:24j, 0:1:24j]
+        spread = (down - rng.random()) / scale_between(rng, 0.06, 0.6), (across - rng.random()) / scale_between(rng, 0.06, 0.6)
+        spot = rng.uniform(0.3, 1.3) * np.exp(-(spread[0] ** 2) - spread[1] ** 2)
+        canvas = cv2.add(canvas, lit(cv2.bitwise_not(canvas), spot))
+    return cv2.resize(canvas, (width, height))
 
 
 def _surface(rng: Random, width: int, height: int) -> Pixels:

@@ -14,6 +14,8 @@ from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
 from synthdet.sources.shape import object_mask
 
+BRIGHT_OBJECT = 180  # the mean level of its brightest channel, from which an object gets the full shade
+
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
 _CHROMA = np.eye(3) - LUMA
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -152,7 +154,10 @@ class Light:
 
     def apply(self, patch: Patch) -> Patch:
         if self.gain <= 1:
-            return patch._replace(colour=cv2.convertScaleAbs(patch.colour, alpha=self.gain))
+            # A dark object is shaded less, or it would be a black silhouette.
+            brightness = 255 * max(cv2.sumElems(patch.colour)) / max(cv2.sumElems(patch.alpha)[0], 1)
+            gain = self.gain ** min(brightness / BRIGHT_OBJECT, 1) ** 2
+            return patch._replace(colour=cv2.convertScaleAbs(patch.colour, alpha=gain))
         # Clipping a channel would turn orange into yellow: bright colours stop rising, and pale instead.
         blue, green, red = cv2.split(patch.colour)
         headroom = cv2.divide(patch.alpha, cv2.max(cv2.max(blue, green), red), scale=64)

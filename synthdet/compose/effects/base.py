@@ -1,6 +1,7 @@
 """What all effects share: a recipe gives a probability and a strength, and sampling gives a fixed operation."""
 
 import math
+from collections.abc import Iterable
 from random import Random
 from typing import Protocol, Self
 
@@ -28,3 +29,8 @@ def lit(pixels: Pixels, gains: Floats) -> Pixels:
     coarse = cv2.cvtColor((gains * 128).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
     field = cv2.resize(coarse, pixels.shape[1::-1])
     return cv2.multiply(pixels, field, field, scale=1 / 128)
+
+
+def scaling(gains: Iterable[float]) -> Floats:
+    """A matrix that scales each channel. OpenCV is slower on one that is exactly diagonal."""
+    return np.asarray(np.diag(list(gains)) + 1e-4)

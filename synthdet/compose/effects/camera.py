@@ -13,8 +13,7 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
-from synthdet.compose.effects.base import Effect, colour_cast, lit
-from synthdet.compose.patch import scaling
+from synthdet.compose.effects.base import Effect, colour_cast, lit, scaling
 from synthdet.compose.randomness import scale_between
 from synthdet.core.arrays import Pixels
 
@@ -62,6 +61,37 @@ class Exposure:
 
     def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]), image)
+
+
+@dataclass(frozen=True)
+class Gamma:
+    """A camera's tone curve, which mostly lifts the shadows."""
+
+    exponent: float
+
+    @classmethod
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(rng.uniform(0.55, 1.1) ** strength)
+
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
+        curve = 255 * np.linspace(0, 1, 256) ** self.exponent
+        return cv2.LUT(image, curve.round().astype(np.uint8), image)
+
+
+@dataclass(frozen=True)
+class Sharpen:
+    """An unsharp mask, as phones apply. Pasting softens an object a little, and a real photo is crisp."""
+
+    amount: float
+    radius: float
+
+    @classmethod
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(strength * rng.uniform(0.3, 1.6), rng.uniform(0.8, 1.8))
+
+    def apply(self, image: Pixels, blur_unit: float) -> Pixels:
+        side = 3 if self.radius * blur_unit < 1.2 else 5  # the two fast box filters
+        return cv2.addWeighted(image, 1 + self.amount, cv2.blur(image, (side, side)), -self.amount, 0, image)
 
 
 @dataclass(frozen=True)
@@ -162,9 +192,11 @@ CAMERA_EFFECTS: dict[str, type[CameraEffect]] = {
     "uneven_light": UnevenLight,
     "white_balance": WhiteBalance,
     "exposure": Exposure,
+    "gamma": Gamma,
     "defocus": Defocus,
     "motion": Motion,
     "low_resolution": LowResolution,
+    "sharpen": Sharpen,
     "noise": Noise,
     "compression": Compression,
 }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Exporting, Folder, Reading
+from synthdet.cli.dataset_options import Exporting, Folder, Link, Reading
 from synthdet.cli.groups import Command
 from synthdet.cli.terminal import typed
 from synthdet.cli.training import check_training, run_training
@@ -20,29 +20,41 @@ def to_yolo(
     *,
     folder: Folder,
     exporting: Exporting,
-    task: Annotated[Literal["detect", "segment", "obb"], Option(help="Boxes, outlines or turned boxes.")] = "detect",
+    task: Annotated[
+        Literal["detect", "segment", "obb"],
+        Option(help="Label type: bounding boxes, segmentation polygons or oriented boxes."),
+    ] = "detect",
+    link: Link = False,
     reading: Reading,
     train: Train = False,
     training: Training,
 ) -> None:
     """Export for Ultralytics YOLO."""
     place, options = exporting.out or folder, training.given() | reading.given()
-    check_training(place, task, options) if train else training.refuse()
-    echo(exported(synthdet.to_yolo(folder, task=task, **exporting.given(), **reading.given())))
+    if train:
+        check_training(place, task, options)
+    else:
+        training.refuse()
+    echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
     if train:
         run_training(place, options)
     else:
         echo(f"Next: synthdet train {typed(place)}")
 
 
-def to_coco(folder: Folder, exporting: Exporting, reading: Reading) -> None:
+def to_coco(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
     """Export as COCO with masks, laid out for RF-DETR."""
-    echo(exported(synthdet.to_coco(folder, **exporting.given(), **reading.given())))
+    echo(exported(synthdet.to_coco(folder, link=link, **exporting.given(), **reading.given())))
 
 
-def to_voc(folder: Folder, exporting: Exporting, reading: Reading) -> None:
+def to_voc(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
     """Export as Pascal VOC."""
-    echo(exported(synthdet.to_voc(folder, **exporting.given(), **reading.given())))
+    echo(exported(synthdet.to_voc(folder, link=link, **exporting.given(), **reading.given())))
+
+
+def to_createml(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
+    """Export for Apple's Create ML, with a folder for each split."""
+    echo(exported(synthdet.to_createml(folder, link=link, **exporting.given(), **reading.given())))
 
 
 def to_crops(
@@ -50,12 +62,16 @@ def to_crops(
     folder: Folder,
     exporting: Exporting,
     size: Annotated[str | None, Option(metavar="WxH", help="Fit each crop to this size, such as 20x20.")] = None,
-    margin: Annotated[float, Option(metavar="SHARE", help="Room around the box, over its long side.")] = 0,
+    margin: Annotated[
+        float, Option(metavar="SHARE", help="Padding on each side of a box, as a fraction of its long side.")
+    ] = 0,
     grey: Annotated[bool, Option("--grey", "--gray", help="Write greyscale.")] = False,
-    lines: Annotated[bool, Option("--lines", help="Whole lines with their transcripts, in DIR/lines.")] = False,
+    lines: Annotated[
+        bool, Option("--lines", help="Crop whole lines of text, with their transcripts, into DIR/lines.")
+    ] = False,
     reading: Reading,
 ) -> None:
-    """Export each object as a picture, for classifiers and OCR."""
+    """Export each object as a cropped image, for classifiers and OCR."""
     options = exporting.given() | reading.given()
     echo(exported(synthdet.to_crops(folder, size=size, margin=margin, grey=grey, lines=lines, **options)))
 
@@ -68,4 +84,4 @@ def exported(made: "Exported") -> str:
     )
 
 
-COMMANDS: list[Command] = [to_yolo, to_coco, to_voc, to_crops]
+COMMANDS: list[Command] = [to_yolo, to_coco, to_voc, to_createml, to_crops]

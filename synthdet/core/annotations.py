@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -132,3 +133,7 @@ class Annotation:
 def image_name(index: int, file_format: str) -> str:
     """The file name of a generated image."""
     return f"{index:08d}.{file_format}"
+
+
+def is_generated_name(image: str) -> bool:
+    return bool(re.fullmatch(r"\d{8}\.(jpg|png)", image))

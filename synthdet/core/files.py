@@ -19,7 +19,7 @@ DATASET_MARK = ".synthdet"
 EXPORT_MARK = ".synthdet-export"
 SIGNATURE = b"Written by synthdet"
 BLOCK = 4096  # the least room that a file takes
-SURELY = 0.7  # of an estimate
+LEAST_OF_ESTIMATE = 0.7  # a job takes at least this share of the room that was estimated for it
 _LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
 
 
@@ -63,17 +63,33 @@ def class_name(text: str, origin: object) -> str:
 
 def walk(folder: Path) -> Iterator[Path]:
     """The user's files below `folder`, in an order that is the same everywhere; never synthdet's own output."""
+    return (folder / name for name in walk_names(folder))
 
-    def descend(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-        for path in sorted(parent.iterdir(), key=lambda path: composed(path.name)):
-            if is_litter(path.name):
+
+def walk_names(folder: Path) -> Iterator[str]:
+    """The same as POSIX paths from `folder`, which is much faster where there are many."""
+
+    def descend(prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
+        with os.scandir(folder / prefix) as found:
+            entries = sorted((composed(entry.name), entry.name, _is_folder(entry)) for entry in found)
+        for _, name, is_folder in entries:
+            if is_litter(name):
                 continue
-            if not path.is_dir():
-                yield path
-            elif path.resolve() not in above and not any((path / m).exists() for m in (DATASET_MARK, EXPORT_MARK)):
-                yield from descend(path, (*above, path.resolve()))
+            if not is_folder:
+                yield prefix + name
+                continue
+            inner = (folder / prefix / name).resolve()
+            if inner not in above and not any((inner / mark).exists() for mark in (DATASET_MARK, EXPORT_MARK)):
+                yield from descend(f"{prefix}{name}/", (*above, inner))
 
-    return descend(folder, (folder.resolve(),))
+    return descend("", (folder.resolve(),))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that points at itself
+        return False
 
 
 def is_empty(folder: Path) -> bool:
@@ -90,7 +106,7 @@ def check_room(folder: Path, size: float, files: int) -> None:
     place = nearest_existing(folder)
     mend = "Free some space, make fewer images, or choose another disk with --out."
     usage = shutil.disk_usage(place)
-    if usage.total and SURELY * size > usage.free:
+    if usage.total and LEAST_OF_ESTIMATE * size > usage.free:
         raise SynthdetError(
             f"{folder} needs about {size / 1e9:,.2f} GB, and {usage.free / 1e9:,.2f} GB is free. {mend}"
         )

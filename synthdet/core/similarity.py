@@ -2,26 +2,27 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
+from PIL import Image
 
 from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.decode import read_rgb
 
 SIDE = 24
+QUICK_SIDE, FULL_SIDE = 48, 512  # the least that a JPEG is decoded at
 COPY_LEVELS = 3  # resizing or recompressing a picture moves no pixel of its thumbnail further than this
 NEAR_IDENTICAL = 0.9  # correlation
 BLANK_LEVELS = 2  # a thumbnail with no more contrast than this shows nothing to recognise
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
-    """SIDE x SIDE grey levels, from height x width x 3. The order of the channels makes no difference."""
-    small = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return np.asarray(small.mean(axis=2).round(), np.uint8)
+    """SIDE x SIDE grey levels, from height x width x 3. Compare only those made from the same order of channels."""
+    return _shrunk(Image.fromarray(pixels))
 
 
-def read_thumbnail(file: Path) -> Pixels:
-    return thumbnail(np.asarray(read_rgb(file, 16 * SIDE)))
+def read_thumbnail(file: Path, quickly: bool = False) -> Pixels:
+    """`quickly` decodes a JPEG so small that the result is good for `is_near_identical`, but not for `is_copy`."""
+    return _shrunk(read_rgb(file, QUICK_SIDE if quickly else FULL_SIDE))
 
 
 def is_copy(one: Pixels, others: Pixels) -> Pixels:
@@ -47,3 +48,8 @@ def descriptors(thumbnails: Pixels) -> Floats:
     edges = edges.reshape(*grey.shape[:-2], 2 * (SIDE - 2) ** 2)
     is_blank = np.abs(edges).max(axis=-1, keepdims=True) <= BLANK_LEVELS
     return np.asarray(edges / np.where(is_blank, np.inf, np.linalg.norm(edges, axis=-1, keepdims=True)))
+
+
+def _shrunk(picture: Image.Image) -> Pixels:
+    # Pillow's filter is wider than OpenCV's, so that resizing a picture first changes the result less.
+    return np.asarray(picture.convert("L").resize((SIDE, SIDE), Image.Resampling.BILINEAR))

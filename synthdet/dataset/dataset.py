@@ -28,3 +28,5 @@ class Dataset:
     """Whether any object has a mask."""
     is_generated: bool = False
     """Whether synthdet generated it, even if its labels have been edited since."""
+    is_edited: bool = False
+    """Whether it was generated, and its labels have been corrected or added to."""

@@ -1,4 +1,8 @@
-"""A folder that synthdet fills and may fill again: replaced whole or not at all, and never at a user's cost."""
+"""A folder that synthdet fills and may fill again: replaced whole or not at all, and never at a user's cost.
+
+Its hidden folder, EXPORT_MARK, holds the metadata and the file index. While it is being replaced, that folder also
+holds the `new` files, the `old` ones, and a journal of the renames that swap them.
+"""
 
 import json
 import os
@@ -9,9 +13,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from synthdet.core.errors import SynthdetError, a_few
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import EXPORT_MARK, is_litter, replacing, sole_writer
-from synthdet.dataset.file_index import not_ours, top_names, write_index
+from synthdet.dataset.file_index import changes_in, top_names, write_index
+
+METADATA, INDEX, JOURNAL = (f"{EXPORT_MARK}/{name}" for name in ("receipt", "files", "journal"))
+NEW, OLD = f"{EXPORT_MARK}/new", f"{EXPORT_MARK}/old"
 
 
 @dataclass(frozen=True)
@@ -25,15 +32,21 @@ class ExportMetadata:
 def read_metadata(folder: Path) -> ExportMetadata | None:
     """None unless the folder holds a finished export."""
     try:
-        return ExportMetadata(**json.loads((folder / EXPORT_MARK / "receipt").read_bytes()))
+        return ExportMetadata(**json.loads((folder / METADATA).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
 
 def exports_in(root: Path) -> list[tuple[Path, ExportMetadata]]:
     """The dataset exports directly inside `root`."""
-    found = [(folder, read_metadata(folder)) for folder in sorted(root.iterdir())]
-    return [(folder, metadata) for folder, metadata in found if metadata and metadata.fingerprint]
+    with os.scandir(root) as entries:
+        folders = sorted(root / entry.name for entry in entries if entry.is_dir())
+    return [(folder, found) for folder in folders if (found := read_metadata(folder)) and found.fingerprint]
+
+
+def is_edited(folder: Path) -> bool:
+    """Whether someone has added, changed or deleted a file among those that synthdet wrote there."""
+    return any(changes_in(folder, _entries_named(folder, top_names(folder / INDEX)), folder / INDEX))
 
 
 @contextmanager
@@ -43,18 +56,65 @@ def staged(target: Path, metadata: ExportMetadata) -> Iterator[Path]:
     mark, existed = target / EXPORT_MARK, target.exists()
     if existed and not mark.is_dir() and (target.is_file() or not all(is_litter(p.name) for p in target.iterdir())):
         raise SynthdetError(f"{target} is not empty, and synthdet did not write it. Choose another folder with --out.")
-    if (earlier := read_metadata(target)) and earlier.kind != metadata.kind:
-        raise SynthdetError(f"{target} holds {earlier.kind}, not {metadata.kind}. Choose another folder with --out.")
     with ExitStack() as afterwards, sole_writer(mark):
         try:
-            _tidy(mark)
-            (mark / "new").mkdir()
-            yield mark / "new"
+            _tidy(target)
+            if (earlier := read_metadata(target)) and earlier.kind != metadata.kind:
+                raise SynthdetError(
+                    f"{target} holds {earlier.kind}, not {metadata.kind}. Choose another folder with --out."
+                )
+            (target / NEW).mkdir()
+            yield target / NEW
             _swap_in(target, metadata)
         finally:
-            _tidy(mark)
-            if not (mark / "files").exists():
+            _tidy(target)
+            if not (target / INDEX).exists():
                 afterwards.callback(_leave_no_trace, mark, existed)
+
+
+def _swap_in(target: Path, metadata: ExportMetadata) -> None:
+    new = target / NEW
+    (new / EXPORT_MARK).mkdir(exist_ok=True)
+    incoming = [entry for entry in sorted(new.iterdir()) if entry.name != EXPORT_MARK]
+    outgoing = _entries_named(target, top_names(target / INDEX) | {entry.name for entry in incoming})
+    changes = changes_in(target, outgoing, target / INDEX)
+    if changes.foreign:
+        raise SynthdetError(
+            f"Replacing {target} would lose what you added or changed: {a_few(changes.foreign)}. "
+            "Move or delete that, or choose another folder with --out."
+        )
+    # All writing comes first, so that a full disk leaves the earlier export whole.
+    with (new / INDEX).open("w", encoding="utf-8", newline="\n") as stream:
+        write_index(new, incoming, stream)
+    (new / METADATA).write_text(json.dumps(asdict(metadata)))
+    (target / OLD / EXPORT_MARK).mkdir(parents=True)
+    # The metadata leaves first and arrives last: without it, nothing takes the folder for a finished export.
+    own = [METADATA, *{f"{EXPORT_MARK}/{file.name}" for file in (new / EXPORT_MARK).iterdir()} - {METADATA}]
+    leaving = [name for name in own if (target / name).exists()] + [entry.name for entry in outgoing]
+    arriving = [*(entry.name for entry in incoming), *reversed(own)]
+    renames = [(name, f"{OLD}/{name}") for name in leaving] + [(f"{NEW}/{name}", name) for name in arriving]
+    with replacing(target / JOURNAL, new) as stream:
+        json.dump(renames, stream)
+    for source, destination in renames:
+        (target / source).rename(target / destination)
+    (target / JOURNAL).unlink()
+    if changes.deleted:
+        notice(f"{counted(changes.deleted, 'file')} had been deleted from {target}, which is now complete again.")
+
+
+def _entries_named(folder: Path, names: set[str]) -> list[Path]:
+    return [entry for entry in sorted(folder.iterdir()) if entry.name.removesuffix(".cache") in names]
+
+
+def _tidy(target: Path) -> None:
+    """Undo a swap that an error or a kill cut short, and remove what is left of the staging."""
+    if (target / JOURNAL).exists():
+        for source, destination in reversed(json.loads((target / JOURNAL).read_bytes())):
+            if os.path.lexists(target / destination) and not os.path.lexists(target / source):
+                shutil.move(target / destination, target / source)  # which copies, if it cannot rename
+        (target / JOURNAL).unlink()
+    for leftover in (NEW, OLD):
+        _remove(str(target / leftover))
 
 
 def _leave_no_trace(mark: Path, keep_folder: bool) -> None:
@@ -64,48 +124,14 @@ def _leave_no_trace(mark: Path, keep_folder: bool) -> None:
             mark.parent.rmdir()
 
 
-def _tidy(mark: Path) -> None:
-    for leftover in ("new", "old"):
-        _remove(str(mark / leftover))
-
-
-def _swap_in(target: Path, metadata: ExportMetadata) -> None:
-    """At every step the index lists all that we have in `target`, so a kill strands nothing."""
-    mark = target / EXPORT_MARK
-    new, old, index = mark / "new", mark / "old", mark / "files"
-    outgoing = _outgoing(target, new, index)
-    # All writing comes first, so that a full disk leaves the earlier export whole.
-    with replacing(mark / "next-files", mark) as stream:
-        write_index(new, stream)
-    with replacing(mark / "next-receipt", mark) as stream:
-        json.dump(asdict(metadata), stream)
-    old.mkdir()
-    (mark / "receipt").unlink(missing_ok=True)
-    for entry in outgoing:
-        entry.rename(old / entry.name)
-    (mark / "next-files").replace(index)
-    for entry in list(new.iterdir()):
-        entry.rename(target / entry.name)
-    (mark / "next-receipt").replace(mark / "receipt")
-
-
-def _outgoing(target: Path, new: Path, index: Path) -> list[Path]:
-    """The entries of `target` to be replaced, if they hold no file or correction of the user's."""
-    tops = top_names(index) | {entry.name for entry in new.iterdir()}
-    entries = [entry for entry in target.iterdir() if entry.name.removesuffix(".cache") in tops]
-    if theirs := sorted(not_ours(target, entries, index)):
-        raise SynthdetError(
-            f"Replacing {target} would lose what you added or corrected: {a_few(theirs)}. "
-            "Move or delete that, or choose another folder with --out."
-        )
-    return entries
-
-
 def _remove(folder: str) -> None:
     """shutil.rmtree lists a whole folder in memory first, so empty it as it is read."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            (_remove if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+            if entry.is_dir(follow_symlinks=False):
+                _remove(entry.path)
+            else:
+                os.unlink(entry.path)  # noqa: PTH108
     shutil.rmtree(folder, ignore_errors=True)
 
 

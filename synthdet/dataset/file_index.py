@@ -1,4 +1,4 @@
-"""Which files in an export are ours, and as we wrote them. There may be millions, so no list of them is in memory."""
+"""Which files in an export are as synthdet wrote them. There may be millions, so no list of them is in memory."""
 
 import errno
 import json
@@ -8,30 +8,38 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from synthdet.core.files import is_system_litter
 
-_EDITABLE = (".txt", ".json", ".xml", ".yaml", ".tsv")
+_TEXT = (".txt", ".json", ".xml", ".yaml", ".tsv")
+_IMAGE_END = 4096  # bytes; any edit to a JPEG or PNG changes its length or the ends of its compressed data
+_UNCHECKED = 0  # the checksum of each image in an export of synthdet 0.3 or earlier
 
 
-def write_index(folder: Path, stream: TextIO) -> None:
-    """A line of JSON for each file, by name: its path from `folder`, and a checksum if it is text."""
-    names = (name for entry in folder.iterdir() for name in _files_in(folder, entry.name))
-    with _table(json.dumps([name, _checksum(folder, name)]) for name in names) as table:
-        stream.writelines(f"{line}\n" for (line,) in table.execute("SELECT line FROM files ORDER BY line"))
+class Changes(NamedTuple):
+    foreign: list[Path]
+    """The files that someone has added or changed."""
+    deleted: int
+
+
+def write_index(folder: Path, entries: Iterable[Path], stream: TextIO) -> None:
+    """A line of JSON for each file in these entries of `folder`, by name: its path and its checksum."""
+    with _table((name, _checksum(folder, name)) for name in _files(folder, entries)) as table:
+        stream.writelines(f"{json.dumps(row)}\n" for row in table.execute("SELECT * FROM files ORDER BY name"))
 
 
 def top_names(index: Path) -> set[str]:
-    return {json.loads(line)[0].partition("/")[0] for line in _lines(index)}
+    return {name.partition("/")[0] for name, _ in _rows(index)}
 
 
-def not_ours(folder: Path, entries: Iterable[Path], index: Path) -> Iterator[Path]:
-    """The files in these entries of `folder` that someone else has added or changed."""
-    with _table(_lines(index)) as table:
+def changes_in(folder: Path, entries: Iterable[Path], index: Path) -> Changes:
+    """How these entries of `folder` differ from the index."""
+    with _table(_rows(index)) as table:
 
-        def is_listed(name: str, checksum: int = 0) -> bool:
-            return bool(table.execute("SELECT 1 FROM files WHERE line = ?", [json.dumps([name, checksum])]).fetchone())
+        def listed(name: str) -> int | None:
+            row = table.execute("SELECT checksum FROM files WHERE name = ?", [_storable(name)]).fetchone()
+            return row[0] if row else None
 
         def is_leftover(name: str) -> bool:
             """A file browser's litter, or Ultralytics' cache of one of our folders or images."""
@@ -39,40 +47,61 @@ def not_ours(folder: Path, entries: Iterable[Path], index: Path) -> Iterator[Pat
             if suffix == "cache":
                 return (folder / stem).is_dir()
             if suffix == "npy":
-                return is_listed(f"{stem}.jpg") or is_listed(f"{stem}.png")
+                return any(listed(stem + image) is not None for image in (".jpg", ".png"))
             return is_system_litter(name.rpartition("/")[2])
 
-        names = (name for entry in entries for name in _files_in(folder, entry.name))
-        yield from (
-            folder / name for name in names if not (is_listed(name, _checksum(folder, name)) or is_leftover(name))
-        )
+        foreign, (deleted,) = [], table.execute("SELECT count(*) FROM files").fetchone()
+        for name in _files(folder, entries):
+            checksum = listed(name)
+            if checksum is None:
+                is_foreign = not is_leftover(name)
+            else:
+                deleted -= 1
+                was_checked = checksum != _UNCHECKED or name.endswith(_TEXT)
+                is_foreign = was_checked and checksum != _checksum(folder, name)
+            if is_foreign:
+                foreign.append(folder / name)
+        return Changes(sorted(foreign), deleted)
 
 
 @contextmanager
-def _table(lines: Iterable[str]) -> Iterator[sqlite3.Connection]:
+def _table(rows: Iterable[tuple[str, int]]) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect("")) as table:  # a temporary file, which no kill can leave behind
         try:
-            table.execute("CREATE TABLE files (line TEXT)")
-            table.executemany("INSERT INTO files VALUES (?)", zip(lines))
-            table.execute("CREATE INDEX lines ON files (line)")
+            table.execute("CREATE TABLE files (name TEXT, checksum INTEGER)")
+            table.executemany("INSERT INTO files VALUES (?, ?)", rows)
+            table.execute("CREATE INDEX names ON files (name)")
             yield table
         except sqlite3.OperationalError as error:
             raise OSError(errno.ENOSPC, f"no room for a list of files in the temporary folder ({error})") from None
 
 
-def _lines(index: Path) -> Iterator[str]:
+def _storable(name: str) -> str:
+    """A user's file name may not be valid Unicode; ours always are."""
+    return name.encode(errors="replace").decode()
+
+
+def _rows(index: Path) -> Iterator[tuple[str, int]]:
     if index.exists():
         with index.open(encoding="utf-8") as stream:
-            yield from map(str.rstrip, stream)
+            yield from map(json.loads, stream)
 
 
 def _checksum(folder: Path, name: str) -> int:
-    checksum = 0
-    if name.endswith(_EDITABLE):
-        with open(f"{folder}/{name}", "rb", buffering=0) as stream:  # noqa: PTH123 - a Path costs more than the read
+    with open(f"{folder}/{name}", "rb", buffering=0) as stream:  # noqa: PTH123 - a Path costs more than the read
+        if name.endswith(_TEXT):
+            checksum = 0
             while block := stream.read(1 << 16):
                 checksum = zlib.crc32(block, checksum)
-    return checksum
+            return checksum
+        head, size = stream.read(_IMAGE_END), stream.seek(0, os.SEEK_END)
+        stream.seek(max(0, size - _IMAGE_END))
+        return size << 32 | zlib.crc32(head + stream.read())
+
+
+def _files(folder: Path, entries: Iterable[Path]) -> Iterator[str]:
+    for entry in entries:
+        yield from _files_in(folder, entry.name)
 
 
 def _files_in(folder: Path, name: str) -> Iterator[str]:
@@ -82,5 +111,7 @@ def _files_in(folder: Path, name: str) -> Iterator[str]:
         return
     with os.scandir(folder / name) as entries:
         for entry in entries:
-            inner = f"{name}/{entry.name}"
-            yield from _files_in(folder, inner) if entry.is_dir(follow_symlinks=False) else [inner]
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_in(folder, f"{name}/{entry.name}")
+            else:
+                yield f"{name}/{entry.name}"

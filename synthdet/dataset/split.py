@@ -1,106 +1,126 @@
-"""Sharing images among train, valid and test. Each choice looks only at earlier images, so growth moves none."""
+"""The split of a dataset. An image stays in train, valid or test until the user asks for other shares."""
 
-import math
-import random
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from synthdet.core.annotations import Annotation
+from synthdet.core.annotations import Annotation, is_generated_name
 from synthdet.core.errors import UsageError, a_few, notice
+from synthdet.core.files import composed
 from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.placing import labels_in, place_generated, place_others
+from synthdet.dataset.shares import DEFAULT_SHARES, Shares, parse_shares, shares_text
+from synthdet.dataset.split_record import SplitRecord, read_record
+from synthdet.dataset.store import Store
 
-SPLITS = ("train", "valid", "test")
-Shares = tuple[float, ...]
-DEFAULT_SHARES = (0.85, 0.1, 0.05)
-
-
-def parse_shares(split: str | Sequence[float]) -> Shares:
-    try:
-        parts = [float(part) for part in (split.replace("%", "").split("/") if isinstance(split, str) else split)]
-    except ValueError:
-        parts = []
-    total = sum(parts)
-    if len(parts) not in (2, 3) or min(parts) < 0 or not parts[0] or not any(math.isclose(total, n) for n in (1, 100)):
-        raise UsageError(f"--split takes train/valid/test shares that add up to 100, such as 85/10/5, not `{split}`.")
-    return tuple(round(part / total, 9) for part in [*parts, 0][:3])
+SplitOption = str | Sequence[float] | None
+Images = Iterator[tuple[Annotation, str]]
+GIVEN = "given"
+BESIDE_A_GIVEN_TEST = (0.9, 0.1, 0.0)
 
 
-class _Tally:
-    def __init__(self, shares: Shares) -> None:
-        self._shares = {split: share for split, share in zip(SPLITS, shares, strict=True) if share}
-        self.images: Counter[str] = Counter()
-        self.holding: dict[str, Counter[str]] = defaultdict(Counter)
-
-    def choose(self, labels: set[str], size: int) -> str:
-        """The split that is furthest behind its share, overall and in these classes."""
-        if not self.images["train"] or not all(self.holding[label]["train"] for label in labels):
-            return "train"
-        if "valid" in self._shares and not self.images["valid"]:
-            return "valid"
-
-        def behind(split: str, counts: Counter[str]) -> float:
-            return self._shares[split] * (counts.total() + size) - counts[split]
-
-        def need(split: str) -> float:
-            by_class = math.fsum(behind(split, self.holding[label]) for label in labels)
-            return behind(split, self.images) + 2 * by_class / max(len(labels), 1)
-
-        return max((split for split in self._shares if behind(split, self.images) > -0.5), key=need)
-
-    def add(self, split: str, labels: set[str], size: int) -> None:
-        self.images[split] += size
-        for label in labels:
-            self.holding[label][split] += size
+@dataclass(frozen=True)
+class Split:
+    record: SplitRecord
+    """To be saved once the export is in place."""
+    images: Images
+    """Each image with its split. A generated dataset is streamed."""
 
 
-def split_dataset(dataset: Dataset, shares: Shares | None) -> Iterator[tuple[Annotation, str]]:
-    """Each image with its split. Without `shares`, splits that the dataset came with are kept."""
-    tally = _Tally(shares or DEFAULT_SHARES)
-    if dataset.is_generated:
-        for annotation in dataset.annotations():  # the seed has shuffled them already
-            labels = _labels([annotation])
-            tally.add(split := tally.choose(labels, 1), labels, 1)
-            yield annotation, split
-    else:
-        for group, split in _split_foreign(dataset, shares):
-            tally.add(split, _labels(group), len(group))
-            yield from ((annotation, split) for annotation in group)
-
-    if absent := [name for name in dataset.classes if not tally.holding[name]["train"]]:
-        notice(f"No training image holds {a_few(absent)}. Add images, or those classes cannot be learnt.")
-    if not tally.images["valid"]:
-        notice("valid is empty: no image could be spared, or its share is 0. Training needs some; add images.")
+def split_dataset(dataset: Dataset, option: SplitOption = None, target: Path | None = None) -> Split:
+    """`option` is what the user gave as --split, and `target` the folder of the export. This writes nothing."""
+    earlier = read_record(dataset, target) or SplitRecord()
+    record = _as_asked(earlier, dataset, option)
+    split = _split_generated if dataset.is_generated and not dataset.is_edited else _split_other
+    record, images = split(dataset, record)
+    revision = earlier.revision if record == earlier else earlier.revision + 1
+    return Split(replace(record, revision=revision), _checked(images, dataset.classes))
 
 
 def held_out_images(dataset: Dataset) -> frozenset[str]:
-    """The images that are in valid or test. Empty if the dataset was never split. This writes nothing."""
-    return frozenset(image for image, split in dataset.given_splits.items() if split != "train")
+    """The images that are in valid or test, as given or as placed. Empty if the dataset was never split."""
+    record = read_record(dataset)
+    if dataset.is_generated and not record:
+        return frozenset()
+    splits = _settled(dataset, record or SplitRecord())
+    return frozenset(image for image, split in splits.items() if split != "train")
 
 
-def _split_foreign(dataset: Dataset, shares: Shares | None) -> Iterator[tuple[list[Annotation], str]]:
-    given = {} if shares else dict(dataset.given_splits)
-    if given and "valid" not in given.values():
+def _as_asked(record: SplitRecord, dataset: Dataset, option: SplitOption) -> SplitRecord:
+    if not option:
+        if record.shares and (record.shares != DEFAULT_SHARES or dataset.given_splits):
+            notice(f"Keeping the split of the earlier export, {shares_text(record.shares)}.")
+        return record
+    if option == GIVEN and not dataset.given_splits:
+        raise UsageError(f"{dataset.root} came with no split. Give --split three shares, such as 85/10/5.")
+    shares = None if option == GIVEN else parse_shares(option)
+    is_default = not record.shares and shares == DEFAULT_SHARES and not _holds_out(dataset)
+    if shares == record.shares or is_default:
+        return record
+    if record.revision or record.placed:
+        notice("The images are split afresh, so do not score an earlier model on the new valid and test.")
+    return SplitRecord(shares)
+
+
+def _split_generated(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Images]:
+    # Only an export of synthdet 0.3 puts generated images in the record, and --overwrite has reused their names.
+    placed = {image: split for image, split in record.placed.items() if not is_generated_name(image)}
+    return replace(record, placed=placed), place_generated(dataset.annotations(), record.shares or DEFAULT_SHARES)
+
+
+def _split_other(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Images]:
+    annotations = sorted(dataset.annotations(), key=lambda annotation: annotation.image)
+    splits, by_content = _settled(dataset, record), dict(record.by_content)
+    # Given splits are recorded too, so that none moves if the user deletes all of valid.
+    placed = {} if dataset.is_generated else dict(splits)
+    if len(splits) < len(annotations):
+        shares = _shares(dataset, record)
+        # An image of the given train may go to valid, but must not follow one that is like it into test.
+        sharing = [
+            each for each in annotations if shares is not BESIDE_A_GIVEN_TEST or splits.get(each.image) != "test"
+        ]
+        placed |= place_others(dataset.images, sharing, splits, by_content, shares)
+        splits |= placed
+    placed = record.placed | {composed(image): split for image, split in placed.items()}
+    images = ((annotation, splits[annotation.image]) for annotation in annotations)
+    return replace(record, placed=placed, by_content=by_content), images
+
+
+def _holds_out(dataset: Dataset) -> bool:
+    return any(split != "train" for split in dataset.given_splits.values())
+
+
+def _settled(dataset: Dataset, record: SplitRecord) -> dict[str, str]:
+    """The splits that are not open to choice."""
+    given = {} if record.shares else dict(dataset.given_splits)
+    if "valid" not in given.values():  # so it is taken from the given train
         given = {image: split for image, split in given.items() if split == "test"}
-        shares = (0.9, 0.1, 0) if given else None
+    generated = {}
+    if dataset.is_generated:  # by the labels as they were generated, so that no edit moves an image
+        pairs = place_generated(Store(dataset.root).annotations(), record.shares or DEFAULT_SHARES)
+        generated = {annotation.image: split for annotation, split in pairs}
+    images = (annotation.image for annotation in dataset.annotations())
+    splits = {image: given.get(image) or record.placed.get(composed(image)) or generated.get(image) for image in images}
+    return {image: split for image, split in splits.items() if split}
+
+
+def _shares(dataset: Dataset, record: SplitRecord) -> Shares:
+    if record.shares:
+        return record.shares
+    given = set(dataset.given_splits.values())
+    if given and "valid" not in given:
         notice("The dataset has no validation split, so one is taken from its training images.")
-    groups = defaultdict(list)
-    for annotation in sorted(dataset.annotations(), key=lambda annotation: annotation.image):
-        if annotation.image in given:
-            yield [annotation], given[annotation.image]
-        else:  # Roboflow names the augmented copies of one original alike, up to ".rf."
-            groups[annotation.image.partition(".rf.")[0]].append(annotation)
-
-    # Class by class, the rarest first; and before all, the groups that bring most classes into train.
-    rarity = Counter(label for group in groups.values() for label in _labels(group))
-    order = random.Random(0).sample(list(groups.values()), len(groups))
-    order.sort(key=lambda group: min(((rarity[label], label) for label in _labels(group)), default=(math.inf, "")))
-    if len(order) < 10:
-        order.sort(key=lambda group: -len(_labels(group)))
-    tally = _Tally(shares or DEFAULT_SHARES)
-    for group in order:
-        tally.add(split := tally.choose(_labels(group), len(group)), _labels(group), len(group))
-        yield group, split
+    return BESIDE_A_GIVEN_TEST if "test" in given else DEFAULT_SHARES
 
 
-def _labels(annotations: list[Annotation]) -> set[str]:
-    return {each.label for annotation in annotations for each in annotation.objects}
+def _checked(images: Images, classes: Sequence[str]) -> Images:
+    unseen, has_valid = set(classes), False
+    for annotation, split in images:
+        if split == "train" and unseen:
+            unseen -= labels_in([annotation])
+        has_valid |= split == "valid"
+        yield annotation, split
+    if absent := [name for name in classes if name in unseen]:
+        notice(f"No training image holds {a_few(absent)}. Add images, or those classes cannot be learnt.")
+    if not has_valid:
+        notice("valid is empty: no image could be spared, or its share is 0. Training needs some; add images.")

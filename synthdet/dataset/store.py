@@ -11,8 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation, image_name
+from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import DATASET_MARK, digest, replacing
+from synthdet.core.files import DATASET_MARK, digest, is_litter, replacing
 from synthdet.dataset.manifest import FORMAT, Manifest
 
 SHARD_IMAGES = 64
@@ -29,8 +30,11 @@ class Store:
         self._manifest = self.private / "manifest.json"
         self._shards = self.private / "shards"
 
+    def is_dataset(self) -> bool:
+        return self._manifest.exists()
+
     def read_manifest(self) -> Manifest | None:
-        if not self._manifest.exists():
+        if not self.is_dataset():
             return None
         try:
             fields = json.loads(self._manifest.read_bytes())
@@ -53,12 +57,27 @@ class Store:
         return bool(self.corrections) or (self.listing.exists() and digest(self.listing) != manifest.listing)
 
     @cached_property
-    def corrections(self) -> list[str]:
-        """Label files that a tool such as labelImg has saved beside single images."""
+    def added_label_files(self) -> list[str]:
+        """The label files that someone has saved among the images, in any format."""
         if not self.images.exists():
             return []
         with os.scandir(self.images) as entries:
-            return [entry.path for entry in entries if entry.name.endswith(".json") and entry.name[:-5].isdigit()]
+            names = (entry.name for entry in entries if entry.name.lower().endswith((".json", ".txt", ".xml")))
+            return sorted(
+                str(self.images / name) for name in names if name != self.listing.name and self._is_label_file(name)
+            )
+
+    @property
+    def corrections(self) -> list[str]:
+        """Those of them that belong to a generated image, as labelImg saves them."""
+        return [file for file in self.added_label_files if Path(file).stem.isdigit()]
+
+    def _is_label_file(self, name: str) -> bool:
+        """As against the user's notes."""
+        file = self.images / name
+        if is_litter(name):
+            return False
+        return file.suffix == ".json" or any(file.with_suffix(suffix).exists() for suffix in SUFFIXES)
 
     def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> str:
         """Its name holds the images' size, which shows without reading it whether one was lost, cut or changed."""
@@ -115,7 +134,7 @@ class Store:
         return gaps + ranges_between(start, manifest.count)
 
     def clear(self, manifest: Manifest, ranges: Iterable[range]) -> None:
-        """Take these ranges back. Images are unlinked, not overwritten, since exports hold hard links to them."""
+        """Take these ranges back. Images are unlinked, not overwritten, since exports may hold hard links to them."""
         done = self.shards()
         for indices in ranges:
             if indices in done:

@@ -18,11 +18,14 @@ from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.files import StrPath, is_empty
 from synthdet.core.names import SafeNames
-from synthdet.dataset.split import SPLITS
-from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.core.tables import tsv_row
+from synthdet.dataset.shares import SPLITS
+from synthdet.dataset.split import SplitOption
+from synthdet.formats.exporting import Entry, Exported, export_dataset
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
 
+IMAGES_SAMPLED = 200  # to learn which classes carry lines of text, and how many crops to expect
 Crops = Callable[[Entry], Iterator[tuple[str, Object, Image.Image]]]
 
 
@@ -30,7 +33,7 @@ def to_crops(
     folder: StrPath,
     out: StrPath | None = None,
     *,
-    split: Split = None,
+    split: SplitOption = None,
     size: str | int | tuple[int, int] | None = None,
     margin: float = 0,
     grey: bool = False,
@@ -45,8 +48,8 @@ def to_crops(
     shape = None if size is None else _parse_size(size)
     if not 0 <= margin <= 1:
         raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin:g}.")
-    dataset = open_dataset(folder, **reading)
-    first = list(islice(dataset.annotations(), 200))
+    dataset = open_dataset(folder, masks=False, **reading)
+    first = list(islice(dataset.annotations(), IMAGES_SAMPLED))
     carriers = {each.label for annotation in first for each in annotation.objects if each.text}
     if lines and not carriers:
         raise SynthdetError(f"{dataset.root} has no transcripts. Generate lines, with --pattern or --config plates.")
@@ -80,7 +83,7 @@ def _write_classes(crops: Crops, classes: tuple[str, ...], entries: Iterator[Ent
             for name, each, crop in crops(entry):
                 path = f"{entry.split}/{folders[each.label]}/{name}"
                 crop.save(target / path, compress_level=1, icc_profile=None)
-                table.write(f"{path}\t{each.label}\n")
+                table.write(tsv_row(path, each.label))
     numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
     (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
     if empty := [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if is_empty(path)]:
@@ -96,8 +99,8 @@ def _write_lines(crops: Crops, entries: Iterator[Entry], target: Path) -> None:
         for entry in entries:
             for name, each, crop in crops(entry):
                 crop.save(target / entry.split / "images" / name, compress_level=1, icc_profile=None)
-                table.write(f"{entry.split}/images/{name}\t{each.text}\n")
-                truths[entry.split].write(f"{name}\t{each.text}\n")
+                table.write(tsv_row(f"{entry.split}/images/{name}", each.text or ""))
+                truths[entry.split].write(tsv_row(name, each.text or ""))
 
 
 def _table(file: Path) -> TextIO:

@@ -1,9 +1,8 @@
-"""What every export does: open the dataset, split it, and hand each image to a format."""
+"""What every export does: split the dataset, hand each image to a format's writer, and swap the result into place."""
 
 import os
-import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -14,15 +13,19 @@ from typing import Any
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
+from synthdet.core.copying import copy_file, reflink
 from synthdet.core.decode import plain_suffix, read_rgb
 from synthdet.core.errors import SynthdetError, notice
-from synthdet.core.files import BLOCK, StrPath, check_room, nearest_existing
-from synthdet.core.names import SafeNames
+from synthdet.core.files import BLOCK, StrPath, check_room
+from synthdet.core.names import SafeNames, export_stem
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
-from synthdet.dataset.split import DEFAULT_SHARES, SPLITS, Shares, parse_shares, split_dataset
+from synthdet.dataset.shares import SPLITS, Shares
+from synthdet.dataset.split import SplitOption, split_dataset
+from synthdet.dataset.split_record import IN_EXPORT, save_record
 
-Split = str | Sequence[float] | None
+JPEG_QUALITY = 95
+IMAGES_SAMPLED = 32  # for the estimate of an export's size
 
 
 @dataclass(frozen=True)
@@ -36,78 +39,87 @@ class Exported:
 
 @dataclass(frozen=True)
 class Entry:
+    """One image of an export."""
+
     annotation: Annotation
     split: str
     stem: str
     """Unique in the export."""
     source: Path
-    is_ours: bool
+    suffix: str | None = None
+    """Set if the file is known to be a plain JPEG or PNG, as generated images are."""
+    link: bool = False
 
     def place_image(self, folder: Path, only_jpeg: bool = False) -> str:
-        """Put the image in `folder`, and return its name. Only ours are linked: trainers repair images in place."""
-        if self.is_ours and (self.source.suffix == ".jpg" or not only_jpeg):
-            with suppress(OSError):
-                os.link(self.source, folder / self.source.name)
-                return self.source.name
-        return copy_image(self.source, folder, self.stem, only_jpeg)
+        """Put the image in `folder`, and return its name."""
+        suffix = self.suffix or plain_suffix(self.source)
+        if not suffix or (only_jpeg and suffix != ".jpg"):
+            return _convert_image(self.source, folder, self.stem, only_jpeg)
+        target = folder / (self.stem + suffix)
+        if self.link and not _would_be_repaired(self.source, suffix):
+            with suppress(OSError):  # another disk, or one without hard links
+                os.link(self.source, target)
+                return target.name
+        copy_file(self.source, target)
+        return target.name
 
 
-def copy_image(source: Path, folder: Path, stem: str, only_jpeg: bool = False) -> str:
+def copy_image(source: Path, folder: Path, stem: str) -> str:
     """Copy it byte for byte if every reader shows it alike, and otherwise as upright RGB. Return its name."""
-    suffix = plain_suffix(source)
-    if suffix == ".jpg" or (suffix and not only_jpeg):
-        shutil.copyfile(source, folder / (stem + suffix))
-    else:
-        suffix = ".png" if source.suffix.lower() in (".png", ".gif", ".bmp") and not only_jpeg else ".jpg"
-        read_rgb(source).save(folder / (stem + suffix), quality=95, icc_profile=None)
-    return stem + suffix
+    if suffix := plain_suffix(source):
+        copy_file(source, folder / (stem + suffix))
+        return stem + suffix
+    return _convert_image(source, folder, stem, only_jpeg=False)
 
 
-def entries_of(dataset: Dataset, pairs: Iterator[tuple[Annotation, str]]) -> Iterator[Entry]:
-    names, is_ours = SafeNames(), bool(dataset.recipe)
-    for annotation, split in pairs:
-        stem = PurePosixPath(annotation.image).stem
-        stem = stem if is_ours else names.claim(stem.replace(" ", "_"))
-        yield Entry(annotation, split, stem, dataset.images / annotation.image, is_ours)
+def entries_of(
+    dataset: Dataset, images: Iterable[tuple[Annotation, str]], link: bool = False, ascii_names: bool = False
+) -> Iterator[Entry]:
+    names = SafeNames()
+    for annotation, split in images:
+        source = dataset.images / annotation.image
+        if dataset.is_generated and not dataset.is_edited:
+            yield Entry(annotation, split, source.stem, source, source.suffix, link)
+        else:
+            stem = names.claim(export_stem(PurePosixPath(annotation.image).stem, ascii_names))
+            yield Entry(annotation, split, stem, source, None, link)
 
 
 def export_dataset(
     kind: str,
     dataset: Dataset,
     out: StrPath | None,
-    split: Split,
+    split: SplitOption,
     write: Callable[[Iterator[Entry], Path], None],
+    link: bool = False,
     files: float = 1,
     **options: Any,
 ) -> Exported:
-    """`files` is how many small files the format writes for an image."""
+    """`files` is how many small files the format writes for an image. `options` go into the export's metadata."""
     target = Path(out or dataset.root / kind)
     inside_images = dataset.is_generated and target.resolve().is_relative_to(dataset.images.resolve())
     if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
         raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")
-    _check_room(dataset, target, files, has_images=kind != "crops")
-    shares = _shared_shares(dataset, target, split)
+    chosen = split_dataset(dataset, split, target)
     images, objects = Counter(dict.fromkeys(SPLITS, 0)), 0
 
     def entries() -> Iterator[Entry]:
         nonlocal objects
-        every = entries_of(dataset, split_dataset(dataset, shares))
+        every = entries_of(dataset, chosen.images, link, ascii_names=kind == "createml")
         for entry in tqdm(every, total=dataset.count, unit="image", delay=1, leave=False, disable=None):
             images[entry.split] += 1
             objects += len(entry.annotation.objects)
             yield entry
 
-    with staged(target, ExportMetadata(kind, dataset.fingerprint, {"shares": shares, **options})) as folder:
+    metadata = ExportMetadata(kind, dataset.fingerprint, {"shares": chosen.record.shares, **options})
+    with staged(target, metadata) as folder:
+        _check_room(dataset, target, files, has_copies=kind != "crops" and not _can_share(dataset, folder, link))
         write(entries(), folder)
+        chosen.record.write(folder / IN_EXPORT)
+    save_record(chosen.record, dataset, target)
     name_stale_exports(dataset.root, dataset.fingerprint)
+    _name_other_splits(dataset.root, chosen.record.shares)
     return Exported(target, dataset.classes, dict(images), objects)
-
-
-def _check_room(dataset: Dataset, target: Path, files: float, has_images: bool) -> None:
-    sizes = [(dataset.images / each.image).stat().st_size for each in islice(dataset.annotations(), 32)]
-    is_linked = dataset.recipe and nearest_existing(target).stat().st_dev == dataset.images.stat().st_dev
-    copies = has_images and not is_linked
-    check_room(target, dataset.count * (files * BLOCK + copies * mean(sizes)), int(dataset.count * (files + copies)))
 
 
 def name_stale_exports(root: Path, fingerprint: str) -> None:
@@ -117,15 +129,40 @@ def name_stale_exports(root: Path, fingerprint: str) -> None:
             notice(f"{folder} is out of date. Run `{command}` again, with the options that it had.")
 
 
-def _shared_shares(dataset: Dataset, target: Path, split: Split) -> Shares | None:
-    """The shares asked for, or else those of the dataset's exports, so that no held-out image moves into train."""
-    exports = {folder: tuple(metadata.options["shares"] or ()) for folder, metadata in exports_in(dataset.root)}
-    others = [folder for folder in exports if folder.resolve() != target.resolve()]
-    shares = parse_shares(split) if split else None
-    if not shares and (model := next(filter(exports.get, [*others, *exports]), None)):
-        shares = exports[model]
-        notice(f"Using the split of {model}: {'/'.join(f'{100 * share:g}' for share in shares)}.")
-    for folder in others:
-        if (exports[folder] or DEFAULT_SHARES) != (shares or DEFAULT_SHARES):
-            notice(f"{folder} has another split. Export it again with this --split before comparing scores.")
-    return shares
+def _name_other_splits(root: Path, shares: Shares | None) -> None:
+    for folder, metadata in exports_in(root):
+        if tuple(metadata.options["shares"] or ()) != (shares or ()):
+            notice(f"{folder} has another split. Export it again before comparing scores.")
+
+
+def _convert_image(source: Path, folder: Path, stem: str, only_jpeg: bool) -> str:
+    is_lossless = source.suffix.lower() in (".png", ".gif", ".bmp")
+    name = stem + (".png" if is_lossless and not only_jpeg else ".jpg")
+    read_rgb(source).save(folder / name, quality=JPEG_QUALITY, icc_profile=None)
+    return name
+
+
+def _would_be_repaired(file: Path, suffix: str) -> bool:
+    """Ultralytics rewrites a JPEG that does not end in FF D9, and through a link that would change the original."""
+    with file.open("rb") as stream:
+        stream.seek(-2, os.SEEK_END)
+        return suffix == ".jpg" and stream.read() != b"\xff\xd9"
+
+
+def _can_share(dataset: Dataset, folder: Path, link: bool) -> bool:
+    """Whether images in `folder` take no room of their own, being links or reflinks."""
+    if link and folder.stat().st_dev == dataset.images.stat().st_dev:
+        return True
+    trial = folder / "trial"
+    worked = reflink(dataset.images / next(iter(dataset.annotations())).image, trial)
+    trial.unlink(missing_ok=True)
+    return worked
+
+
+def _check_room(dataset: Dataset, target: Path, files: float, has_copies: bool) -> None:
+    size = files * BLOCK
+    if has_copies:
+        sample = islice(dataset.annotations(), IMAGES_SAMPLED)
+        size += mean((dataset.images / each.image).stat().st_size for each in sample)
+        files += 1
+    check_room(target, dataset.count * size, int(dataset.count * files))

@@ -1,4 +1,4 @@
-"""Pascal VOC. Its pixels count from 1, and both ends of a box are inside it."""
+"""Writing Pascal VOC. Its pixels count from 1, and both ends of a box are inside it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -8,15 +8,23 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.files import StrPath
-from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.dataset.split import SplitOption
+from synthdet.formats.exporting import Entry, Exported, export_dataset
 from synthdet.formats.opening import Reading, open_dataset
 
 _LISTS = {"train": ("train", "trainval"), "valid": ("val", "trainval"), "test": ("test",)}
 
 
-def to_voc(folder: StrPath, out: StrPath | None = None, *, split: Split = None, **reading: Unpack[Reading]) -> Exported:
+def to_voc(
+    folder: StrPath,
+    out: StrPath | None = None,
+    *,
+    split: SplitOption = None,
+    link: bool = False,
+    **reading: Unpack[Reading],
+) -> Exported:
     """Write Annotations, JPEGImages and ImageSets in `out` (by default `folder/voc`)."""
-    return export_dataset("voc", open_dataset(folder, **reading), out, split, _write)
+    return export_dataset("voc", open_dataset(folder, masks=False, **reading), out, split, _write, link)
 
 
 def _write(entries: Iterator[Entry], target: Path) -> None:

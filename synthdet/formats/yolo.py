@@ -1,4 +1,4 @@
-"""YOLO, as Ultralytics reads it."""
+"""Writing YOLO, as Ultralytics reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,15 +7,17 @@ from typing import Literal, Unpack, get_args
 import yaml
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
-from synthdet.dataset.split import SPLITS
-from synthdet.formats.exporting import Entry, Exported, Split, export_dataset
+from synthdet.dataset.shares import SPLITS
+from synthdet.dataset.split import SplitOption
+from synthdet.formats.exporting import Entry, Exported, export_dataset
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 
 Task = Literal["detect", "segment", "obb"]
+DECIMALS = 6
 LEAST_SIDE = 10  # Ultralytics skips smaller images
 
 
@@ -23,30 +25,43 @@ def to_yolo(
     folder: StrPath,
     out: StrPath | None = None,
     *,
-    split: Split = None,
+    split: SplitOption = None,
     task: Task = "detect",
+    link: bool = False,
     **reading: Unpack[Reading],
 ) -> Exported:
     """Write data.yaml and train, valid and test in `out` (by default `folder/yolo`)."""
-    return write_yolo(open_dataset(folder, **reading), out, split, task)
-
-
-def write_yolo(dataset: Dataset, out: StrPath | None, split: Split, task: Task) -> Exported:
     if task not in get_args(Task):
         raise UsageError(f"--task is one of {', '.join(get_args(Task))}.")
+    return write_yolo(open_dataset(folder, masks=task != "detect", **reading), out, split, task, link)
+
+
+def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: Task, link: bool = False) -> Exported:
     if task != "detect" and not dataset.has_masks:
         raise SynthdetError(
-            f"{dataset.root} has boxes only, and --task {task} needs masks, which only generated datasets have. "
-            "Use --task detect."
+            f"{dataset.root} has boxes only, and --task {task} needs masks or polygons. Use --task detect."
         )
+    without_masks = 0
+
+    def counting(entries: Iterator[Entry]) -> Iterator[Entry]:
+        nonlocal without_masks
+        for entry in entries:
+            without_masks += sum(not each.mask for each in entry.annotation.objects)
+            yield entry
 
     def write(entries: Iterator[Entry], target: Path) -> None:
-        used = write_entries(entries, target, dataset.classes, task, SPLITS)
-        folders = {"train": "train/images", "val": "valid/images"} | ({"test": "test/images"} if "test" in used else {})
+        used = write_entries(entries if task == "detect" else counting(entries), target, dataset.classes, task, SPLITS)
+        folders = {"train": "train/images", "val": "valid/images"}
+        if "test" in used:
+            folders["test"] = "test/images"
         write_data_yaml(target, folders, dataset.classes)
 
-    recipe = dataset.recipe and dataset.recipe.model_dump(mode="json", exclude_defaults=True)  # for training on a copy
-    return export_dataset("yolo", dataset, out, split, write, task=task, recipe=recipe)
+    # With the recipe, training on a copy of the export has the same defaults.
+    recipe = dataset.recipe.model_dump(mode="json", exclude_defaults=True) if dataset.recipe else None
+    made = export_dataset("yolo", dataset, out, split, write, link, task=task, recipe=recipe)
+    if without_masks:
+        notice(f"Wrote the bounding box as a rectangle for {counted(without_masks, 'object')} with no mask.")
+    return made
 
 
 def write_entries(
@@ -54,17 +69,18 @@ def write_entries(
 ) -> set[str]:
     """Write each image and its label file, and return the splits that got any."""
     numbers = {name: number for number, name in enumerate(classes)}
-    for split in splits:
-        for part in ("images", "labels"):
-            (target / split / part).mkdir(parents=True)
+    images, labels = ({split: target / split / part for split in splits} for part in ("images", "labels"))
+    for folder in (*images.values(), *labels.values()):
+        folder.mkdir(parents=True)
     used, tiny = set(), []
     for entry in entries:
         annotation = entry.annotation
-        entry.place_image(target / entry.split / "images")
-        rows = "".join(f"{numbers[each.label]} {_numbers(each, annotation, task)}\n" for each in annotation.objects)
-        (target / entry.split / "labels" / f"{entry.stem}.txt").write_bytes(rows.encode())
+        entry.place_image(images[entry.split])
+        rows = [f"{numbers[each.label]} {_numbers(each, annotation, task)}\n" for each in annotation.objects]
+        (labels[entry.split] / f"{entry.stem}.txt").write_bytes("".join(rows).encode())
         used.add(entry.split)
-        tiny += [annotation.image] if min(annotation.width, annotation.height) < LEAST_SIDE else []
+        if min(annotation.width, annotation.height) < LEAST_SIDE:
+            tiny.append(annotation.image)
     if tiny:
         notice(f"Ultralytics will skip images with a side under {LEAST_SIDE} pixels: {a_few(tiny)}")
     return used
@@ -81,9 +97,11 @@ def _numbers(each: Object, annotation: Annotation, task: Task) -> str:
     width, height = annotation.width, annotation.height
     left, top, right, bottom = each.box
     if task == "detect":
-        points = [each.box.centre, (each.box.width, each.box.height)]
-    elif not each.mask:  # for scoring a segmenter's boxes
+        points = [((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top)]
+    elif not each.mask:
         points = [(left, top), (right, top), (right, bottom), (left, bottom)]
+    elif task == "segment":
+        points = polygon(each.mask).tolist()
     else:
-        points = (polygon(each.mask) if task == "segment" else oriented_box(each.mask, width, height)).tolist()
-    return " ".join(f"{round(x / width, 6):g} {round(y / height, 6):g}" for x, y in points)
+        points = oriented_box(each.mask, width, height, each.angle).tolist()
+    return " ".join([f"{round(x / width, DECIMALS):g} {round(y / height, DECIMALS):g}" for x, y in points])

@@ -18,12 +18,11 @@ from synthdet.dataset.manifest import Manifest, add_to, no_totals
 from synthdet.dataset.store import Store
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import name_stale_exports
-from synthdet.formats.opening import generated_fingerprint
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers
 from synthdet.run.provenance import manifest_of
-from synthdet.run.resuming import Work, begin, refuse_strangers, save_recipe, to_make
+from synthdet.run.resuming import Work, begin, refuse_foreign_files, save_recipe, to_make
 
 DEFAULT_PER_CLASS = 20
 FEW_IMAGES, FEW_FILES = 64, 10_000
@@ -83,7 +82,7 @@ def write_dataset(
     store = Store(Path(out))
     if store.root.resolve() in (recipe.sprites, recipe.backgrounds, recipe.distractors, recipe.templates):
         raise SynthdetError(f"{store.root} holds the source pictures. Give --out a folder of its own.")
-    refuse_strangers(store, wanted)
+    refuse_foreign_files(store, wanted)
 
     with sole_writer(store.private):
         store.sweep()
@@ -101,7 +100,7 @@ def write_dataset(
             ) as team:
                 manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
 
-    name_stale_exports(store.root, generated_fingerprint(manifest))
+    name_stale_exports(store.root, manifest.fingerprint)
     if old and old.listing and old != manifest:
         notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
     totals = manifest.totals or reduce(add_to, store.annotations(), no_totals())

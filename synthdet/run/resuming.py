@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from synthdet.core.annotations import is_generated_name
 from synthdet.core.errors import SynthdetError, a_few, bullets
 from synthdet.core.files import replacing
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
+from synthdet.formats.createml_reader import read_entries
 from synthdet.recipe import Recipe, load_recipe, recipe_text
 
 
@@ -31,6 +33,18 @@ def refuse_foreign_files(store: Store, wanted: Manifest) -> None:
         foreign += [*store.images_among(wanted, range(ours, wanted.count)), *store.corrections]
     if foreign:
         raise SynthdetError(f"synthdet did not write {a_few(foreign)}. Move that, or choose another --out.")
+    if old and old.listing and store.listing.exists() and store.is_edited(old):
+        _refuse_added_entries(store, old)
+
+
+def _refuse_added_entries(store: Store, old: Manifest) -> None:
+    """Edited boxes go with the images that --overwrite replaces, but the labels of the user's own photos must not."""
+    names = [name for name, _ in read_entries(store.listing) or ()]
+    if added := [name for name in names if not (is_generated_name(name) and int(name[:8]) < old.count)]:
+        raise SynthdetError(
+            f"{store.listing} has been edited to label your own images, which this run would undo: {a_few(added)}. "
+            f"Choose another --out, or move that file and those images out of {store.images}."
+        )
 
 
 def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> Work:
@@ -85,6 +99,3 @@ def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
         if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
             raise
         return None
-
-
-refuse_strangers = refuse_foreign_files

@@ -51,7 +51,7 @@ def test_every_dialect_gives_the_same_row(name, content, encoding):
         ([{"image": "a.jpg", "annotations": [box(9, 9, 9, 9, "a\tb")]}], "control character"),
         (b'[{"image": "a.jpg",]', "not valid JSON.*line 1"),
         ('[{"image": "é.jpg"}]'.encode("cp1252"), "Save it as UTF-8"),
-        ({"name": "a package"}, "no CreateML JSON"),
+        ({"name": "a package"}, "(?s)no labels in a known format.*CreateML.*COCO.*YOLO.*VOC"),
     ],
 )
 def test_a_faulty_file_is_explained(content, message):

@@ -1,0 +1,99 @@
+"""What every reader takes and returns, and the steps that they share."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import combinations, product
+from pathlib import Path
+from typing import Literal, NamedTuple, TypedDict
+
+from synthdet.core.annotations import Annotation, Object
+from synthdet.core.errors import SynthdetError, a_few, bullets, counted, notice
+from synthdet.core.files import StrPath
+from synthdet.formats.folder import Folder, without_suffix
+
+Anchor = Literal["centre", "center", "corner"]
+Units = Literal["pixels", "fractions"]
+SAME_OBJECT = 0.7  # IoU
+PROBLEMS_SHOWN = 50
+
+
+class Reading(TypedDict, total=False):
+    """The options that settle what a label file leaves unsaid."""
+
+    anchor: Anchor | None
+    units: Units | None
+    classes: StrPath | None
+
+
+class Request(NamedTuple):
+    reading: Reading
+    masks: bool = True
+    """Whether to turn polygons and RLE into masks, which is most of the work where there are any."""
+    classes: Sequence[str] = ()
+    """For YOLO labels that come with no names."""
+    skip_unreadable: bool = False
+
+
+@dataclass
+class Labels:
+    """What a reader found. Boxes are in pixels of the upright image, and not yet clipped to it."""
+
+    annotations: dict[str, Annotation] = field(default_factory=dict)
+    """By image."""
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """The label files of each image."""
+    classes: list[str] = field(default_factory=list)
+    """Those that the dataset declares, in its order."""
+    splits: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The images that a data.yaml gives for each split."""
+
+
+class Reader(NamedTuple):
+    format: str
+    find: Callable[[Folder], list[str]]
+    """The label files of this format, found without parsing them."""
+    read: Callable[[Folder, list[str], Request], Labels]
+
+
+class Problems:
+    """Gathers the faults of many images, so that the user can mend them all at once."""
+
+    def __init__(self, request: Request) -> None:
+        self._may_skip = request.skip_unreadable
+        self._messages: list[str] = []
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except SynthdetError as error:
+            self._messages.append(str(error))
+
+    def report(self) -> None:
+        shown = self._messages[:PROBLEMS_SHOWN]
+        if more := len(self._messages) - len(shown):
+            shown.append(f"and {more:,} more.")
+        if shown and self._may_skip:
+            notice(bullets(f"Left out {counted(len(self._messages), 'image')}:", shown))
+        elif shown:
+            raise SynthdetError(bullets(f"{counted(len(self._messages), 'problem')} with the images:", shown))
+
+
+def merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> tuple[Object, ...]:
+    """The objects that several files give one image. Its own file, as labelImg saves corrections, outranks a list."""
+    for file, objects in by_file.items():
+        if len(by_file) == 1 or without_suffix(file) == without_suffix(image):
+            return tuple(objects)
+    for (one, these), (other, those) in combinations(by_file.items(), 2):
+        for this, that in product(set(these).difference(those), set(those).difference(these)):
+            if this.box.iou(that.box) > SAME_OBJECT:
+                raise SynthdetError(
+                    f"{root / one} and {root / other} label one object in {image} differently. Remove the older file."
+                )
+    return tuple(each for objects in by_file.values() for each in objects)
+
+
+def name_unlabelled(folder: Folder, labels: Labels, cause: str) -> None:
+    if labels.annotations and (images := [image for image in folder.images if image not in labels.annotations]):
+        notice(f"Left out {counted(len(images), 'image')} {cause}: {a_few(images)}")

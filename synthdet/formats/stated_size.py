@@ -1,0 +1,66 @@
+"""COCO and VOC state each image's size. Where the file has another, the image was resized or turned after labelling."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.errors import a_few, counted, notice
+from synthdet.formats.masks import mask_of_pixels
+
+ROUNDING = 2  # pixels, in a resized image's sides or at a box's edges
+# EXIF orientations that swap width and height: whether x and y are mirrored after the swap.
+_MIRRORS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+
+
+class SizeMatcher:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._images: dict[str, list[str]] = defaultdict(list)
+
+    def matched(self, stated: Annotation, width: int, height: int) -> Annotation:
+        """The labels on the upright image, which is width x height."""
+        if (stated.width, stated.height) == (width, height):
+            return stated
+        frame = Box(-ROUNDING, -ROUNDING, stated.width + ROUNDING, stated.height + ROUNDING)
+        is_believable = all(frame.holds(each.box) for each in stated.objects)
+        mirrors = self._mirrors(stated.image) if (stated.height, stated.width) == (width, height) else None
+        is_resized = math.isclose(stated.height * width / stated.width, height, abs_tol=ROUNDING)
+        if is_believable and (mirrors or is_resized):
+            how = "turned upright with the image, by its EXIF tag" if mirrors else "scaled to the image's true size"
+            objects = tuple(_moved(each, stated, width, height, mirrors) for each in stated.objects)
+        else:
+            how = "read as pixels of the image, and their masks left out; check them with `synthdet report`"
+            objects = tuple(each._replace(mask=None) for each in stated.objects)
+        self._images[how].append(stated.image)
+        return replace(stated, width=width, height=height, objects=objects)
+
+    def report(self) -> None:
+        for how, images in self._images.items():
+            notice(
+                f"The labels state another size for {counted(len(images), 'image')} ({a_few(images)}). Boxes are {how}."
+            )
+
+    def _mirrors(self, image: str) -> tuple[bool, bool] | None:
+        with Image.open(self._root / image) as picture:
+            return _MIRRORS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def _moved(each: Object, stated: Annotation, width: int, height: int, mirrors: tuple[bool, bool] | None) -> Object:
+    corners = np.reshape(each.box, (2, 2)) / (stated.width, stated.height)
+    if mirrors:
+        corners = np.where(mirrors, 1 - corners[:, ::-1], corners[:, ::-1])
+    box = Box(*(np.sort(corners, axis=0) * (width, height)).ravel().tolist())
+    if not each.mask:
+        return each._replace(box=box)
+    pixels = np.zeros((stated.height, stated.width), np.uint8)
+    pixels[each.mask.box.inside(Box(0, 0, stated.width, stated.height))] = each.mask.decode()
+    if mirrors:
+        pixels = np.flip(pixels.T, [axis for axis, is_mirrored in zip((1, 0), mirrors, strict=True) if is_mirrored])
+    resized = cv2.resize(np.ascontiguousarray(pixels), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return each._replace(box=box, mask=mask_of_pixels(resized))

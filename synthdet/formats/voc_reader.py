@@ -1,0 +1,137 @@
+"""Reading Pascal VOC: one XML file an image."""
+
+import math
+import posixpath
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError
+
+import numpy as np
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.decode import MAX_PIXELS, picture_size
+from synthdet.core.errors import SynthdetError
+from synthdet.core.files import class_name
+from synthdet.formats.folder import Folder, stem_of, without_suffix
+from synthdet.formats.labels import Labels, Problems, Reader, Request, merged, name_unlabelled
+from synthdet.formats.masks import extent, mask_of_polygons
+from synthdet.formats.stated_size import SizeMatcher
+
+HEAD_BYTES = 4096
+_EDGES = ("xmin", "ymin", "xmax", "ymax")
+
+
+def _find(folder: Folder) -> list[str]:
+    files = folder.with_suffix(".xml")
+    found = {name for name in files if _looks_like_voc(folder.root / name)}
+    # An image's file that is empty or damaged looks like nothing, and must be named too.
+    return [name for name in files if name in found or folder.images_with_stem(stem_of(name))] if found else []
+
+
+def _looks_like_voc(file: Path) -> bool:
+    with file.open("rb") as stream:
+        head = stream.read(HEAD_BYTES).replace(b"\0", b"")  # which lets UTF-16 match as well
+    return b"<annotation" in head.replace(b"<annotations", b"")  # the plural is CVAT's own format
+
+
+def _read(folder: Folder, files: list[str], request: Request) -> Labels:
+    listed: dict[str, dict[str, tuple[Object, ...]]] = defaultdict(dict)
+    sizes, problems, matcher = {}, Problems(request), SizeMatcher(folder.root)
+    for name in files:
+        with problems.noted():
+            document = _parse(file := folder.root / name)
+            if document.tag != "annotation":
+                continue
+            image = _image_of(folder, name, document)
+            sizes[image] = picture_size(folder.root / image)
+            stated = _stated_size(document) or sizes[image]
+            objects = tuple(_object(each, file, *stated, request.masks) for each in document.findall("object"))
+            listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
+    problems.report()
+    labels = Labels(files={image: list(by_file) for image, by_file in listed.items()})
+    for image, by_file in listed.items():
+        labels.annotations[image] = Annotation(image, *sizes[image], merged(folder.root, image, by_file))
+    matcher.report()
+    name_unlabelled(folder, labels, "with no XML file")
+    return labels
+
+
+def _parse(file: Path) -> Element:
+    try:
+        document: Element = fromstring(file.read_bytes().lstrip(b" \t\r\n"))
+    except DefusedXmlException:
+        raise SynthdetError(f"{file} declares XML entities, which synthdet does not expand. Remove them.") from None
+    except (ParseError, ValueError, LookupError) as error:
+        raise SynthdetError(
+            f"{file} is not valid XML ({error}). Save it as UTF-8, write & as &amp;, and close every tag."
+        ) from None
+    return document
+
+
+def _image_of(folder: Folder, name: str, document: Element) -> str:
+    """The XML file's own name goes first, since `filename` is often from before a renaming."""
+    stated = posixpath.basename(_text(document, "filename").replace("\\", "/"))
+    namesakes = folder.images_with_stem(stem_of(name))
+    beside = [image for image in namesakes if without_suffix(image) == without_suffix(name)]
+    as_stated = folder.images_named(stated)
+    agreed = [image for image in beside or namesakes if image in as_stated]
+    for images in (agreed, beside, namesakes, as_stated, folder.images_with_stem(stated)):
+        if image := folder.nearest(images, name):
+            return image
+    if len(namesakes) > 1:
+        raise SynthdetError(f"{folder.root / name} could belong to {' or '.join(namesakes)}. Put it beside its image.")
+    raise SynthdetError(
+        f"{folder.root / name}: its image, `{stated or stem_of(name)}`, is missing. Add it, or remove the XML file."
+    )
+
+
+def _stated_size(document: Element) -> tuple[int, int] | None:
+    with suppress(ValueError):
+        width, height = (int(_number(document, f"size/{side}")) for side in ("width", "height"))
+        if min(width, height) > 0 and width * height <= MAX_PIXELS:
+            return width, height
+    return None
+
+
+def _object(element: Element, file: Path, width: int, height: int, masks: bool) -> Object:
+    label = _text(element, "name")
+    try:
+        # Roboflow writes x1, y1, x2..., and LabelMe a `pt` with x and y for each point.
+        numbers = [_number(each, ".") for each in element.iterfind("polygon//*") if each.tag[0] in "xy"]
+        polygon = np.reshape(numbers, (-1, 2)) - 1
+        has_polygon = len(polygon) >= 3
+        box = extent([polygon]) if has_polygon and element.find("bndbox") is None else _box(element)
+        confidence = next((_number(element, tag) for tag in ("confidence", "score") if _text(element, tag)), None)
+    except ValueError as error:
+        raise SynthdetError(f"{file}, object `{label}`: {error}. Write a number there, such as 12 or 12.5.") from None
+    if not label:
+        raise SynthdetError(f"{file}: an object has no <name>. Give it its class.")
+    mask = mask_of_polygons([polygon], width, height) if has_polygon and masks else None
+    return Object(class_name(label, file), box, mask, confidence=confidence)
+
+
+def _box(element: Element) -> Box[float]:
+    """Whole numbers count pixels from 1, with both ends inside. CVAT's decimals are pixel edges, from 0."""
+    x1, y1, x2, y2 = (_number(element, f"bndbox/{edge}") for edge in _EDGES)
+    (left, right), (top, bottom) = sorted((x1, x2)), sorted((y1, y2))
+    if any("." in _text(element, f"bndbox/{edge}") for edge in _EDGES):
+        return Box(left, top, right, bottom)
+    return Box(left - 1 if left else 0, top - 1 if top else 0, right, bottom)
+
+
+def _text(element: Element, path: str) -> str:
+    return element.findtext(path, "").strip()
+
+
+def _number(element: Element, path: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(_text(element, path))):
+            return number
+    found = f"holds `{_text(element, path)[:40]}`" if _text(element, path) else "is missing or empty"
+    raise ValueError(f"<{element.tag if path == '.' else path}> {found}")
+
+
+READER = Reader("Pascal VOC", _find, _read)

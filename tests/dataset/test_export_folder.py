@@ -85,7 +85,7 @@ def test_editing_an_exports_images_changes_nothing_else_and_is_not_undone(datase
 
 def test_a_copied_export_does_not_pass_for_an_edited_one(dataset):
     shutil.copytree(to_yolo(dataset).folder, "copy", copy_function=shutil.copyfile)
-    assert to_yolo(dataset, "copy").images["train"] == 34
+    assert tree(to_yolo(dataset, "copy").folder) == tree(dataset / "yolo")
 
 
 def test_files_that_the_user_deleted_are_not_put_back_in_silence(dataset, caplog):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from synthdet.core.opencv import require_opencv as _require_opencv
 from synthdet.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ _HOMES = {
     "train": "detector.training",
     "train_stream": "detector.streaming",
 }
+_WITHOUT_OPENCV = "Recipe", "SynthdetError", "UsageError", "load_recipe"
 __all__ = [name for name in _HOMES if name != "TorchDataset"]  # which needs torch
 
 if not TYPE_CHECKING:
@@ -61,6 +63,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'synthdet' has no attribute {name!r}")
+        if name not in _WITHOUT_OPENCV:
+            _require_opencv()
         return getattr(import_module(f"synthdet.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:

@@ -6,6 +6,7 @@ import sys
 
 from synthdet.cli.app import app
 from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.opencv import require_opencv
 
 
 def main() -> None:
@@ -15,7 +16,7 @@ def main() -> None:
     notes.setFormatter(logging.Formatter("Note: %(message)s"))
     logging.getLogger("synthdet").addHandler(notes)
     try:
-        app(prog_name="synthdet")
+        _run_command()
     except SynthdetError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
@@ -25,3 +26,11 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         print(f"Error: {where}{error.strerror or error}. {mend}, then run the same command.", file=sys.stderr)
         sys.exit(1)
+
+
+def _run_command() -> None:
+    try:
+        app(prog_name="synthdet")
+    except (ImportError, AttributeError):
+        require_opencv()  # the usual cause; it is not checked beforehand, so that --help loads nothing heavy
+        raise

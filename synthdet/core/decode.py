@@ -7,20 +7,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from synthdet.core.errors import SynthdetError
 from synthdet.core.svg import is_svg, render_svg
 
-MAX_PIXELS = 120_000_000
+MAX_PIXELS = 120_000_000  # admits a phone's 108-megapixel photo, which takes about 400 MB to decode
+DEFAULT_SVG_SIDE = 1024  # pixels
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif", ".bmp"),
     *(".tif", ".tiff", ".avif", ".heic", ".heif", ".svg"),
 }
+_SUFFIX_OF_COMMON_FORMAT = {"JPEG": ".jpg", "PNG": ".png"}
+_UPRIGHT, _SIDEWAYS = 1, (5, 6, 7, 8)  # values of EXIF's orientation tag
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 _open = Image.open  # importing Ultralytics swaps this for one that tries to install packages
 
@@ -40,21 +43,23 @@ def read_picture(file: Path, side: int | None = None) -> Image.Image:
     except NotAPictureError:
         if not is_svg(file):
             raise
-    return _open(io.BytesIO(render_svg(file, side or 1024))).convert("RGBA")
+    return _open(io.BytesIO(render_svg(file, side or DEFAULT_SVG_SIDE))).convert("RGBA")
 
 
 def picture_size(file: Path) -> tuple[int, int]:
     """Width and height when upright."""
     with _opened(file) as image:
-        turned = _orientation(image) >= 5 and image.format != "TIFF"  # Pillow gives a TIFF's size upright already
-        return (image.height, image.width) if turned else image.size
+        if _orientation(image) in _SIDEWAYS and image.format != "TIFF":  # Pillow gives a TIFF's size upright already
+            return image.height, image.width
+        return image.size
 
 
 def plain_suffix(file: Path) -> str | None:
-    """The suffix of a JPEG or PNG if every reader shows it alike; None if it is turned, transparent or unusual."""
+    """The suffix of a JPEG or PNG if every reader shows it alike; None if it is rotated, transparent or unusual."""
     with _opened(file) as image:
-        is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and _orientation(image) == 1
-        return {"JPEG": ".jpg", "PNG": ".png"}.get(image.format or "") if is_plain else None
+        if image.mode not in ("RGB", "L") or image.has_transparency_data or _orientation(image) != _UPRIGHT:
+            return None
+        return _SUFFIX_OF_COMMON_FORMAT.get(image.format or "")
 
 
 def read_rgb(file: Path, side: int | None = None) -> Image.Image:
@@ -82,16 +87,18 @@ def _opened(file: Path) -> Iterator[Image.Image]:
 
 
 def _orientation(image: Image.Image) -> int:
-    tag = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return int(tag) if tag in range(1, 9) else 1
+    tag = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
+    return int(tag) if tag in range(1, 9) else _UPRIGHT
 
 
 def _scale_transparent_colour(image: Image.Image) -> None:
     """Pillow brings a PNG's pixels to 8 bits, but leaves its one transparent colour at the file's depth."""
     if image.format == "PNG" and "transparency" in image.info:
         colour, depth = image.info["transparency"], image.tile[0].args  # type: ignore[attr-defined]
-        if depth in ("L;2", "L;4"):
-            image.info["transparency"] = colour * (85 if depth == "L;2" else 17)
+        if depth == "L;2":
+            image.info["transparency"] = colour * 255 // 0b11
+        elif depth == "L;4":
+            image.info["transparency"] = colour * 255 // 0b1111
         elif depth == "RGB;16B":
             image.info["transparency"] = tuple(channel >> 8 for channel in colour)
 
@@ -104,7 +111,7 @@ def _to_srgb(image: Image.Image) -> Image.Image:
     image.info.pop("transparency", None)
     image = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L"}.get(image.mode, "RGB"))
     if profile:
-        with suppress(ImageCms.PyCMSError):  # like a browser, pass over a profile that is damaged or does not fit
+        with suppress(ImageCms.PyCMSError):  # like a browser, ignore a profile that is damaged or does not fit
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     image = image.convert("RGB")
@@ -116,7 +123,12 @@ def _to_srgb(image: Image.Image) -> Image.Image:
 def _to_8_bits(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips deep greys to white."""
     deep = np.asarray(image)
-    white = 1 if image.mode == "F" and deep.max() <= 1 else 255 if image.mode == "F" else 65535
+    if image.mode != "F":
+        white = 65535
+    elif deep.max() <= 1:  # a file of floats does not record its range
+        white = 1
+    else:
+        white = 255
     grey = Image.fromarray((deep * (255 / white)).round().clip(0, 255).astype(np.uint8))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(deep != image.info["transparency"]).convert("L"))

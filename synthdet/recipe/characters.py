@@ -1,5 +1,6 @@
 """How a recipe names characters: `0-9A-Z`, or a pattern."""
 
+import math
 import re
 import unicodedata
 from typing import Annotated
@@ -9,59 +10,67 @@ from pydantic import AfterValidator, Field
 from synthdet.core.files import composed
 
 DEFAULT_CHARS = "0-9A-Z"
-MAX_CHARS, MAX_LINE, MAX_PATTERN = 30_000, 64, 10_000
+MAX_CHARS = 30_000  # room for all the common Chinese characters
+MAX_LINE = 64  # characters
+MAX_PATTERN = 10_000  # characters
+MAX_GROUP_REPEATS = 10_000  # the product of the counts on a pattern's groups
 
 
-def unfolded(chars: str) -> list[str]:
-    """Each character once. A hyphen between two makes a range; spaces are passed over."""
+def expand_ranges(chars: str) -> list[str]:
+    """Each character once, in order. A hyphen between two makes a range; spaces are ignored."""
     letters: set[str] = set()
     for first, last in re.findall(r"(\S)(?:-(\S))?", chars):
-        if last and last < first:
+        if not last:
+            letters.add(first)
+        elif last < first:
             raise ValueError(f"the range {first}-{last} runs backwards; for a hyphen itself, put it last")
-        between = map(chr, range(ord(first), ord(last or first) + 1))
-        letters.update(letter for letter in between if not last or unicodedata.category(letter) != "Cn")
+        else:
+            between = map(chr, range(ord(first), ord(last) + 1))
+            letters.update(letter for letter in between if unicodedata.category(letter) != "Cn")  # unassigned
         if len(letters) > MAX_CHARS:
             raise ValueError(f"over the limit of {MAX_CHARS:,} characters")
     return sorted(letters)
 
 
 def stands_alone(letter: str) -> bool:
-    """Not an accent, a control or a space."""
-    category = unicodedata.category(letter)
-    return category[0] in "LNPS" or category == "Co"
+    """A letter, number, punctuation mark, symbol or private-use character; not an accent, a control or a space."""
+    return unicodedata.category(letter).startswith(("L", "N", "P", "S", "Co"))
 
 
-def _chars(given: str) -> str:
-    letters = unfolded(given := composed(given))
+def _checked_chars(given: str) -> str:
+    given = composed(given)
+    letters = expand_ranges(given)
     if not letters:
         raise ValueError("name some characters, such as 0-9A-Z")
     if re.fullmatch(r"\[.+]", given) or re.search(r"\w,\s*\w", given):
-        raise ValueError("write them with no brackets or commas, as 0-9A-F; to make those classes, put them last")
-    if odd := next((letter for letter in letters if not stands_alone(letter)), None):
-        raise ValueError(f"U+{ord(odd):04X} does not stand alone; leave it out")
+        raise ValueError("write them with no brackets or commas, as in 0-9A-F; to label those marks too, put them last")
+    for letter in letters:
+        if not stands_alone(letter):
+            raise ValueError(f"U+{ord(letter):04X} is an accent or a control, and does not stand alone; leave it out")
     return given
 
 
-def _pattern(given: str) -> str:
+def _checked_pattern(given: str) -> str:
+    given = composed(given)
     try:
-        re.compile(given := composed(given))
+        re.compile(given)
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"not a regular expression ({error})") from None
-    bare = re.sub(r"\\[^WDSs]", "", given)
+    unescaped = re.sub(r"\\[^WDSs]", "", given)
+    outside_sets = re.sub(r"\[[^]]*]", "", unescaped)
     # The library fills these from all of ASCII, and in an order that differs from one process to the next.
-    if re.search(r"\[\^|\\[WDSs]", bare) or "." in re.sub(r"\[[^]]*]", "", bare):
+    if re.search(r"\[\^|\\[WDSs]", unescaped) or "." in outside_sets:
         raise ValueError(
             r"list what may appear, such as [A-HJ-Z] or a space, in place of [^ ], \s or a dot; a full stop is \."
         )
-    if re.search(r"\(\?[a-z]*i", bare):
+    if re.search(r"\(\?[a-z]*i", unescaped):
         raise ValueError("list both cases, as in [a-zA-Z], in place of (?i)")
-    repeats = 1
-    for count in re.findall(r"\)\{(?:\d*,)?(\d+),?}", bare):
-        repeats *= max(int(count), 1)
-    if repeats > 10**4 or any(int(count) > MAX_LINE for count in re.findall(r"(\d+),?}", bare)):
-        raise ValueError(f"a line may have {MAX_LINE} characters at most")
+    counts = [int(count) for count in re.findall(r"(\d+),?}", unescaped)]
+    group_counts = [max(int(count), 1) for count in re.findall(r"\)\{(?:\d*,)?(\d+),?}", unescaped)]
+    if max(counts, default=0) > MAX_LINE or math.prod(group_counts) > MAX_GROUP_REPEATS:
+        raise ValueError(f"a line may have {MAX_LINE} characters at most; lower the repeat counts")
     return given
 
 
-Chars = Annotated[str, AfterValidator(_chars)]
-Pattern = Annotated[str, Field(min_length=1, max_length=MAX_PATTERN), AfterValidator(_pattern)]
+Chars = Annotated[str, AfterValidator(_checked_chars)]
+Pattern = Annotated[str, Field(min_length=1, max_length=MAX_PATTERN), AfterValidator(_checked_pattern)]

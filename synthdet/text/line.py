@@ -18,10 +18,11 @@ from synthdet.text.fonts import Font
 from synthdet.text.glyphs import glyph_of, is_ideograph
 from synthdet.text.panel import Panel
 
-SURROUND = 2  # pixels of a letter's window round its ink
+PADDING = 2  # pixels around a letter's box, for its antialiased edge
 OVERSAMPLING = 1.2  # of a glyph before its warp, which would otherwise soften it
 DETAILS_IN_HEIGHT, IDEOGRAPH_DETAILS_IN_HEIGHT = 26, 50  # how many of its finest details make a line's height
 LEAST_LEGIBLE_DETAIL = 0.3  # pixels: a line 8 high, or 15 for Chinese
+_ROUNDING = 1e-4  # pixels; an edge this far over a pixel's border is floating-point error
 
 
 class Letter(NamedTuple):
@@ -37,7 +38,7 @@ class TextLine(NamedTuple):
     """A `Drawable`. A transcript is true only if every character shows, so nothing covers, crops or shifts one."""
 
     carrier: Panel | Sprite | None
-    """A made-up panel, the user's template, or none: straight on the background."""
+    """A generated panel, the user's template, or None for a line straight on the background."""
     bounds: Box[float]
     letters: tuple[Letter, ...]
     """In reading order."""
@@ -95,10 +96,11 @@ class TextLine(NamedTuple):
         whole = window.moved(-window.left, -window.top)
         for letter in self.letters:
             left, top, right, bottom = _projected(letter.box, matrix)
-            own = Box(left - SURROUND, top - SURROUND, right + SURROUND, bottom + SURROUND).clipped(whole)
+            own = Box(left - PADDING, top - PADDING, right + PADDING, bottom + PADDING).clipped(whole)
             size = [max(2, math.ceil(OVERSAMPLING * scale * side)) for side in (letter.box.width, letter.box.height)]
             glyph = cv2.resize(glyph_of(*letter.glyph).alpha, size, interpolation=cv2.INTER_AREA)
-            alpha, place = warp(glyph, letter.box, _from(own, matrix), own), ink[own.inside(whole)]
+            alpha = warp(glyph, letter.box, _relative_to(own, matrix), own)
+            place = ink[own.inside(whole)]
             cv2.max(place, alpha, place)
             if letter.is_labelled:
                 parts.append(Part(letter.character, own.moved(window.left, window.top), object_mask(alpha)))
@@ -107,7 +109,8 @@ class TextLine(NamedTuple):
     def _ink_colour(self, window: Box[int], canvas: Pixels) -> Colour:
         if len(self.inks) == 1:
             return self.inks[0]
-        frame = Box(0, 0, *canvas.shape[1::-1])
+        height, width = canvas.shape[:2]
+        frame = Box(0, 0, width, height)
         brightness = LUMA @ cv2.mean(canvas[window.clipped(frame).inside(frame)])[:3]
         return max(self.inks, key=lambda ink: abs(LUMA @ ink - brightness))
 
@@ -117,16 +120,16 @@ def _projected(box: Box[float], matrix: Matrix) -> Box[int]:
     a, b, c, d, e, f, g, h, i = matrix
     points = [(a * x + b * y + c, d * x + e * y + f, g * x + h * y + i) for x, y in _corners(box)]
     xs, ys = [x / depth for x, _, depth in points], [y / depth for _, y, depth in points]
-    return Box(
-        math.floor(min(xs) + 1e-4), math.floor(min(ys) + 1e-4), math.ceil(max(xs) - 1e-4), math.ceil(max(ys) - 1e-4)
-    )
+    left, top = math.floor(min(xs) + _ROUNDING), math.floor(min(ys) + _ROUNDING)
+    right, bottom = math.ceil(max(xs) - _ROUNDING), math.ceil(max(ys) - _ROUNDING)
+    return Box(left, top, right, bottom)
 
 
 def _corners(box: Box[float]) -> list[tuple[float, float]]:
     return [(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]
 
 
-def _from(window: Box[int], matrix: Matrix) -> Matrix:
+def _relative_to(window: Box[int], matrix: Matrix) -> Matrix:
     """The same matrix, counting from this window's corner."""
     a, b, c, d, e, f, g, h, i = matrix
     x, y = window.left, window.top

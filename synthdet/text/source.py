@@ -33,11 +33,11 @@ class TextSource:
         labels = [*self._strings.characters, *carriers]
         self.classes: Sequence[str] = ordered_classes(labels, recipe.classes, recipe.class_weights)
         self.sampled_classes: Sequence[str] = [name for name in self.classes if name not in carriers]
-        self.files: Sequence[tuple[Path, str]] = [
-            *((file, f"sprite of {self._style.label}") for file in template_files),
-            *((font, "font") for font in self._typefaces.fonts if font),
-            *([(recipe.words, "words")] if recipe.words else []),
-        ]
+        files = [(file, f"sprite of {self._style.label}") for file in template_files]
+        files += [(font, "font") for font in self._typefaces.fonts if font]
+        if recipe.words:
+            files.append((recipe.words, "words"))
+        self.files: Sequence[tuple[Path, str]] = files
         self.libraries: Sequence[str] = "fonttools", "rstr"
         self.allows_stray_words = self._strings.are_lines and self._style.panels in (None, 1)
 

@@ -6,99 +6,96 @@ from pathlib import Path
 from random import Random
 from unicodedata import bidirectional
 
-from rstr.xeger import Xeger
-
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import composed, text_lines
 from synthdet.recipe import Recipe
-from synthdet.recipe.characters import DEFAULT_CHARS, MAX_LINE, stands_alone, unfolded
+from synthdet.recipe.characters import DEFAULT_CHARS, MAX_LINE, expand_ranges, stands_alone
+from synthdet.text.pattern import Pattern
 
-TRIALS = 4000  # strings drawn from a pattern, to learn its characters
-MOST_REPEATS = 8  # of * and +
+TEMPLATE_LENGTHS = 5, 8  # of random strings on a template, as on most licence plates
+MOST_SEEN_ONCE = 2  # if more of a pattern's characters show in only one example, others have not shown at all
+PATTERN_TRIES = 4  # fresh strings that a character is tried in, before an example that holds it is reused
 
 
 class Strings:
     def __init__(self, recipe: Recipe) -> None:
-        self._pattern, self._length = recipe.pattern, recipe.text.length or ((5, 8) if recipe.templates else (1, 1))
-        self._known = _words(recipe.words) if recipe.words else _trials(recipe.pattern) if recipe.pattern else []
-        self._holding: dict[str, list[str]] = defaultdict(list)
-        for string in self._known:
+        default_lengths = TEMPLATE_LENGTHS if recipe.templates else (1, 1)
+        self._lengths = recipe.text.length or default_lengths
+        self._pattern = Pattern(recipe.pattern) if recipe.pattern else None
+        self._examples: list[str] = []
+        if recipe.words:
+            self._examples = _read_words(recipe.words)
+        elif self._pattern:
+            self._examples = self._pattern.examples()
+        self._examples_with: dict[str, list[str]] = defaultdict(list)
+        for string in self._examples:
             for letter in set(string) - {" "}:
-                self._holding[letter].append(string)
+                self._examples_with[letter].append(string)
 
-        origin = recipe.words or "pattern"
-        said = sorted(letter for letter in self._holding if letter.isalnum())
-        if recipe.pattern and not recipe.chars and sum(len(self._holding[each]) == 1 for each in said) > 2:
-            raise UsageError(
-                "pattern: some of its characters are too rare to be found by trying. List all with --chars."
-            )
-        self.characters = unfolded(recipe.chars or DEFAULT_CHARS) if recipe.chars or not self._known else said
+        self.characters = self._classes(recipe)
         """Those that are labelled."""
         self._labelled = frozenset(self.characters)
-        self.separators = sorted(self._holding.keys() - self._labelled)
-        for letter in sorted(self._holding):
-            gives = f"{origin}: {self._holding[letter][0]!r} holds {letter!r}"
-            if not stands_alone(letter):
-                raise SynthdetError(f"{gives}, which cannot be drawn on its own. Take it out.")
-            if letter.isalnum() and letter not in self._labelled:
-                raise SynthdetError(f"{gives}, which would have no label. --chars must list every letter and digit.")
-        if self._known and self._labelled.isdisjoint(self._holding):
-            raise SynthdetError(f"{origin} gives no letter or digit. Name the characters to label with --chars.")
-        self._known = [string for string in self._known if not self._labelled.isdisjoint(string)]
-        self.are_lines = bool(self._known) or self._length[1] > 1
-        if self.are_lines and (odd := [each for each in self.characters if bidirectional(each) in ("R", "AL")]):
-            raise SynthdetError(
-                f"{odd[0]!r} is read from right to left, and lines are not. Use it alone, with --chars."
-            )
+        self.separators = sorted(self._examples_with.keys() - self._labelled)
+        self.are_lines = bool(self._examples) or self._lengths[1] > 1
+        self._check(origin=str(recipe.words or "pattern"))
+        self._examples = [string for string in self._examples if not self._labelled.isdisjoint(string)]
 
     def is_labelled(self, letter: str) -> bool:
         return letter in self._labelled
 
     def sample(self, rng: Random, character: str) -> str:
         """A string that holds `character`, if any can."""
-        if not self._known:
-            letters = [rng.choice(self.characters) for _ in range(rng.randint(*self._length))]
+        if not self._examples:
+            letters = [rng.choice(self.characters) for _ in range(rng.randint(*self._lengths))]
             letters[rng.randrange(len(letters))] = character
             return "".join(letters)
-        for _ in range(4 if self._pattern else 0):
-            string = Xeger(rng, star_plus_limit=MOST_REPEATS).xeger(self._pattern or "")
-            for place in rng.sample(range(len(string)), len(string)):
-                changed = string[:place] + character + string[place + 1 :]
-                if re.fullmatch(self._pattern or "", changed) and self._can_draw(changed):
-                    return changed
-        return rng.choice(self._holding.get(character) or self._known)
+        if self._pattern:
+            for _ in range(PATTERN_TRIES):
+                string = self._pattern.sample(rng)
+                for place in rng.sample(range(len(string)), len(string)):
+                    changed = string[:place] + character + string[place + 1 :]
+                    if self._can_draw(changed) and self._pattern.matches(changed):
+                        return changed
+        return rng.choice(self._examples_with.get(character) or self._examples)
+
+    def _classes(self, recipe: Recipe) -> list[str]:
+        if recipe.chars or not self._examples:
+            return expand_ranges(recipe.chars or DEFAULT_CHARS)
+        found = sorted(letter for letter in self._examples_with if letter.isalnum())
+        seen_once = [letter for letter in found if len(self._examples_with[letter]) == 1]
+        if self._pattern and len(seen_once) > MOST_SEEN_ONCE:
+            raise UsageError("pattern: some of its characters are too rare to find by sampling. List all with --chars.")
+        return found
+
+    def _check(self, origin: str) -> None:
+        for letter, examples in sorted(self._examples_with.items()):
+            where = f"{origin}: {examples[0]!r} contains {letter!r}"
+            if not stands_alone(letter):
+                raise SynthdetError(f"{where}, which cannot be drawn on its own. Remove it.")
+            if letter.isalnum() and letter not in self._labelled:
+                raise SynthdetError(f"{where}, which would have no label. List every letter and digit in --chars.")
+        if self._examples and self._labelled.isdisjoint(self._examples_with):
+            raise SynthdetError(f"{origin} gives no letter or digit. Name the characters to label with --chars.")
+        right_to_left = [letter for letter in self.characters if bidirectional(letter) in ("R", "AL")]
+        if self.are_lines and right_to_left:
+            raise SynthdetError(
+                f"{right_to_left[0]!r} is written from right to left, and synthdet sets lines only from left to right. "
+                "Generate single characters instead, with --config glyphs and --chars."
+            )
 
     def _can_draw(self, string: str) -> bool:
-        """A rare branch of the pattern may hold what no trial showed."""
-        is_known = (letter in self._labelled or letter in self._holding or letter == " " for letter in string)
+        """A rare branch of the pattern may hold a character that no example showed."""
+        is_known = (letter in self._labelled or letter in self._examples_with or letter == " " for letter in string)
         return len(string) <= MAX_LINE and all(is_known)
 
 
-def _words(file: Path) -> list[str]:
+def _read_words(file: Path) -> list[str]:
     if not file.is_file():
-        raise SynthdetError(f"words: {file} is not a file. Give a text file with one string a line.")
+        raise SynthdetError(f"words: {file} is not a file. Give a text file with one string on each line.")
     words = [re.sub(r"[^\S\t]+", " ", composed(line)).strip() for line in text_lines(file)]
     for number, word in enumerate(words, 1):
         if len(word) > MAX_LINE:
             raise SynthdetError(f"{file}, line {number} is over {MAX_LINE} characters. Put one string on each line.")
     if not any(words):
         raise SynthdetError(f"{file} is empty. Put one string on each line.")
-    return list(filter(None, words))
-
-
-def _trials(pattern: str) -> list[str]:
-    maker, strings = Xeger(Random(0), star_plus_limit=MOST_REPEATS), []
-    for _ in range(TRIALS):
-        try:
-            string = maker.xeger(pattern)
-        except ValueError:
-            raise UsageError(f"pattern: a count of over {MOST_REPEATS} needs an upper end, as in {{10,12}}.") from None
-        except (KeyError, IndexError):
-            raise UsageError("pattern: use only characters, [sets], (groups), | and counts.") from None
-        if len(string) > MAX_LINE:
-            raise UsageError(f"pattern: it gives strings of over {MAX_LINE} characters. Lower its counts.")
-        if re.fullmatch(pattern, string):  # the library does not heed a look-ahead
-            strings.append(string)
-    if not strings:
-        raise UsageError("pattern: no string could be made to match it. Leave out its look-aheads.")
-    return strings
+    return [word for word in words if word]

@@ -1,31 +1,32 @@
-"""Font files, and which characters each really has."""
+"""One font: which characters it really has, and how its type looks."""
 
 import logging
-import os
+import re
 import struct
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from random import Random
 
+import numpy as np
 from PIL import ImageFont
 
-from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.files import walk
+from synthdet.core.arrays import Floats
+from synthdet.core.errors import SynthdetError
 
 Font = Path | None
 """None is the one that comes with Pillow."""
 
-SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
-ENOUGH = 24  # installed fonts for each character
-PLACEHOLDER = 6  # characters with one picture; fewer may be honest twins, as I, l and 1 are
+PROBE_SIZE = 24  # pixels, at which glyphs are compared
+MEASURING_SIZE = 96  # pixels, at which stems are measured
+PLACEHOLDER_USES = 6  # characters that share one glyph; fewer may really look alike, as I, l and 1 do
+INVERTED_ALPHA = 140  # the mean over the box of a Y, which is mostly paper in any ordinary font
+
+# Stems are in heights of a capital. Thin and extra-light type has 0.02 to 0.09, regular 0.13 and bold 0.2.
+HAIRLINE_STEM, REGULAR_STEM = 0.095, 0.13
+UPRIGHT_SLANT = 0.07  # the most, as a tangent; italics have about 0.2
+_ITALIC_OR_LIGHT = re.compile("italic|oblique|slanted|hairline|thin|light", re.IGNORECASE)
 _NO_CHARACTER = "\U0010ffff"
-_INSTALLED = (
-    *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
-    *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts"),
-    *("%WINDIR%/Fonts", "%LOCALAPPDATA%/Microsoft/Windows/Fonts"),
-)
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on harmless faults in many fonts
 
@@ -39,81 +40,66 @@ def opened(font: Font, size: int) -> ImageFont.FreeTypeFont:
     return bundled
 
 
-def fonts_for(characters: Sequence[str], spare: Sequence[str], places: Sequence[Path]) -> dict[Font, frozenset[str]]:
-    """The fonts in `places`, or else a spread of the installed ones, each with the characters that it has.
-
-    Some font must have each of `characters`; the `spare` ones are taken where they are found.
-    """
-    found = _given(characters, places) if places else _installed(characters)
-    known = frozenset().union(*found.values())
-    if lacking := [f"{letter} (U+{ord(letter):04X})" for letter in characters if letter not in known]:
-        where = f"in {a_few(places)}" if places else "that is installed"
-        raise SynthdetError(f"No font {where} has {a_few(lacking, 10)}. Add one that does with --fonts.")
-    return {font: held | _drawn(font, spare) for font, held in found.items()}
+def characters_in(font: Font, wanted: Iterable[str]) -> frozenset[str]:
+    return drawn_characters(font, _in_character_map(font, wanted) if font else wanted)
 
 
-def _given(characters: Sequence[str], places: Sequence[Path]) -> dict[Font, frozenset[str]]:
-    found: dict[Font, frozenset[str]] = {}
-    for place in places:
-        if not (files := [place] if place.is_file() else _files_in(place)):
-            raise SynthdetError(
-                f"fonts: {place} does not exist or holds no fonts. Give a .ttf or .otf file, or a folder of them."
-            )
-        found |= {file: _held(file, characters) for file in files}
-    if useless := [file.name for file, held in found.items() if file and not held]:
-        notice(f"Passed over, as they have none of the characters: {a_few(useless)}")
-    return {font: held for font, held in found.items() if held}
+def is_plain_type(font: Font) -> bool:
+    """Not italic, hairline or inverted. Style names are often missing or translated, so the glyphs are measured too."""
+    _, style = opened(font, PROBE_SIZE).getname()
+    if _ITALIC_OR_LIGHT.search(style or "") or _is_inverted(font):
+        return False
+    stem, slant = stem_and_slant(font)
+    return stem >= HAIRLINE_STEM and abs(slant) <= UPRIGHT_SLANT
 
 
-def _installed(characters: Sequence[str]) -> dict[Font, frozenset[str]]:
-    files = [file for folder in _INSTALLED for file in _files_in(Path(os.path.expandvars(folder)).expanduser())]
-    found: dict[Font, frozenset[str]] = {}
-    fonts_with: Counter[str] = Counter()
-    for font in Random(0).sample(files, len(files)):
-        if not (wanting := [letter for letter in characters if fonts_with[letter] < ENOUGH]):
-            break
-        try:
-            held = _held(font, characters)
-        except SynthdetError:
-            continue
-        if not held.isdisjoint(wanting) and not _is_inverted(font):
-            found[font] = held
-            fonts_with.update(held)
-    return found or {None: _held(None, characters)}
+def stem_and_slant(font: Font) -> tuple[float, float]:
+    """Measured across the two stems of an H, between its serifs and its bar. A font with no H counts as regular."""
+    if not drawn_characters(font, "H"):
+        return REGULAR_STEM, 0
+    ink = _alpha(font, "H", MEASURING_SIZE) / 255
+    ink = ink[ink.any(axis=1)]
+    upper, lower = len(ink) // 5, len(ink) - 1 - len(ink) // 5
+    if upper >= lower:
+        return REGULAR_STEM, 0
+    stem = ink[[upper, lower]].sum() / 4 / len(ink)
+    upper_x, lower_x = (np.average(np.arange(ink.shape[1]), weights=ink[row]) for row in (upper, lower))
+    return float(stem), float((upper_x - lower_x) / (lower - upper))
 
 
 def _is_inverted(font: Font) -> bool:
     """Its letters are holes in blocks, as on keys."""
-    letter = bytes(opened(font, 24).getmask("Y"))
-    return sum(letter) > 140 * len(letter)
+    alpha = _alpha(font, "Y", PROBE_SIZE)
+    return bool(alpha.sum() > INVERTED_ALPHA * alpha.size)
 
 
-def _files_in(folder: Path) -> list[Path]:
-    return [file for file in walk(folder) if file.suffix.lower() in SUFFIXES] if folder.is_dir() else []
+def _alpha(font: Font, character: str, size: int) -> Floats:
+    mask = opened(font, size).getmask(character)
+    width, height = mask.size
+    return np.array(mask, np.float32).reshape(height, width)
 
 
-def _held(font: Font, characters: Iterable[str]) -> frozenset[str]:
-    return _drawn(font, _listed(font, characters) if font else characters)
-
-
-def _drawn(font: Font, listed: Iterable[str]) -> frozenset[str]:
+def drawn_characters(font: Font, listed: Iterable[str]) -> frozenset[str]:
     """Not those that it draws as a blank, as a placeholder, or as the capital of a small letter."""
+
+    def bitmap(letter: str) -> bytes:
+        return bytes(opened(font, PROBE_SIZE).getmask(letter))
+
+    def is_drawn_as_capital(letter: str) -> bool:
+        return letter.islower() and bitmaps[letter] == bitmap(letter.upper())
+
     try:
-        face = opened(font, 24)
-
-        def look(letter: str) -> bytes:
-            return bytes(face.getmask(letter))
-
-        unknown = look(_NO_CHARACTER)
-        looks = {letter: seen for letter in listed if any(seen := look(letter)) and seen != unknown}
-        uses = Counter(looks.values())
-        own = (letter for letter, seen in looks.items() if uses[seen] < PLACEHOLDER)
-        return frozenset(letter for letter in own if not letter.islower() or looks[letter] != look(letter.upper()))
-    except OSError:  # bitmaps only, as colour emoji are
+        missing_glyph = bitmap(_NO_CHARACTER)
+        bitmaps = {letter: bitmap(letter) for letter in listed}
+        uses = Counter(bitmaps.values())
+        inked = [letter for letter, drawn in bitmaps.items() if any(drawn) and drawn != missing_glyph]
+        distinct = [letter for letter in inked if uses[bitmaps[letter]] < PLACEHOLDER_USES]
+        return frozenset(letter for letter in distinct if not is_drawn_as_capital(letter))
+    except OSError:  # it has bitmaps only, as colour emoji do
         return frozenset()
 
 
-def _listed(file: Path, characters: Iterable[str]) -> list[str]:
+def _in_character_map(file: Path, characters: Iterable[str]) -> list[str]:
     """Symbol fonts list `A` and draw a star or an alpha; the glyph's name gives that away."""
     from fontTools import agl, ttLib  # slow to import
 
@@ -121,7 +107,7 @@ def _listed(file: Path, characters: Iterable[str]) -> list[str]:
         with file.open("rb") as stream:
             names = ttLib.TTFont(stream, fontNumber=0, lazy=True).getBestCmap() or {}
     except (ttLib.TTLibError, OSError, struct.error, KeyError, AssertionError, ValueError, IndexError) as error:
-        raise SynthdetError(f"{file}: not a font that can be read ({error}). Get it again, or remove it.") from None
+        raise SynthdetError(f"{file}: not a font that can be read ({error}). Replace it, or remove it.") from None
 
     def is_itself(letter: str) -> bool:
         named = agl.toUnicode(names[ord(letter)], isZapfDingbats=True)

@@ -35,7 +35,8 @@ def template_of(sprite: Sprite) -> Template:
     if best.area < LEAST_WRITING_AREA * rows * columns:
         raise SynthdetError(f"{sprite.file} has no plain area to write on. Erase the template's characters first.")
     wide, tall = bounds.width / columns, bounds.height / rows  # of one cell
-    area = Box(best.left * wide, best.top * tall, best.right * wide, best.bottom * tall).moved(bounds.left, bounds.top)
+    x, y = bounds.left, bounds.top
+    area = Box(x + best.left * wide, y + best.top * tall, x + best.right * wide, y + best.bottom * tall)
     blue, green, red = map(int, ground[:3])
     return Template(sprite, area, (blue, green, red))
 

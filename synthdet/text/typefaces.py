@@ -1,12 +1,15 @@
 """A recipe's fonts, indexed by the characters that they have."""
 
+from random import Random
+
 from synthdet.recipe import Recipe
-from synthdet.text.fonts import fonts_for, opened
+from synthdet.text.font_search import fonts_for
+from synthdet.text.fonts import Font, opened, stem_and_slant
 from synthdet.text.glyphs import glyph_of
 from synthdet.text.strings import Strings
 
 SEPARATORS = "-\N{MIDDLE DOT}"
-GLYPH_SIZES = 64, 384  # pixels
+GLYPH_SIZES = 64, 384  # pixels; smaller glyphs are coarse, and larger ones crowd the cache
 SINGLE_CHARACTER_HEADROOM = 1.5  # a font's size over the height of its characters
 
 
@@ -15,17 +18,35 @@ class Typefaces:
         opened.cache_clear()  # a font file may have changed since an earlier call
         glyph_of.cache_clear()
         needed = [*strings.characters, *strings.separators]
-        spare = [each for each in SEPARATORS if not strings.is_labelled(each)]
-        self.fonts = fonts_for(needed, spare, recipe.fonts or ())
-        self.fonts_with = {each: [font for font, held in self.fonts.items() if each in held] for each in needed + spare}
-        self.separators = [" ", " ", *(each for each in spare if self.fonts_with[each])]
-        """Unlabelled, to put between groups."""
+        marks = [each for each in SEPARATORS if not strings.is_labelled(each)]
+        self.fonts = fonts_for(needed, marks, recipe.fonts or ())
+        self.fonts_with = {each: [font for font, held in self.fonts.items() if each in held] for each in needed + marks}
+        self.separators = [" ", " ", *(each for each in marks if self.fonts_with[each])]
+        """Unlabelled, to put between groups. A space is as likely as the two marks together."""
+        self._stems = {font: stem_and_slant(font)[0] for font in self.fonts}
         self.size = _glyph_size(recipe, strings.are_lines)
         """At which glyphs are drawn, before they are posed."""
 
+    def sample_fonts(self, rng: Random, labelled: set[str], unlabelled: set[str]) -> dict[str, Font]:
+        """A font for each character of a line.
+
+        One font sets all the labelled ones if any can. What it lacks comes from the font nearest to it in weight.
+        """
+        coverage = {font: len(held & labelled) for font, held in self.fonts.items()}
+        most = max(coverage.values())
+        main = rng.choice([font for font in self.fonts if coverage[font] == most])
+        characters = labelled | unlabelled
+        if characters <= self.fonts[main]:
+            return dict.fromkeys(characters, main)
+        shuffled = rng.sample(list(self.fonts), len(self.fonts))  # so that fonts of equal weight take turns
+        nearest_first = [main, *sorted(shuffled, key=lambda font: abs(self._stems[font] - self._stems[main]))]
+        return {each: next(font for font in nearest_first if each in self.fonts[font]) for each in characters}
+
 
 def _glyph_size(recipe: Recipe, are_lines: bool) -> int:
-    share = max(recipe.object_size[1], 1) if recipe.layout.close else recipe.object_size[1]
+    _, share = recipe.object_size
+    if recipe.layout.close:  # a close crop fills the image
+        share = max(share, 1)
     size = share * min(recipe.size)
     if not are_lines:
         size *= SINGLE_CHARACTER_HEADROOM

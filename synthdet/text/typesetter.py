@@ -1,6 +1,6 @@
 """Setting a string on one baseline, and fitting it to a carrier. Lengths are in heights of the line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from synthdet.core.annotations import Box
 from synthdet.recipe.model import TextConfig
 from synthdet.text.colours import BLACK, WHITE, ground_colour, ink_colour
 from synthdet.text.fonts import Font
-from synthdet.text.glyphs import WEIGHTS, glyph_of
+from synthdet.text.glyphs import WEIGHTS, glyph_of, legible_weight
 from synthdet.text.line import Letter, TextLine
 from synthdet.text.panel import Panel
 from synthdet.text.strings import Strings
@@ -107,7 +107,7 @@ class Typesetter:
         weight = rng.choice(WEIGHTS)
         gap = rng.uniform(*LETTER_GAPS)
         is_monospaced = rng.random() < MONOSPACED_PROBABILITY and len(string) > 1
-        keys = {each: (font, each, weight, self._typefaces.size) for each, font in self._fonts(string)}
+        keys = self._glyph_keys(string, weight)
         glyphs = {each: glyph_of(*key) for each, key in keys.items()}
         top = min(-1, *(each.top for each in glyphs.values()))
         bottom = max(0, *(each.bottom for each in glyphs.values()))
@@ -135,13 +135,14 @@ class Typesetter:
         length, height = x - gap, bottom - top
         return SetLine(letters, emblems, length).fitted(Box(0, -top / height, length / height, (1 - top) / height))
 
-    def _fonts(self, string: str) -> Iterator[tuple[str, Font]]:
-        """As few as will do: a font is kept for every later character that it has."""
-        chosen: list[Font] = []
-        for character in dict.fromkeys(string.replace(" ", "").replace(_EMBLEM, "")):
-            if not any(character in self._typefaces.fonts[font] for font in chosen):
-                chosen.append(self._rng.choice(self._typefaces.fonts_with[character]))
-            yield character, next(font for font in reversed(chosen) if character in self._typefaces.fonts[font])
+    def _glyph_keys(self, string: str, most_weight: float) -> dict[str, tuple[Font, str, float, int]]:
+        """The arguments of `glyph_of` for each character, all in one weight."""
+        characters = set(string) - {" ", _EMBLEM}
+        labelled = {each for each in characters if self._strings.is_labelled(each)}
+        fonts = self._typefaces.sample_fonts(self._rng, labelled, characters - labelled)
+        size = self._typefaces.size
+        weight = legible_weight({each: fonts[each] for each in labelled}, most_weight, size)
+        return {each: (font, each, weight, size) for each, font in fonts.items()}
 
     def _on_template(self, line: SetLine, template: Template) -> TextLine:
         rng, area = self._rng, template.writing_area
@@ -190,7 +191,8 @@ class Typesetter:
         extras = has_bolts, has_small_print, has_picture
         panel = Panel(width, height, place, ground, ink, new_seed(rng), bands, emblems, *extras)
         bounds, unit = _centred(width, height), max(width, height)
-        in_sprite_units = Box(*(edge / unit for edge in place)).moved(bounds.left, bounds.top)
+        x, y = bounds.left, bounds.top
+        in_sprite_units = Box(x + left / unit, y + top / unit, x + place.right / unit, y + place.bottom / unit)
         return TextLine(panel, bounds, tuple(line.fitted(in_sprite_units).letters), (ink,), 1 / unit)
 
 

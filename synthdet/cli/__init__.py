@@ -2,11 +2,13 @@
 
 import errno
 import logging
+import signal
 import sys
 
 from synthdet.cli.app import app
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.opencv import require_opencv
+from synthdet.core.scratch import remove_abandoned
 
 
 def main() -> None:
@@ -15,7 +17,9 @@ def main() -> None:
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("Note: %(message)s"))
     logging.getLogger("synthdet").addHandler(notes)
+    _exit_on_termination()
     try:
+        remove_abandoned()
         _run_command()
     except SynthdetError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -26,6 +30,14 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         print(f"Error: {where}{error.strerror or error}. {mend}, then run the same command.", file=sys.stderr)
         sys.exit(1)
+
+
+def _exit_on_termination() -> None:
+    """By default these signals end Python with no clean-up, which would leave its temporary folders behind."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP, and that must hold
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def _run_command() -> None:

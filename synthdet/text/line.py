@@ -12,7 +12,7 @@ from synthdet.compose.effects.base import LUMA
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.sources.shape import object_mask
+from synthdet.sources.matte import object_mask
 from synthdet.sources.sprite import Sprite
 from synthdet.text.fonts import Font
 from synthdet.text.glyphs import glyph_of, is_ideograph
@@ -73,6 +73,9 @@ class TextLine(NamedTuple):
     def uncroppable_box(self, matrix: Matrix) -> Box[int]:
         lefts, tops, rights, bottoms = zip(*(_projected(each.box, matrix) for each in self.letters), strict=True)
         return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def mask(self, placement: Placement) -> Pixels:
+        return object_mask(warp(self.alpha(placement.scale), self.bounds, placement.matrix, placement.window))
 
     def alpha(self, scale: float) -> Pixels:
         if isinstance(self.carrier, Sprite):

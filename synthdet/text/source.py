@@ -6,7 +6,7 @@ from random import Random
 
 from synthdet.compose.drawable import Drawable, Placement
 from synthdet.recipe import Recipe, load_recipe
-from synthdet.sources.folders import ordered_classes, pictures_in
+from synthdet.sources.folders import pictures_in
 from synthdet.sources.loader import Loader, read_all, refuse_problems
 from synthdet.text.line import TextLine
 from synthdet.text.strings import Strings
@@ -30,9 +30,8 @@ class TextSource:
         self._templates = list(templates.values())
 
         carriers = [self._style.label] if self._strings.are_lines else []
-        labels = [*self._strings.characters, *carriers]
-        self.classes: Sequence[str] = ordered_classes(labels, recipe.classes, recipe.class_weights)
-        self.sampled_classes: Sequence[str] = [name for name in self.classes if name not in carriers]
+        self.classes: Sequence[str] = sorted([*self._strings.characters, *carriers])
+        self.sampled_classes: Sequence[str] = self._strings.characters
         files = [(file, f"sprite of {self._style.label}") for file in template_files]
         files += [(font, "font") for font in self._typefaces.fonts if font]
         if recipe.words:

@@ -19,7 +19,8 @@ import torch
 
 import synthdet
 from synthdet.core.decode import read_rgb
-from synthdet.detector.transcripts import TRUTH, read_truth, text_scores
+from synthdet.detector.scoring.text import text_scores
+from synthdet.detector.truth import TRUTH, read_truth
 from synthdet.sources.folders import pictures_in
 
 sys.path.append(str(Path(__file__).parents[1] / "examples/recognisers"))
@@ -81,6 +82,10 @@ def read(reader, picture):
     return re.sub(r"(?<=\d)I|(?<=...)I(?=I*\d)|^I(?=\d)", "1", best)
 
 
+def comparable(text):
+    return text.upper().replace("O", "0")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--real", type=Path, required=True, metavar="DIR", help="holds images/, and perhaps truth.tsv")
@@ -93,7 +98,7 @@ def main():
 
     cv2.setNumThreads(1)
     fonts = [file for members in plate_fonts().values() for file in members]
-    generator = synthdet.Generator(recipe=synthdet.load_recipe("plates", fonts=fonts, pattern=PATTERN))
+    generator = synthdet.Generator(config="plates", fonts=fonts, pattern=PATTERN)
     reader = cnn.train(generator, max(arguments.minutes - (time.monotonic() - started) / 60, 0.01))
     if arguments.save:
         torch.save(reader.state_dict(), arguments.save)
@@ -101,8 +106,8 @@ def main():
     readings = {file: read(reader, picture) for file, picture in pictures.items()}
     result = {"readings": {file.relative_to(images).as_posix(): text for file, text in readings.items()}}
     if truth:
-        alike = [{file: text.upper().replace("O", "0") for file, text in each.items()} for each in (truth, readings)]
-        result |= asdict(text_scores(*alike, reader.alphabet))
+        truths = [comparable(text) for text in truth.values()]
+        result |= asdict(text_scores(truths, [comparable(readings[file]) for file in truth], reader.alphabet))
     print(json.dumps(result))
 
 

@@ -78,15 +78,13 @@ def classic(work, seen, unseen, minutes):
 
 
 def ctc(work, seen, unseen, minutes):
-    reader = cnn.train(
-        synthdet.Generator(recipe=synthdet.load_recipe("plates", fonts=seen, pattern=PATTERN, settings=TIDY)), minutes
-    )
+    reader = cnn.train(synthdet.Generator(config="plates", fonts=seen, pattern=PATTERN, settings=TIDY), minutes)
     show("cnn with ctc", write_lines(work / "lines", unseen), lambda file: cnn.read(reader, [cv2.imread(file)])[0])
 
 
 def heads(work, seen, unseen, minutes):
     recipe = synthdet.load_recipe("plates", fonts=seen, pattern="[A-Z]{2}-[0-9]{4}", settings=TIDY)
-    reader, truth = cnn.train(synthdet.Generator(recipe=recipe), minutes, 6), write_lines(work / "six", unseen, (4, 4))
+    reader, truth = cnn.train(synthdet.Generator(config=recipe), minutes, 6), write_lines(work / "six", unseen, (4, 4))
     show("cnn with heads", truth, lambda file: cnn.read(reader, [cv2.imread(file)])[0])
 
 

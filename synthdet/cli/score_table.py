@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from synthdet.detector.results import Score, Scores
+    from synthdet.detector.scoring.scores import Score, Scores
 
 
 def score_table(columns: dict[str, "Scores"]) -> str:

@@ -1,1 +1,1 @@
-"""Training, scoring and using a detector. Ultralytics and torch load only in `backend`, in a process of its own."""
+"""Training, scoring and using a detector. All of it goes through the `Trainer` of `trainer.py`."""

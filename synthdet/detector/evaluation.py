@@ -3,21 +3,25 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Unpack
 
-from synthdet.core.errors import SynthdetError
+import numpy as np
+
+from synthdet.core.annotations import Object
+from synthdet.core.decode import read_rgb
 from synthdet.core.extras import require
 from synthdet.core.files import StrPath
-from synthdet.dataset.export_folder import Receipt, staged
-from synthdet.detector.lines import check_reads, text_of
+from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.mistakes import draw_mistakes
-from synthdet.detector.real import check_outside, lay_out, matched
-from synthdet.detector.results import Scores
-from synthdet.detector.session import Backend, session, weights_file
-from synthdet.detector.transcripts import TRUTH, TextScores, bare, read_truth, text_scores
-from synthdet.formats.opening import Dataset, Reading, open_dataset
-from synthdet.formats.yolo import Task, write_data_yaml
+from synthdet.detector.models import check_reads_text, check_scorable, weights_file
+from synthdet.detector.real import check_outside, image_files, with_classes
+from synthdet.detector.scoring.reading import text_of
+from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
+from synthdet.detector.trainer import Inference, Trainer, open_trainer
+from synthdet.detector.truth import TRUTH, read_truth
+from synthdet.formats.opening import Reading, open_dataset
 
 
 @dataclass(frozen=True)
@@ -45,55 +49,53 @@ def evaluate(
     device: str | None = None,
     **reading: Unpack[Reading],
 ) -> Evaluation | TextEvaluation:
-    """Score the weights `model` on the YOLO or CreateML folder `real`. Classes are matched by name.
+    """Score `model` on the labelled folder `real`. Classes are matched by name.
 
     If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
     """
     require("train")
+    weights, inference = weights_file(model), Inference(imgsz, device)
     if Path(real, TRUTH).is_file():
-        return _score_text(weights_file(model), Path(real), Path(out), {"imgsz": imgsz, "device": device})
-    weights, dataset = weights_file(model), open_dataset(real, **reading)
+        truth = read_truth(Path(real))
+        check_outside(Path(out), Path(real, "images"))
+        with open_trainer() as trainer:
+            return score_text(trainer, weights, Path(real), truth, Path(out), inference)
+    dataset = open_dataset(real, **reading)
     check_outside(Path(out), dataset.images)
-    with session() as backend:
-        facts, arguments = (
-            backend("facts", str(weights)),
-            backend("checked_arguments", {"imgsz": imgsz, "device": device}),
-        )
-        check_scorable(facts.task)
-        return score(backend, weights, facts.task, matched(dataset, facts.classes), Path(out), arguments)
+    with open_trainer() as trainer:
+        info = trainer.describe(weights)
+        check_scorable(info.task)
+        return score_boxes(trainer, weights, with_classes(dataset, info.classes), Path(out), inference)
 
 
-def _score_text(weights: Path, real: Path, out: Path, arguments: dict[str, Any]) -> TextEvaluation:
-    truth = read_truth(real)
-    check_outside(out, real / "images")
-    with staged(out, Receipt("evaluation")) as folder, session() as backend:
-        check_reads(weights, classes := backend("facts", str(weights)).classes)
-        found = backend("detect", str(weights), list(truth), backend("checked_arguments", arguments))
-        readings = {file: text_of(each).text for file, each in zip(truth, found, strict=True)}
-        scores = text_scores(truth, readings, classes)
-        record = {"model": str(weights), "real": str(real), "images": len(truth), **asdict(scores)}
-        (folder / "scores.json").write_text(json.dumps(record, indent=1))
-        wrong = [file for file in truth if bare(truth[file], classes) != bare(readings[file], classes)]
-        rows = "".join(f"{file.name}\t{truth[file]}\t{readings[file]}\n" for file in wrong)
+def score_boxes(trainer: Trainer, model: Path, real: Dataset, out: Path, inference: Inference) -> Evaluation:
+    with staged(out, ExportMetadata("evaluation")) as folder:
+        scores = trainer.validate(model, real, inference)
+        _write_scores(folder, model, real.root, real.count, scores)
+        detections = [_detect(trainer, model, file, inference) for file in image_files(real)]
+        draw_mistakes(real, detections, folder)
+    return Evaluation(out, real.count, scores)
+
+
+def score_text(
+    trainer: Trainer, model: Path, real: Path, truth: dict[Path, str], out: Path, inference: Inference
+) -> TextEvaluation:
+    info = trainer.describe(model)
+    check_reads_text(model, info)
+    with staged(out, ExportMetadata("evaluation")) as folder:
+        readings = {file: text_of(_detect(trainer, model, file, inference)).text for file in truth}
+        scores = text_scores(truth.values(), readings.values(), info.classes)
+        _write_scores(folder, model, real, len(truth), scores)
+        misread = [file for file in truth if errors_in(readings[file], truth[file], info.classes)]
+        rows = "".join(f"{file.name}\t{truth[file]}\t{readings[file]}\n" for file in misread)
         (folder / "mistakes.tsv").write_bytes(rows.encode(errors="replace"))
     return TextEvaluation(out, len(truth), scores)
 
 
-def check_scorable(task: str) -> None:
-    if task not in ("detect", "segment"):
-        raise SynthdetError(f"Real images are scored on upright boxes, which {task} models lack. Use a detect model.")
+def _detect(trainer: Trainer, model: Path, file: Path, inference: Inference) -> tuple[Object, ...]:
+    return trainer.predict(model, np.asarray(read_rgb(file)), inference)
 
 
-def score(
-    backend: Backend, weights: Path, task: Task, real: Dataset, out: Path, arguments: dict[str, Any]
-) -> Evaluation:
-    with staged(out, Receipt("evaluation")) as folder, TemporaryDirectory(prefix="synthdet-") as name:
-        scratch = Path(name)
-        images = str(lay_out(real, scratch, task))
-        data = write_data_yaml(scratch, {"train": images, "val": images}, real.classes)
-        scores: Scores = backend("validate", str(weights), {"data": str(data), "project": name, **arguments})
-        record = {"model": str(weights), "real": str(real.root), "images": real.count, **asdict(scores)}
-        (folder / "scores.json").write_text(json.dumps(record, indent=1))
-        files = [real.images / each.image for each in real.annotations()]
-        draw_mistakes(real, backend("detect", str(weights), files, arguments), folder)
-    return Evaluation(out, real.count, scores)
+def _write_scores(folder: Path, model: Path, real: Path, images: int, scores: Scores | TextScores) -> None:
+    record = {"model": str(model), "real": str(real), "images": images, **asdict(scores)}
+    (folder / "scores.json").write_text(json.dumps(record, indent=1))

@@ -1,21 +1,17 @@
 """`export`: trained weights as a model that an app can run."""
 
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import require
 from synthdet.core.files import StrPath, unused
-from synthdet.detector.session import session, weights_file
+from synthdet.detector.models import weights_file
+from synthdet.detector.trainer import ExportFormat, open_trainer
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}
 
 
-def export(
-    model: StrPath, format: Literal["coreml", "onnx"], out: StrPath | None = None, *, imgsz: int | None = None
-) -> Path:
+def export(model: StrPath, format: ExportFormat, out: StrPath | None = None, *, imgsz: int | None = None) -> Path:
     """Write `out`, by default a free name beside the weights. Core ML is a pipeline with NMS, as Vision takes it."""
     if format not in _SUFFIXES:
         raise UsageError("--format is coreml or onnx.")
@@ -26,14 +22,8 @@ def export(
         raise UsageError(f"--out must end in {_SUFFIXES[format]}, not `{target.name}`.")
     if target.exists():
         raise SynthdetError(f"{target} exists. Choose another name with --out.")
-    # Ultralytics writes beside the weights, over whatever is there.
-    with TemporaryDirectory(prefix="synthdet-") as scratch, session() as backend:
-        copy = str(shutil.copyfile(weights, Path(scratch, weights.name)))
-        arguments = backend("checked_arguments", {"format": format, "imgsz": imgsz, "device": "cpu"})
-        if format == "coreml":
-            if (task := backend("facts", copy).task) != "detect":
-                raise SynthdetError(f"Vision's labelled boxes need a detect model, and {model} is for {task}.")
-            arguments["nms"] = True
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(backend("export", copy, arguments), target)
+    with open_trainer() as trainer:
+        if format == "coreml" and (task := trainer.describe(weights).task) != "detect":
+            raise SynthdetError(f"Vision's labelled boxes need a detect model, and {model} is for {task}.")
+        trainer.export(weights, format, target, imgsz)
     return target

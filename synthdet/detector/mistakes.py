@@ -1,51 +1,56 @@
-"""Pictures of where a detector goes most wrong."""
+"""Pictures of the images on which a detector goes most wrong."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from synthdet.core.annotations import Annotation
+from synthdet.core.annotations import Annotation, Object
 from synthdet.core.decode import read_rgb
-from synthdet.detector.results import Detection
-from synthdet.formats.opening import Dataset
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.scoring.matching import Matches, confidence_of, match
 from synthdet.show.drawing import Mark, contact_sheet, drawable, marked, save_signed
 
-SHOWN, TILE = 12, 480
-RIGHT, MISSED, FALSE = (110, 220, 130), (255, 210, 60), (255, 110, 110)
+SHOWN_IMAGES = 12
+TILE_SIDE = 480
+GREEN, YELLOW, RED = (110, 220, 130), (255, 210, 60), (255, 110, 110)
 
 
-class _Verdict(NamedTuple):
-    image: str
-    marks: list[Mark]
-    misses: float
-    """Their share of the image, summed: a large object is the worse one to miss."""
-    alarms: float
-    """Their confidence, summed."""
+class _Scored(NamedTuple):
+    truth: Annotation
+    matches: Matches
 
 
-def draw_mistakes(real: Dataset, detections: Iterable[Sequence[Detection]], folder: Path) -> None:
-    """Write misses.jpg and false-alarms.jpg, each if there are any."""
+def draw_mistakes(real: Dataset, detections: Iterable[Sequence[Object]], folder: Path) -> None:
+    """Write misses.jpg if there are false negatives, and false-alarms.jpg if there are false positives."""
+    pairs = zip(real.annotations(), detections, strict=True)
+    images = [_Scored(truth, match(truth.objects, found)) for truth, found in pairs]
+    _draw_worst(real, images, _missed_share, folder / "misses.jpg")
+    _draw_worst(real, images, _false_confidence, folder / "false-alarms.jpg")
+
+
+def _missed_share(image: _Scored) -> float:
+    """A large object is the worse one to miss."""
+    return sum(each.box.area for each in image.matches.false_negatives) / (image.truth.width * image.truth.height)
+
+
+def _false_confidence(image: _Scored) -> float:
+    return sum(map(confidence_of, image.matches.false_positives))
+
+
+def _draw_worst(real: Dataset, images: list[_Scored], badness: Callable[[_Scored], float], file: Path) -> None:
     names = {name: drawable(name, number) for number, name in enumerate(real.classes)}
-    verdicts = [_judge(truth, found, names) for truth, found in zip(real.annotations(), detections, strict=True)]
-    for name, badness in {"misses": [v.misses for v in verdicts], "false-alarms": [v.alarms for v in verdicts]}.items():
-        ranked = sorted(zip(badness, verdicts, strict=True), key=lambda pair: -pair[0])
-        worst = [verdict for score, verdict in ranked[:SHOWN] if score]
-        if tiles := [marked(read_rgb(real.images / each.image), each.marks, TILE) for each in worst]:
-            save_signed(contact_sheet(tiles), folder / f"{name}.jpg")
+    worst = sorted(filter(badness, images), key=badness, reverse=True)[:SHOWN_IMAGES]
+    tiles = [marked(read_rgb(real.images / each.truth.image), _marks(each.matches, names), TILE_SIDE) for each in worst]
+    if tiles:
+        save_signed(contact_sheet(tiles), file)
 
 
-def _judge(truth: Annotation, found: Sequence[Detection], names: dict[str, str]) -> _Verdict:
-    unmatched, marks, alarms = list(truth.objects), [], 0.0
-    for label, box, confidence in sorted(found, key=lambda each: -each.confidence):
-        candidates = [each for each in unmatched if each.label == label and each.box.iou(box) >= 0.5]
-        if candidates:
-            unmatched.remove(max(candidates, key=lambda each: each.box.iou(box)))
-        else:
-            alarms += confidence
-        marks.append(
-            Mark(
-                box, f"{'' if candidates else 'false '}{names[label]} {confidence:.2f}", RIGHT if candidates else FALSE
-            )
-        )
-    marks += [Mark(each.box, f"missed {names[each.label]}", MISSED, below=True) for each in unmatched]
-    return _Verdict(truth.image, marks, sum(each.box.area for each in unmatched) / (truth.width * truth.height), alarms)
+def _marks(matches: Matches, names: Mapping[str, str]) -> list[Mark]:
+    def caption(detection: Object) -> str:
+        return f"{names[detection.label]} {confidence_of(detection):.2f}"
+
+    return [
+        *(Mark(each.box, caption(each), GREEN) for each in matches.true_positives),
+        *(Mark(each.box, f"false {caption(each)}", RED) for each in matches.false_positives),
+        *(Mark(each.box, f"missed {names[each.label]}", YELLOW, below=True) for each in matches.false_negatives),
+    ]

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import require
 from synthdet.core.files import StrPath
 from synthdet.core.names import SafeNames
-from synthdet.dataset.export_folder import Receipt, staged
-from synthdet.detector.lines import Text, check_reads, text_of
-from synthdet.detector.results import Detection
-from synthdet.detector.session import session, weights_file
+from synthdet.dataset.export_folder import ExportMetadata, staged
+from synthdet.detector.models import check_reads_text, weights_file
+from synthdet.detector.scoring.reading import Text, text_of
+from synthdet.detector.trainer import Inference, open_trainer
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import copy_image
 from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
@@ -26,7 +28,7 @@ LISTING = Path("createml", "annotations.json")
 @dataclass(frozen=True)
 class Predicted:
     folder: Path
-    detections: dict[Path, list[Detection]]
+    detections: dict[Path, list[Object]]
     """By the image as it was given."""
 
     @property
@@ -63,18 +65,18 @@ def predict(
     if any(file.resolve().is_relative_to(target.resolve()) for file in files):
         raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")
 
-    with staged(target, Receipt("predictions")) as folder, session() as backend:
-        facts = backend("facts", str(weights))
-        if facts.task == "classify":
+    with staged(target, ExportMetadata("predictions")) as folder, open_trainer() as trainer:
+        info = trainer.describe(weights)
+        if info.task == "classify":
             raise SynthdetError(f"{model} is a classifier, which finds no boxes. Give a detector's weights.")
         if text:
-            check_reads(weights, facts.classes)
-        arguments = backend("checked_arguments", {"conf": conf, "imgsz": imgsz, "device": device})
-        detections = dict(zip(files, backend("detect", str(weights), files, arguments), strict=True))
+            check_reads_text(weights, info)
+        inference = Inference(imgsz, device, conf)
+        detections = {file: list(trainer.predict(weights, np.asarray(read_rgb(file)), inference)) for file in files}
         (folder / LISTING.parent).mkdir()
         names = SafeNames()
         annotations = [
-            _write(file, names.claim(file.stem), found, facts.classes, folder) for file, found in detections.items()
+            _write(file, names.claim(file.stem), found, info.classes, folder) for file, found in detections.items()
         ]
         with (folder / LISTING).open("w", newline="\n") as stream:
             write_createml(annotations, stream)
@@ -84,12 +86,12 @@ def predict(
     return made
 
 
-def _write(file: Path, stem: str, found: list[Detection], classes: tuple[str, ...], folder: Path) -> Annotation:
+def _write(file: Path, stem: str, found: list[Object], classes: tuple[str, ...], folder: Path) -> Annotation:
     picture, marks = read_rgb(file), []
-    for label, box, confidence in found:
-        number = classes.index(label)
-        marks.append(Mark(box, f"{drawable(label, number)} {confidence:.2f}", class_colour(number)))
+    for each in found:
+        number = classes.index(each.label)
+        marks.append(Mark(each.box, f"{drawable(each.label, number)} {each.confidence:.2f}", class_colour(number)))
     save_signed(marked(picture, marks), folder / "drawn" / f"{stem}.jpg")
     # Quarters are exact in binary, so the JSON gets short numbers.
-    objects = tuple(Object(label, Box(*(round(4 * edge) / 4 for edge in box))) for label, box, _ in found)
+    objects = tuple(Object(label, Box(*(round(4 * edge) / 4 for edge in box))) for label, box, *_ in found)
     return Annotation(copy_image(file, folder / LISTING.parent, stem), *picture.size, objects)

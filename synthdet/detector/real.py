@@ -1,32 +1,26 @@
-"""The user's own labelled images, made ready for Ultralytics without touching them."""
+"""The user's own labelled images: matching their classes, and keeping those that are scored out of training."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.arrays import Floats
-from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.formats.exporting import entries_of
-from synthdet.formats.opening import Dataset
-from synthdet.formats.yolo import Task, write_entries
-
-SAME = 3  # grey levels, between thumbnails
+from synthdet.core.similarity import is_copy, read_thumbnail
+from synthdet.dataset.dataset import Dataset
 
 
-def matched(real: Dataset, classes: Sequence[str]) -> Dataset:
-    """`real` with only the boxes of these classes, matched by name."""
-    held = {each.label for annotation in real.annotations() for each in annotation.objects}
-    if not held.intersection(classes):
+def with_classes(real: Dataset, classes: Sequence[str]) -> Dataset:
+    """`real` with only the objects of these classes, which are matched by name."""
+    present = {each.label for annotation in real.annotations() for each in annotation.objects}
+    if not present.intersection(classes):
         raise SynthdetError(
-            f"{real.root} has the classes {a_few(sorted(held), 10)}, and the detector has {a_few(classes, 10)}. "
+            f"{real.root} has the classes {a_few(sorted(present), 10)}, and the detector has {a_few(classes, 10)}. "
             "They are matched by name: rename one set, or give the names with --classes FILE."
         )
-    if unknown := sorted(held.difference(classes)):
+    if unknown := sorted(present.difference(classes)):
         notice(f"The detector has no class named {a_few(unknown, 10)}, so those boxes in {real.root} are left out.")
 
     def annotations() -> Iterator[Annotation]:
@@ -36,11 +30,8 @@ def matched(real: Dataset, classes: Sequence[str]) -> Dataset:
     return replace(real, annotations=annotations, classes=tuple(classes))
 
 
-def lay_out(real: Dataset, folder: Path, task: Task = "detect") -> Path:
-    """Copy the images and write their labels, and return the folder of images."""
-    entries = entries_of(real, ((annotation, "real") for annotation in real.annotations()))
-    write_entries(entries, folder, real.classes, task, ["real"])
-    return folder / "real" / "images"
+def image_files(dataset: Dataset) -> list[Path]:
+    return [dataset.images / annotation.image for annotation in dataset.annotations()]
 
 
 def check_outside(target: Path, images: Path) -> None:
@@ -48,21 +39,19 @@ def check_outside(target: Path, images: Path) -> None:
         raise SynthdetError(f"{target} is inside {images}, where synthdet writes nothing. Keep the two apart.")
 
 
-def check_disjoint(trained: Dataset, scored: Dataset) -> None:
-    """An image is the same under any name, and in a smaller or recompressed copy."""
-    known = [(_glance(trained.images / each.image), each.image) for each in trained.annotations()]
-    glances = np.array([glance for glance, _ in known])
+def check_unseen(scored: Sequence[Path], trained: Sequence[Path], flag: str) -> None:
+    """Refuse an image that is among both, under any name, also as a resized or recompressed copy.
+
+    `flag` is the option that brings the `trained` images in.
+    """
+    thumbnails = np.array([read_thumbnail(file) for file in trained])
     shared = []
-    for each in scored.annotations():
-        distances = np.abs(glances - _glance(scored.images / each.image)).max(axis=1)
-        if distances.min() <= SAME:
-            shared.append(f"{scored.images / each.image} (as {trained.images / known[distances.argmin()][1]})")
+    for file in scored:
+        copies = np.flatnonzero(is_copy(read_thumbnail(file), thumbnails))
+        if len(copies):
+            shared.append(f"{file} (as {trained[copies[0]]})")
     if shared:
         raise SynthdetError(
-            f"In both --real and --mix: {a_few(shared)}. A score on training images means nothing; keep each in one."
+            f"In both --real and {flag}: {a_few(shared)}. A score on training images means nothing. "
+            "Keep each image in one of the two."
         )
-
-
-def _glance(file: Path) -> Floats:
-    small = read_rgb(file, 512).convert("L").resize((24, 24), Image.Resampling.BILINEAR)
-    return np.asarray(small, np.int16).ravel()

@@ -1,19 +1,24 @@
 """`train --stream`: new images in every epoch, and only a small validation set on disk."""
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack, cast
 
 from synthdet.compose.generator import Generator
-from synthdet.core.errors import UsageError, muted
+from synthdet.core.errors import UsageError
+from synthdet.core.extras import require
 from synthdet.core.files import StrPath
 from synthdet.dataset.store import Store
-from synthdet.detector.data import check_same_stream
-from synthdet.detector.setup import TrainOptions
-from synthdet.detector.training import Trained, check_training, train
+from synthdet.detector.setup import TrainOptions, check_setup, reading_of
+from synthdet.detector.source import open_source
+from synthdet.detector.trainer import Stream, open_trainer
+from synthdet.detector.training import Trained, resume_training, run_training
+from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
-from synthdet.run.generation import generate
+from synthdet.run.generation import write_dataset
 
-EPOCH_IMAGES, VALIDATION_IMAGES = 2000, 200
+EPOCH_IMAGES = 2000
+VALIDATION_IMAGES = 200
+FEWEST_VALIDATION_IMAGES = 2  # an export needs one for train and one for valid
 
 
 class StreamOptions(RecipeOptions, TrainOptions, total=False):
@@ -29,25 +34,42 @@ def train_stream(
     resume: bool = False,
     **options: Unpack[StreamOptions],
 ) -> Trained:
-    """Train on images that are made as they are needed. `out` gets the validation set and the run.
+    """Train on images that are generated as they are needed. `out` gets the validation set and the run.
 
     `count` or `per_class` is the length of an epoch. With `resume`, recipe options must agree with the run's own.
     """
-    given: Any = dict(options)
-    keys = {key: given.pop(key) for key in given.keys() & RecipeOptions.__annotations__}
-    if resume:
-        if (begun := Store(Path(out)).recipe_file).exists():
-            check_same_stream(Path(out), load_recipe(config or begun, sprites, **keys))
-        return train(out, resume=True, **given)
-    recipe = load_recipe(config, sprites, **keys)
-    if given.get("mix"):
+    require("train")
+    recipe_options, train_options = _divided(options)
+    if train_options.get("mix"):
         raise UsageError("--mix does not work with --stream. Generate a dataset, and train on that.")
-    with muted():  # generate gives the same notices
-        generator = Generator(recipe=recipe)
-    images = recipe.count or (
-        generator.planner.dealer.count_for(recipe.per_class) if recipe.per_class else EPOCH_IMAGES
-    )
-    check_training(out, "detect", **given)
-    held_out = min(max(VALIDATION_IMAGES, len(generator.classes)), images)
-    generate(out=out, config=recipe, count=max(held_out, 2), overwrite=overwrite)
-    return train(Path(out), **given, fresh_images=images)
+    if resume:
+        root = dataset_root(out)
+        saved = Store(root).recipe_file
+        recipe = load_recipe(config or saved, sprites, **recipe_options) if saved.exists() else None
+        return resume_training(root, train_options, recipe)
+
+    root, generator = Path(out), Generator(sprites, config, check_photos=True, **recipe_options)
+    stream = Stream(generator, _epoch_images(generator))
+    with open_trainer() as trainer:
+        setup = check_setup(trainer, root, "detect", train_options)
+        write_dataset(generator, root, _validation_images(stream), overwrite=overwrite)
+        return run_training(trainer, open_source(root, reading_of(train_options)), setup, train_options, stream)
+
+
+def _divided(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:
+    for_recipe = {key: value for key, value in options.items() if key in RecipeOptions.__annotations__}
+    for_training = {key: value for key, value in options.items() if key not in for_recipe}
+    return cast(RecipeOptions, for_recipe), cast(TrainOptions, for_training)
+
+
+def _epoch_images(generator: Generator) -> int:
+    recipe = generator.recipe
+    if recipe.count:
+        return recipe.count
+    return generator.count_for(recipe.per_class) if recipe.per_class else EPOCH_IMAGES
+
+
+def _validation_images(stream: Stream) -> int:
+    """At least one for each class, but no more than an epoch."""
+    wanted = max(VALIDATION_IMAGES, len(stream.generator.classes))
+    return max(min(wanted, stream.epoch_images), FEWEST_VALIDATION_IMAGES)

@@ -1,34 +1,25 @@
 """`train`: from a dataset folder to weights and their scores."""
 
-import json
-import math
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
-from synthdet.core.errors import SynthdetError, UsageError, notice
+from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
-from synthdet.core.files import DATASET_MARK, StrPath, replacing, sole_writer, unused
-from synthdet.dataset.export_folder import read_receipt
-from synthdet.detector.data import check_same_stream, stored_data, streamed_data
-from synthdet.detector.evaluation import Evaluation, score
-from synthdet.detector.real import matched
-from synthdet.detector.results import Feed, Scores
-from synthdet.detector.session import session
-from synthdet.detector.setup import TrainOptions, check_setup, reading_of
-from synthdet.formats.opening import Dataset, dataset_root, open_dataset
-from synthdet.formats.yolo import Task, write_yolo
+from synthdet.core.files import DATASET_MARK, StrPath, sole_writer, unused
+from synthdet.detector.evaluation import Evaluation, score_boxes
+from synthdet.detector.real import with_classes
+from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
+from synthdet.detector.schedule import schedule_for
+from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
+from synthdet.detector.source import Source, open_source, resumed_generator, task_of
+from synthdet.detector.trainer import Inference, Mix, Stream, Trainer, TrainingJob, open_trainer
+from synthdet.formats.opening import dataset_root
+from synthdet.formats.yolo import Task
 from synthdet.recipe import Recipe
-from synthdet.show.stats import TINY, TRAINING_SIDE
 
-DEFAULT_EPOCHS = 50
-UNFINISHED = "unfinished.json"
-
-
-class RunOptions(TrainOptions, total=False):
-    fresh_images: int
-    """Set by `train_stream`: an epoch is this many new images, and the dataset is all for validation."""
+MIX_SHARE = 0.25  # of an epoch: enough for a few real images to count, too little for them to be learnt by heart
 
 
 @dataclass(frozen=True)
@@ -40,130 +31,92 @@ class Trained:
     real: Evaluation | None
 
 
-def train(folder: StrPath, *, resume: bool = False, **options: Unpack[RunOptions]) -> Trained:
+def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptions]) -> Trained:
     """Train on the dataset in `folder`, in a new folder under `folder/runs`.
 
     `folder/yolo` is made first if it is absent or out of date. `folder` may also be an export of `to_yolo` itself.
     `resume` carries on with the latest unfinished run, under the options that it began with.
     """
     require("train")
-    root, run, begun = dataset_root(folder), None, None
+    root = dataset_root(folder)
     if resume:
-        run, begun = _unfinished_run(root, options)
-        options = begun["options"] | {key: value for key, value in options.items() if value}
-    dataset, export = open_dataset(root, **reading_of(options)), root / "yolo"
-    if (receipt := read_receipt(root)) and receipt.kind == "yolo":
-        recipe = receipt.options["recipe"]
-        dataset = replace(
-            dataset, fingerprint=receipt.fingerprint, recipe=None if recipe is None else Recipe.model_validate(recipe)
-        )
-        export = root
-    if begun and begun["dataset"] != dataset.fingerprint:
-        raise SynthdetError(f"{root} has changed since {run} began. Start a new run: leave out --resume.")
-    if begun and options.get("fresh_images"):
-        check_same_stream(root)
-    task = _task_of(export)
-
-    with session() as backend:
-        setup = check_setup(backend, dataset.root, task, options)
-        if setup.real and setup.real.images.resolve().is_relative_to(dataset.images.resolve()):
-            raise SynthdetError(f"--real {setup.real.root} is among the training images. Move it out of {root}.")
-        real, mix = (each and matched(each, dataset.classes) for each in (setup.real, setup.mix))
-        _bring_up_to_date(dataset, export, task)
-        arguments = _defaults(dataset, setup.arguments) | setup.arguments
-        _warn_if_tiny(dataset, arguments["imgsz"])
-        run = run or unused(dataset.root / "runs" / arguments.get("name", "train"))
-        with sole_writer(run / DATASET_MARK):
-            fresh = options.get("fresh_images")
-            data = streamed_data(run, dataset, export, fresh) if fresh else stored_data(run, dataset, export, mix)
-            _note_beginning(run, dataset, options | {"model": setup.model})
-            last = run.resolve() / "weights" / "last.pt"
-            arguments |= {
-                "data": str(data.resolve()),
-                "save_dir": str(run.resolve()),
-                "name": run.name,
-                "exist_ok": True,
-            }
-            feed = Feed(bool(fresh), _close_crop(dataset))
-            if last.exists():
-                validation = backend("resume", str(last), arguments, feed)
-            else:
-                validation = backend("train", setup.model, arguments, feed)
-            (run / UNFINISHED).unlink()
-        weights = run / "weights" / "best.pt"
-        evaluation = score(backend, weights.resolve(), task, real, run / "real", _hardware(arguments)) if real else None
-    return Trained(weights, validation, dataset.is_generated or bool(dataset.recipe), evaluation)
+        return resume_training(root, options)
+    source = open_source(root, reading_of(options))
+    with open_trainer() as trainer:
+        setup = check_setup(trainer, root, source.task, options)
+        return run_training(trainer, source, setup, options)
 
 
 def check_training(folder: StrPath, task: Task | None = None, **options: Unpack[TrainOptions]) -> None:
     """Fail now if training in `folder` could not start, before time is spent on making its dataset."""
-    with session() as backend:
-        check_setup(backend, Path(folder), task or _task_of(Path(folder, "yolo")), options)
+    with open_trainer() as trainer:
+        check_setup(trainer, Path(folder), task or task_of(Path(folder, "yolo")), options)
 
 
-def _task_of(export: Path) -> Task:
-    receipt = read_receipt(export)
-    task: Task = receipt.options.get("task", "detect") if receipt else "detect"
-    return task
+def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = None) -> Trained:
+    """`recipe`, if it is given for a stream, must agree with the one that the stream began with."""
+    run = latest_unfinished_run(root)
+    options = run.options_with(given)
+    source = open_source(root, reading_of(options))
+    if run.fingerprint != source.dataset.fingerprint:
+        raise SynthdetError(f"{root} has changed since {run.folder} began. Start a new run: leave out --resume.")
+    stream = Stream(resumed_generator(root, recipe), run.streamed_images) if run.streamed_images else None
+    with open_trainer() as trainer:
+        setup = check_setup(trainer, root, source.task, options)
+        return run_training(trainer, source, setup, options, stream, run.folder)
 
 
-def _bring_up_to_date(dataset: Dataset, export: Path, task: Task) -> None:
-    receipt = read_receipt(export)
-    if not (receipt and (receipt.kind, receipt.fingerprint) == ("yolo", dataset.fingerprint)):
-        notice(f"Converting to YOLO in {export}.")
-        write_yolo(dataset, export, receipt.options.get("shares") if receipt else None, task)
+def run_training(
+    trainer: Trainer,
+    source: Source,
+    setup: Setup,
+    options: TrainOptions,
+    stream: Stream | None = None,
+    run: Path | None = None,
+) -> Trained:
+    """Train in the folder `run`, or in a new one, and then score on the real images."""
+    dataset = source.dataset
+    if setup.real and setup.real.images.resolve().is_relative_to(dataset.images.resolve()):
+        raise SynthdetError(f"--real {setup.real.root} is among the training images. Move it out of {dataset.root}.")
+    real = with_classes(setup.real, dataset.classes) if setup.real else None
+    mix = Mix(with_classes(setup.mix, dataset.classes), MIX_SHARE) if setup.mix else None
+    source.update_export()
+    job = _job_for(source, setup, mix, stream, run or unused(dataset.root / "runs" / setup.settings.name))
+
+    with sole_writer(job.run / DATASET_MARK):
+        record = UnfinishedRun(
+            job.run,
+            dataset.fingerprint,
+            options | {"model": setup.settings.model},
+            job.schedule.epochs,
+            stream.epoch_images if stream else None,
+        )
+        record.save()
+        result = trainer.train(job)
+        record.finish()
+
+    evaluation = None
+    if real:
+        inference = Inference(device=setup.settings.device)
+        evaluation = score_boxes(trainer, result.weights.resolve(), real, job.run / "real", inference)
+    is_synthetic = dataset.is_generated or dataset.recipe is not None
+    return Trained(result.weights, result.validation, is_synthetic, evaluation)
 
 
-def _defaults(dataset: Dataset, given: dict[str, Any]) -> dict[str, Any]:
-    recipe = dataset.recipe
-    return {
-        "epochs": DEFAULT_EPOCHS,
-        "imgsz": min(TRAINING_SIDE, 32 * math.ceil(max(recipe.size) / 32)) if recipe else TRAINING_SIDE,
-        "fliplr": 0.5 if recipe and recipe.pose.mirror else 0.0,
-        # A strip would be mostly padding in a square, and a mosaic would cut its line.
-        "rect": bool(_close_crop(dataset)),
-        # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
-        "amp": "," not in str(given.get("device")),
-    }
-
-
-def _close_crop(dataset: Dataset) -> tuple[int, int] | None:
-    return dataset.recipe.size if dataset.recipe and dataset.recipe.layout.close == 1 else None
-
-
-def _hardware(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {"device": str(arguments["device"]).split(",")[0]} if "device" in arguments else {}
-
-
-def _warn_if_tiny(dataset: Dataset, imgsz: int) -> None:
-    shares = sorted(
-        max(each.box.width, each.box.height) / max(annotation.width, annotation.height)
-        for annotation in islice(dataset.annotations(), 1000)
-        for each in annotation.objects
+def _job_for(source: Source, setup: Setup, mix: Mix | None, stream: Stream | None, run: Path) -> TrainingJob:
+    dataset, recipe = source.dataset, source.dataset.recipe
+    images = stream.epoch_images if stream else source.count_training_images()
+    schedule = schedule_for(dataset, images, setup.settings, setup.model, mix.share if mix else 0)
+    if stream and schedule.image_limit:
+        stream = Stream(stream.generator, schedule.image_limit)
+    return TrainingJob(
+        run=run,
+        settings=setup.settings,
+        schedule=schedule,
+        export=source.export,
+        classes=dataset.classes,
+        mirror=recipe is not None and recipe.pose.mirror,
+        close_crop=recipe.size if recipe and recipe.layout.close == 1 else None,
+        mix=mix,
+        stream=stream,
     )
-    if shares and (small := shares[len(shares) // 10]) * imgsz < TINY:
-        notice(
-            f"At --imgsz {imgsz}, a tenth of the objects are at most {small * imgsz:.1f} pixels wide. "
-            f"That is too few to learn from: use --imgsz {32 * math.ceil(1.5 * TINY / small / 32)}, or larger objects."
-        )
-
-
-def _note_beginning(run: Path, dataset: Dataset, options: TrainOptions) -> None:
-    paths = {key: Path(str(place)).resolve() for key in ("real", "mix", "classes") if (place := options.get(key))}
-    begun = {"dataset": dataset.fingerprint, "options": options | paths}
-    with replacing(run / UNFINISHED, run) as stream:
-        json.dump(begun, stream, default=str)
-
-
-def _unfinished_run(root: Path, options: TrainOptions) -> tuple[Path, dict[str, Any]]:
-    notes = sorted(root.glob(f"runs/*/{UNFINISHED}"), key=lambda file: file.stat().st_mtime)
-    if not notes:
-        raise SynthdetError(
-            f"{root / 'runs'} holds no unfinished run. To train finished weights further, give them with --model."
-        )
-    begun = json.loads(notes[-1].read_bytes())
-    if options.get("epochs") not in (None, begun["options"].get("epochs") or DEFAULT_EPOCHS):
-        raise UsageError(
-            "--resume keeps the run's own --epochs. For more, finish it, then give its weights with --model."
-        )
-    return notes[-1].parent, begun

@@ -1,16 +1,20 @@
-"""One tiny detector, trained under watch: every Python process refuses and records any outside connection."""
+"""A fake trainer for most tests, and a watch for the real one: each process refuses and records any connection."""
 
+import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import box, cli, createml, save, tree
-from PIL import Image
+from helpers import COLOURS, cli, extent
 
-import synthdet
+from synthdet.core.annotations import Box, Object
+from synthdet.detector.scoring.scores import Score, Scores
+from synthdet.detector.trainer import ModelInfo, TrainingResult
 
 WATCH = """
 import os, re, sys
@@ -78,28 +82,50 @@ def watched_afresh(tmp_path_factory):
 
 
 @dataclass
-class Run:
-    folder: Path
-    said: str
-    users_files: dict
+class FakeTrainer:
+    """Its weights are a list of class names, and it detects each of the COLOURS wherever that is pure."""
 
-    @property
-    def weights(self):
-        return self.folder / "output/runs/train/weights/best.pt"
+    jobs: list = field(default_factory=list)
+    validated: list = field(default_factory=list)
+    is_interrupted: bool = False
 
+    def weights(self, classes=tuple(COLOURS), file=Path("fake.pt")):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(list(classes)))
+        return file
 
-@pytest.fixture(scope="session")
-def run(tmp_path_factory, watched, sprites):
-    folder = tmp_path_factory.mktemp("run") / "o'brien 甘"
-    generator = synthdet.Generator(sprites, {"size": "100x100", "seed": 9})
-    for offset, name in enumerate(("real", "mix")):
-        createml(
-            folder / "mine" / name, {"a.jpg": [box(30, 30, 20, 20, "red")], "b.jpg": [box(50, 50, 20, 20, "blue")]}
+    def prepare(self, settings, task):
+        return replace(settings, model=settings.model or "default.pt")
+
+    def describe(self, model):
+        classes = json.loads(Path(model).read_text()) if Path(model).is_file() else []
+        return ModelInfo("detect", tuple(classes), is_mobilenet=model == "mobilenet")
+
+    def train(self, job):
+        self.jobs.append(job)
+        if self.is_interrupted:
+            self.is_interrupted = False
+            raise KeyboardInterrupt
+        return TrainingResult(self.weights(job.classes, job.run / "best.pt"), Scores(Score(1, 1, 1, 1, 1), {}))
+
+    def validate(self, model, dataset, inference):
+        self.validated.append(dataset)
+        return Scores(Score(dataset.count, 0.5, 0.5, 0.5, 0.5), {})
+
+    def predict(self, model, pixels, inference):
+        masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in COLOURS.values()]
+        return tuple(
+            Object(label, Box(*map(float, extent(mask))), confidence=0.75)
+            for label, mask in zip(self.describe(model).classes, masks, strict=False)
+            if mask.any()
         )
-        for index, image in enumerate(("a.jpg", "b.jpg")):
-            save(Image.fromarray(generator[2 * offset + index].pixels), folder / "mine" / name / image)
-    with (folder / "mine/mix/a.jpg").open("ab") as file:
-        file.write(b"tail")  # Ultralytics rewrites such a JPEG in place
-    before = tree(folder / "mine")
-    flags = "--per-class 8 --size 64x64 --train --model yolo11n.yaml --epochs 1 --real mine/real --mix mine/mix"
-    return Run(folder, watched.cli("generate", sprites, *flags.split(), "lr0=0.005", cwd=folder), before)
+
+    def export(self, model, format, target, imgsz):
+        target.write_bytes(model.read_bytes())
+
+
+@pytest.fixture
+def fake(monkeypatch):
+    trainer = FakeTrainer()
+    monkeypatch.setattr("synthdet.detector.ultralytics.client.ultralytics_trainer", lambda: nullcontext(trainer))
+    return trainer

@@ -12,31 +12,31 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import synthdet
-from synthdet.core.annotations import Box
-from synthdet.detector.prediction import Predicted
-from synthdet.detector.results import Detection
-from synthdet.detector.transcripts import read_truth, text_scores
+from synthdet.core.annotations import Box, Object
+from synthdet.detector.scoring.reading import text_of
+from synthdet.detector.scoring.text import text_scores
+from synthdet.detector.truth import read_truth
 
 
 def read(detections):
-    return Predicted(Path(), {Path(): random.Random(0).sample(detections, len(detections))}).texts[Path()]
+    return text_of(random.Random(0).sample(detections, len(detections)))
 
 
 def row(text, x, y, confidence=0.9):
-    return [Detection(letter, Box(x + 12 * n, y, x + 12 * n + 10, y + 20), confidence) for n, letter in enumerate(text)]
+    return [
+        Object(letter, Box(0, 0, 10, 20).moved(x + 12 * n, y), confidence=confidence) for n, letter in enumerate(text)
+    ]
 
 
 @given(st.integers(0, 10**6))
 def test_true_boxes_in_any_order_read_as_the_transcript(fonts, index):
     recipe = synthdet.load_recipe("plates", fonts=fonts, rotation=20, size="256x128", pattern="[A-Za-z0-9]{3,8}")
-    objects = synthdet.Generator(recipe=recipe)[index].annotation.objects
-    assert read([Detection(each.label, each.box, 1) for each in objects]).text == "".join(
-        each.text or "" for each in objects
-    )
+    objects = synthdet.Generator(config=recipe)[index].annotation.objects
+    assert read([Object(each.label, each.box) for each in objects]).text == "".join(each.text or "" for each in objects)
 
 
 def test_lines_go_from_the_top_and_plates_from_the_left():
-    plates = [Detection("plate", Box(x, 0, x + 40, 24), 1) for x in (0, 100)]
+    plates = [Object("plate", Box(x, 0, x + 40, 24)) for x in (0, 100)]
     assert read([*plates, *row("AB", 2, 3), *row("CD", 102, 1), *row("12", 0, 50)]).text == "AB CD 12"
 
 
@@ -56,7 +56,7 @@ def real():
 def test_scores_ignore_separators_however_the_file_was_saved(real, saved):
     (real / "truth.tsv").write_bytes(saved.encode())
     truth = read_truth(real)
-    scores = text_scores(truth, dict(zip(truth, ["AB12", "G33"], strict=True)), set("ABCG123"))
+    scores = text_scores(truth.values(), ["AB12", "G33"], set("ABCG123"))
     assert (scores.exact, scores.cer) == (0.5, 2 / 6)
 
 

@@ -17,7 +17,9 @@ LOADING = """
 import hashlib, json
 from ultralytics.cfg import get_cfg
 from ultralytics.data import build_dataloader
-from synthdet.detector.fresh import FreshImages
+from synthdet import Generator
+from synthdet.detector.trainer import Stream
+from synthdet.detector.ultralytics.streaming import StreamingDataset
 
 def digest(label):
     label["digest"] = hashlib.sha256(label["img"].tobytes()).hexdigest()
@@ -25,9 +27,10 @@ def digest(label):
 
 seen = []
 for epoch, workers in ((0, 2), (3, 0)):
-    stream = {"recipe": "output/recipe.yaml", "images": 24, "epoch": epoch}
-    data = {"names": dict(enumerate(["blue", "green", "red"])), "stream": stream}
-    images = FreshImages(data=data, img_path="output/yolo/train/images", imgsz=96, batch_size=4, hyp=get_cfg())
+    stream, data = Stream(Generator(config="output/recipe.yaml"), 24), {"names": {0: "blue", 1: "green", 2: "red"}}
+    images = StreamingDataset(
+        stream, first_epoch=epoch, data=data, img_path="output/yolo/train/images", imgsz=96, batch_size=4, hyp=get_cfg()
+    )
     images.transforms, images.collate_fn = digest, list
     loader = build_dataloader(images, 4, workers, device="cpu")
     for number in range(3):
@@ -46,7 +49,7 @@ def test_a_stream_repeats_no_image_across_epochs_workers_or_a_resume(watched, da
     watched.ultralytics("import multiprocessing; multiprocessing.set_start_method('fork')" + LOADING)
     seen = json.loads(Path("seen.json").read_text())
     assert len({digest for digest, *_ in seen}) == len(seen) == 2 * 3 * 24
-    generator = synthdet.Generator(recipe=dataset / "recipe.yaml")
+    generator = synthdet.Generator(config=dataset / "recipe.yaml")
     for _, name, boxes, numbers in seen:
         index = int(Path(name).stem)
         assert index >= 40

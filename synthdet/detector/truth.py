@@ -1,24 +1,12 @@
-"""Scoring a reader against `truth.tsv`: a file name, a tab and the text, for each image in `images/`."""
+"""Reading `truth.tsv`: a file name, a tab and the text, for each image in `images/`."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-
-from rapidfuzz.distance import Levenshtein
 
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import composed, text_lines
 from synthdet.sources.folders import pictures_in
 
 TRUTH = "truth.tsv"
-
-
-@dataclass(frozen=True)
-class TextScores:
-    exact: float
-    """The share of images read without a fault."""
-    cer: float
-    """Characters to insert, delete or change, over the characters there are."""
 
 
 def read_truth(folder: Path) -> dict[Path, str]:
@@ -40,17 +28,3 @@ def read_truth(folder: Path) -> dict[Path, str]:
     if unlisted := [name for name, picture in pictures.items() if picture not in truth]:
         notice(f"Left out {counted(len(unlisted), 'image')} that {file} does not list: {a_few(unlisted)}")
     return truth
-
-
-def bare(text: str, classes: Collection[str]) -> str:
-    """Without spaces, and without separators that the model has no class for."""
-    return "".join(letter for letter in text if letter.isalnum() or letter in classes)
-
-
-def text_scores(truth: Mapping[Path, str], readings: Mapping[Path, str], classes: Collection[str]) -> TextScores:
-    pairs = [(bare(text, classes), bare(readings[file], classes)) for file, text in truth.items()]
-    letters = "".join(text for text, _ in pairs)
-    if unknown := sorted(set(letters).difference(classes)):
-        notice(f"The detector has no class for {a_few(unknown, 10)}, so those always count as errors.")
-    faults = [Levenshtein.distance(*pair) for pair in pairs]
-    return TextScores(faults.count(0) / len(faults), sum(faults) / max(len(letters), 1))

@@ -1,0 +1,58 @@
+"""The record that lets `--resume` carry on with a run. It lies in the run's folder until the run has finished."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.files import replacing
+from synthdet.detector.schedule import DEFAULT_EPOCHS
+from synthdet.detector.setup import TrainOptions
+
+RECORD = "unfinished.json"
+PATH_OPTIONS = ("real", "mix", "classes")
+
+
+@dataclass(frozen=True)
+class UnfinishedRun:
+    folder: Path
+    fingerprint: str
+    """That of the dataset, when the run began."""
+    options: TrainOptions
+    epochs: int
+    streamed_images: int | None
+    """The length of an epoch, if the run trains on a stream."""
+
+    def save(self) -> None:
+        """Paths are made absolute, as the run may be resumed from another folder."""
+        paths = {key: Path(str(path)).resolve() for key in PATH_OPTIONS if (path := self.options.get(key))}
+        options = {**self.options, **paths, "fresh_images": self.streamed_images}
+        with replacing(self.folder / RECORD, self.folder) as stream:
+            json.dump({"dataset": self.fingerprint, "epochs": self.epochs, "options": options}, stream, default=str)
+
+    def finish(self) -> None:
+        (self.folder / RECORD).unlink()
+
+    def options_with(self, given: TrainOptions) -> TrainOptions:
+        """The options that the run began with, under any that are given now."""
+        if given.get("epochs") not in (None, self.epochs):
+            raise UsageError(
+                "--resume keeps the run's own --epochs. For more, finish it, then give its weights with --model."
+            )
+        changes = {key: value for key, value in given.items() if value and key != "epochs"}
+        return cast(TrainOptions, {**self.options, **changes})
+
+
+def latest_unfinished_run(root: Path) -> UnfinishedRun:
+    files = list(root.glob(f"runs/*/{RECORD}"))
+    if not files:
+        raise SynthdetError(
+            f"{root / 'runs'} holds no unfinished run. To train finished weights further, give them with --model."
+        )
+    file = max(files, key=lambda file: file.stat().st_mtime)
+    record = json.loads(file.read_bytes())
+    options = record["options"]
+    streamed_images = options.pop("fresh_images", None)
+    epochs = record.get("epochs") or options.get("epochs") or DEFAULT_EPOCHS  # synthdet 0.1 recorded only the option
+    return UnfinishedRun(file.parent, record["dataset"], options, epochs, streamed_images)

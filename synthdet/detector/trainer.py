@@ -1,0 +1,124 @@
+"""The boundary between synthdet and the library that trains and runs models. Only synthdet's own types cross it."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from synthdet.compose.generator import Generator
+from synthdet.core.annotations import Object
+from synthdet.core.arrays import Pixels
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.scoring.scores import Scores
+from synthdet.formats.yolo import Task
+
+ExportFormat = Literal["coreml", "onnx"]
+DEFAULT_CONFIDENCE = 0.25
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    task: str
+    """One of synthdet's tasks, or another that the library knows, such as classify."""
+    classes: tuple[str, ...]
+    is_mobilenet: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user chose for a training run. None leaves the choice open."""
+
+    model: str | None = None
+    epochs: int | None = None
+    imgsz: int | None = None
+    batch: float | None = None
+    device: str | None = None
+    name: str = "train"
+    """The name of the run's folder."""
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    """Any other arguments, in the library's own terms."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long a run is, and how large its images are."""
+
+    epochs: int
+    imgsz: int
+    batch: float | None = None
+    image_limit: int | None = None
+    """Train on at most this many of the dataset's images, or of a stream's in each epoch."""
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Training images that are generated as they are needed, and never used twice."""
+
+    generator: Generator
+    epoch_images: int
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Real images to train on beside the export's."""
+
+    dataset: Dataset
+    share: float
+    """They are repeated to make at least this share of each epoch."""
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    run: Path
+    """The folder to train in. If it holds a checkpoint, training carries on from there."""
+    settings: Settings
+    schedule: Schedule
+    export: Path
+    """A YOLO export. With a stream, all of it is for validation."""
+    classes: tuple[str, ...]
+    mirror: bool = False
+    """Whether augmentation may flip the images."""
+    close_crop: tuple[int, int] | None = None
+    """The canvas, if every image is a close crop. Real crops are then stretched to it, as their proportions vary."""
+    mix: Mix | None = None
+    stream: Stream | None = None
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    weights: Path
+    validation: Scores
+
+
+@dataclass(frozen=True)
+class Inference:
+    """How to run a trained model. None means the size that it was trained at, and the best device there is."""
+
+    imgsz: int | None = None
+    device: str | None = None
+    confidence: float = DEFAULT_CONFIDENCE
+
+
+class Trainer(Protocol):
+    def prepare(self, settings: Settings, task: Task) -> Settings:
+        """Check the settings, fetch the model if it is a named one, and return them complete."""
+
+    def describe(self, model: str | Path) -> ModelInfo: ...
+
+    def train(self, job: TrainingJob) -> TrainingResult: ...
+
+    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
+        """Score the model's bounding boxes. The dataset has the model's classes, in the model's order."""
+
+    def predict(self, model: Path, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
+        """The detections in one RGB image, each with its confidence."""
+
+    def export(self, model: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None: ...
+
+
+def open_trainer() -> AbstractContextManager[Trainer]:
+    """The one place that picks the trainer."""
+    from synthdet.detector.ultralytics.client import ultralytics_trainer  # which imports this module
+
+    return ultralytics_trainer()

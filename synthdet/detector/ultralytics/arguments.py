@@ -1,0 +1,83 @@
+"""From synthdet's settings to Ultralytics' arguments. These functions run in the child process."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from synthdet.core.errors import UsageError
+from synthdet.detector.trainer import Inference, Settings, TrainingJob
+from synthdet.detector.ultralytics.mobilenet import short_run_arguments
+
+Arguments = dict[str, Any]
+
+SET_BY_SYNTHDET = {"data", "model", "mode", "task", "resume", "project", "save_dir", "exist_ok"}
+ALWAYS_TEXT = ("device", "name")
+
+
+def checked_settings(settings: Settings) -> Settings:
+    """With each value typed as Ultralytics' command line would type it, and `epochs=3` the same as `--epochs 3`."""
+    if taken := sorted(settings.arguments.keys() & SET_BY_SYNTHDET):
+        raise UsageError(
+            f"synthdet sets `{taken[0]}` itself. Leave it out, or see `synthdet train --help` for its flag."
+        )
+    flags = {"epochs": settings.epochs, "imgsz": settings.imgsz, "batch": settings.batch, "device": settings.device}
+    given = _checked(_without_none(settings.arguments) | _without_none(flags))
+    if not isinstance(given.get("imgsz", 0), int):
+        raise UsageError("imgsz is one number when training: the long side, in pixels.")
+    return Settings(
+        model=settings.model,
+        epochs=given.pop("epochs", None),
+        imgsz=given.pop("imgsz", None),
+        batch=given.pop("batch", None),
+        device=given.pop("device", None),
+        name=given.pop("name", settings.name),
+        arguments=given,
+    )
+
+
+def training_arguments(job: TrainingJob, is_mobilenet: bool) -> Arguments:
+    settings = job.settings
+    defaults: Arguments = {
+        "fliplr": 0.5 if job.mirror else 0.0,
+        # A close crop would be mostly padding in a square, and a mosaic would cut its line of text.
+        "rect": job.close_crop is not None,
+        # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
+        "amp": "," not in str(settings.device),
+    }
+    if is_mobilenet:
+        defaults |= short_run_arguments(job.schedule)
+    chosen = {
+        "epochs": job.schedule.epochs,
+        "imgsz": job.schedule.imgsz,
+        "batch": job.schedule.batch,
+        "device": settings.device,
+    }
+    place = {"save_dir": str(job.run.resolve()), "name": job.run.name, "exist_ok": True}
+    return defaults | dict(settings.arguments) | _without_none(chosen) | place
+
+
+@cache
+def inference_arguments(inference: Inference) -> Arguments:
+    device = inference.device and str(inference.device).split(",")[0]  # only training uses several GPUs
+    return _checked(_without_none({"imgsz": inference.imgsz, "device": device}))
+
+
+def _checked(arguments: Arguments) -> Arguments:
+    from synthdet.detector.ultralytics.library import get_cfg, select_device, smart_value
+
+    typed: Arguments = {}
+    for key, value in arguments.items():
+        if key in ALWAYS_TEXT:
+            typed[key] = str(value)
+        else:
+            typed[key] = smart_value(value) if isinstance(value, str) else value
+    try:
+        get_cfg(overrides=dict(typed))
+        select_device(typed.get("device", ""), verbose=False)
+    except (SyntaxError, TypeError, ValueError) as error:
+        raise UsageError(str(error).split("Arguments received")[0].strip()) from None
+    return typed
+
+
+def _without_none(arguments: Mapping[str, object]) -> Arguments:
+    return {key: value for key, value in arguments.items() if value is not None}

@@ -1,0 +1,115 @@
+"""The `Trainer` itself, which hands each call to the child process."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from synthdet.core.annotations import Object
+from synthdet.core.arrays import Pixels
+from synthdet.core.errors import SynthdetError
+from synthdet.core.extras import require
+from synthdet.core.processes import child_processes, cores
+from synthdet.core.scratch import ScratchFolder
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.trainer import ExportFormat, Inference, ModelInfo, Settings, Trainer, TrainingJob, TrainingResult
+from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
+from synthdet.detector.ultralytics.download import cache_folder, mobilenet_backbone, pretrained_weights
+from synthdet.formats.yolo import Task
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
+MOST_THREADS = 8  # torch gains little from more on models this small
+
+
+@contextmanager
+def ultralytics_trainer() -> Iterator[Trainer]:
+    require("train")
+    try:
+        with child_processes(1, _go_offline) as child:
+            yield UltralyticsTrainer(child)
+    except BrokenExecutor:
+        raise SynthdetError("Ultralytics died, perhaps for lack of memory. Try a smaller --batch or --imgsz.") from None
+
+
+class UltralyticsTrainer:
+    def __init__(self, child: Executor) -> None:
+        self._child = child
+
+    def prepare(self, settings: Settings, task: Task) -> Settings:
+        settings = self._in_child(arguments.checked_settings, settings)
+        model = self._find_model(settings.model or DEFAULT_MODELS[task])
+        if (its_task := self.describe(model).task) != task:
+            fitting = Path(DEFAULT_MODELS[task]).with_suffix(Path(model).suffix or ".pt")
+            raise SynthdetError(
+                f"--model {Path(model).name} is for {its_task}, and the dataset is exported for {task}. "
+                f"Give a model such as {fitting}, or export again with another --task."
+            )
+        return replace(settings, model=model)
+
+    def describe(self, model: str | Path) -> ModelInfo:
+        return self._in_child(models.describe, str(model))
+
+    def train(self, job: TrainingJob) -> TrainingResult:
+        data_yaml = data.training_data(job)
+        without_mix = replace(job, mix=None)  # it is on disk by now, and a Dataset cannot be pickled
+        return self._in_child(training.train, without_mix, data_yaml)
+
+    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
+        task: Task = "segment" if self.describe(model).task == "segment" else "detect"
+        with ScratchFolder() as scratch:
+            data_yaml = data.validation_data(dataset, scratch, task)
+            return self._in_child(models.validate, str(model), data_yaml, scratch / "validation", inference)
+
+    def predict(self, model: Path, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
+        return self._in_child(models.predict, str(model), pixels, inference)
+
+    def export(self, model: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None:
+        with ScratchFolder() as scratch:  # Ultralytics writes beside the weights, over whatever is there
+            copy = shutil.copyfile(model, scratch / model.name)
+            exported = self._in_child(models.export, str(copy), format, imgsz)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(exported, target)
+
+    def _find_model(self, name: str) -> str:
+        if name == mobilenet.NAME:
+            mobilenet_backbone()
+            return name
+        if Path(name).is_file():
+            if not name.endswith((".pt", ".yaml", ".yml")):
+                raise SynthdetError(f"--model {name}: only a .pt or a .yaml file can be trained.")
+            return str(Path(name).resolve())
+        if self._in_child(models.is_pretrained_name, name):
+            return str(pretrained_weights(name))
+        if name.endswith(".yaml") and Path(name).name == name:  # one of Ultralytics' own architectures
+            return name
+        raise SynthdetError(f"--model {name}: no such file. Give a .pt, or a name such as yolo11n.pt or mobilenet.")
+
+    def _in_child(
+        self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Result:
+        return self._child.submit(_with_plain_errors, partial(function, *args, **kwargs)).result()
+
+
+def _go_offline() -> None:
+    os.environ.pop("ULTRALYTICS_API_KEY", None)
+    os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=str(cache_folder()))
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", NO_ALBUMENTATIONS_UPDATE="1", HF_HUB_OFFLINE="1")
+    os.environ.setdefault("OMP_NUM_THREADS", str(min(cores(), MOST_THREADS)))
+
+
+def _with_plain_errors(call: Callable[[], Result]) -> Result:
+    try:
+        return call()
+    except SynthdetError:
+        raise
+    except Exception as error:  # the parent cannot unpickle torch's errors, and users need no traceback
+        raise SynthdetError(f"Ultralytics stopped: {type(error).__name__}: {str(error).strip()}") from None

@@ -1,0 +1,71 @@
+"""The data.yaml files that Ultralytics reads.
+
+It repairs images in place and writes caches beside their labels, so it is given only copies of the user's images.
+"""
+
+import math
+import shutil
+from pathlib import Path
+from random import Random
+
+from synthdet.core.errors import SynthdetError, counted, notice
+from synthdet.core.files import is_empty, is_litter
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.trainer import Mix, TrainingJob
+from synthdet.formats.exporting import entries_of
+from synthdet.formats.yolo import Task, write_data_yaml, write_entries
+
+VALIDATION_SHARE = 0.1  # of the training images, where only some of a dataset are used
+
+
+def training_data(job: TrainingJob) -> Path:
+    export = job.export.resolve()
+    if job.stream:
+        folders = [str(folder) for folder in sorted(export.glob("*/images")) if not is_empty(folder)]
+        return write_data_yaml(job.run, {"train": folders, "val": folders}, job.classes)
+    train, valid = export / "train" / "images", export / "valid" / "images"
+    if is_empty(valid):
+        raise SynthdetError(f"{job.export} has no validation images, which training needs. Add images to the dataset.")
+    limit = job.schedule.image_limit
+    if not job.mix and not limit:
+        return export / "data.yaml"
+
+    folder = job.run / "data"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    sources, count = [train], sum(1 for _ in train.iterdir())
+    if limit:
+        sources, count = [_subset(train, limit, folder / "train.txt")], limit
+        valid = _subset(valid, math.ceil(limit * VALIDATION_SHARE), folder / "valid.txt")
+    if job.mix:
+        sources += _mixed_in(job.mix, count, folder)
+    return write_data_yaml(folder, {"train": list(map(str, sources)), "val": str(valid)}, job.classes)
+
+
+def validation_data(dataset: Dataset, folder: Path, task: Task) -> Path:
+    images = str(_copy(dataset, folder, task))
+    return write_data_yaml(folder, {"train": images, "val": images}, dataset.classes)
+
+
+def _subset(images: Path, count: int, listing: Path) -> Path:
+    """Write a list of `count` of the images. A resumed run gets the same ones."""
+    files = sorted(file for file in images.iterdir() if not is_litter(file.name))
+    chosen = Random(0).sample(files, min(count, len(files)))
+    listing.write_text("".join(f"{file}\n" for file in chosen), encoding="utf-8")
+    return listing.resolve()
+
+
+def _mixed_in(mix: Mix, other_images: int, folder: Path) -> list[Path]:
+    """The folder of the real images, once for each time that an epoch shows them."""
+    images = _copy(mix.dataset, folder, "detect")
+    wanted = other_images * mix.share / (1 - mix.share)
+    repeats = math.ceil(wanted / mix.dataset.count)
+    notice(f"Mixing in {counted(mix.dataset.count, 'real image')}, each {counted(repeats, 'time')} an epoch.")
+    return [images] * repeats
+
+
+def _copy(dataset: Dataset, folder: Path, task: Task) -> Path:
+    """Copy the images and write their labels. Return the folder of the images."""
+    entries = entries_of(dataset, ((annotation, "real") for annotation in dataset.annotations()))
+    write_entries(entries, folder, dataset.classes, task, ["real"])
+    return (folder / "real" / "images").resolve()

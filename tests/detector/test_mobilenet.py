@@ -1,0 +1,149 @@
+"""One real detector, trained under watch from its pretrained backbone, and then put to every use."""
+
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from helpers import tree
+from huggingface_hub.constants import HF_HUB_CACHE
+
+import synthdet
+from synthdet.detector.ultralytics.download import mobilenet_backbone
+
+IMAGES = {"size": "96x80", "objects": "1:3", "object_size": "0.3:0.5"}
+
+
+@dataclass
+class Run:
+    folder: Path
+    said: str
+    users_files: dict
+
+    @property
+    def weights(self):
+        return self.folder / "output/runs/train/weights/best.pt"
+
+    @property
+    def real(self):
+        return self.folder / "mine/real"
+
+
+@pytest.fixture(scope="module")
+def watched(watched):
+    """With the backbone in the cache already, as it is after the first run."""
+    mobilenet_backbone()
+    return replace(watched, environment=watched.environment | {"HF_HUB_CACHE": HF_HUB_CACHE})
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, watched, sprites):
+    folder = tmp_path_factory.mktemp("run") / "o'brien 甘"
+    for seed, name in enumerate(("real", "mix"), 1):
+        made = synthdet.generate(sprites, folder / name, count=24, seed=seed, **IMAGES)
+        shutil.copytree(made.folder / "createml", folder / "mine" / name)
+    with (folder / "mine/mix/00000000.jpg").open("ab") as file:
+        file.write(b"tail")  # Ultralytics rewrites such a JPEG in place
+    before = tree(folder / "mine")
+    images = "--count 160 --size 96x80 --objects 1:3 --object-size 0.3:0.5"
+    training = "--train --model mobilenet --epochs 8 --batch 8 --real mine/real --mix mine/mix lr0=0.003 plots=False"
+    return Run(folder, watched.cli("generate", sprites, *images.split(), *training.split(), cwd=folder), before)
+
+
+def test_the_detector_learns(run):
+    assert json.loads((run.folder / "output/runs/train/real/scores.json").read_text())["overall"]["map50"] > 0.7
+
+
+def test_generate_and_train_in_one_go(run):
+    arguments = yaml.safe_load((run.folder / "output/runs/train/args.yaml").read_bytes())
+    assert (arguments["fliplr"], arguments["lr0"], arguments["imgsz"]) == (0, 0.003, 96)
+    assert f"Weights: {Path('output/runs/train/weights/best.pt')}" in run.said
+    assert ["synthetic", "real"] in [line.split() for line in run.said.splitlines()]
+
+
+def test_mixed_images_count_and_the_users_folders_stay_untouched(run):
+    assert "24 real images, each 2 times an epoch" in run.said
+    generated = len(list((run.folder / "output/yolo/train/images").iterdir()))
+    assert f"{generated + 24 * 2} images, 0 backgrounds, 0 corrupt" in run.said
+    assert tree(run.folder / "mine") == run.users_files
+
+
+def test_the_backbone_starts_with_the_features_that_it_was_pretrained_to_give(watched):
+    """Apart from the border, where zeros now pad raw pixels. Ultralytics' own batch norm would move them by 80%."""
+    said = watched.ultralytics("""
+import timm, torch
+from synthdet.detector.ultralytics import mobilenet
+network = YOLO(mobilenet.ARCHITECTURE).model.eval()
+mobilenet.load_pretrained_backbone(network)
+mobilenet.restore_batch_norm(network)
+original = timm.create_model("mobilenetv3_small_100.lamb_in1k", checkpoint_path=mobilenet.mobilenet_backbone()).eval()
+mean, std = (torch.tensor(original.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
+pixels = torch.nn.functional.interpolate(torch.rand(2, 3, 16, 16, generator=torch.manual_seed(0)), size=256)
+theirs = original.forward_features((pixels - mean) / std)
+print("ERROR", ((network.model[0](pixels)[-1] - theirs).norm() / theirs.norm()).item())
+""")
+    assert float(said.split("ERROR")[1].split()[0]) < 0.25
+
+
+def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, watched):
+    entries = json.loads((run.real / "annotations.json").read_text())
+    names = ["blue", "green", "red"]
+    for order, folder in ((names, Path("same")), (names[::-1], Path("reversed"))):
+        shutil.copytree(run.real, folder / "images", ignore=shutil.ignore_patterns("*.json"))
+        (folder / "labels").mkdir()
+        for entry in entries:
+            rows = [
+                [order.index(each["label"]), *np.divide(list(each["coordinates"].values()), [96, 80, 96, 80]).round(6)]
+                for each in entry["annotations"][::2]
+            ]
+            (folder / "labels" / entry["image"]).with_suffix(".txt").write_text(
+                "\n".join(" ".join(map(str, row)) for row in rows)
+            )
+    Path("names.txt").write_bytes("red\r\ngreen\r\nblue\r\n".encode("utf-8-sig"))
+    Path("same/data.yaml").write_text(f"train: images\nval: images\nnames: {names}")
+    before = tree("reversed")
+    watched.cli("evaluate", run.weights, "--real", "reversed", "--classes", "names.txt")
+    ours = json.loads(Path("evaluation/scores.json").read_text())["overall"]
+
+    assert watched.connections == ""
+    assert not (watched.home / ".config/Ultralytics").exists()
+    assert tree("reversed") == before
+    assert Path("evaluation/false-alarms.jpg").is_file()
+    shutil.copy(run.weights, "best.pt")
+    theirs = watched.ultralytics(
+        'print("SCORES", *YOLO("best.pt").val(data="same/data.yaml", plots=False).mean_results())'
+    )
+    assert ours["map50"] > 0.01
+    assert [ours[key] for key in ("precision", "recall", "map50", "map50_95")] == pytest.approx(
+        [float(word) for word in theirs.split("SCORES")[1].split()[:4]], rel=1e-3
+    )
+
+
+def test_onnx_gives_the_boxes_of_the_weights(run, watched):
+    import onnxruntime
+
+    shutil.copy(run.weights, "best.pt")
+    Path("best.onnx").write_text("mine")
+    assert "best-2.onnx" in watched.cli("export", "best.pt", "--format", "onnx")
+    assert Path("best.onnx").read_text() == "mine"
+    np.save("in.npy", pixels := np.random.default_rng(0).random((1, 3, 96, 96), np.float32))
+    watched.ultralytics("""
+import numpy, torch
+numpy.save("out.npy", YOLO("best.pt").model.eval()(torch.tensor(numpy.load("in.npy")))[0].detach())
+""")
+    assert onnxruntime.InferenceSession("best-2.onnx").run(None, {"images": pixels})[0] == pytest.approx(
+        np.load("out.npy"), abs=1e-3
+    )
+
+
+def test_core_ml_is_the_pipeline_that_vision_takes(run, watched):
+    coremltools = pytest.importorskip("coremltools")
+    watched.cli("export", run.weights, "--format", "coreml", "--out", "Finder.mlpackage")
+    spec = coremltools.models.MLModel("Finder.mlpackage", skip_model_load=True).get_spec()
+    assert spec.description.input[0].type.WhichOneof("Type") == "imageType"
+    assert [each.name for each in spec.description.output] == ["confidence", "coordinates"]
+    assert spec.pipeline.models[-1].nonMaximumSuppression.stringClassLabels.vector[:3] == ["blue", "green", "red"]
+    assert watched.connections == ""

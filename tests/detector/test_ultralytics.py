@@ -1,0 +1,86 @@
+"""Training with Ultralytics itself, on architectures that need no download."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import SMALL, drawn, save, start
+
+import synthdet
+
+TINY = ["--imgsz", "64", "plots=False"]
+
+
+def test_ultralytics_trains_on_a_moved_copy_and_rejects_nothing(watched):
+    for number, name in enumerate(["no", "007", "v1.2", "甘雨"]):
+        save(drawn("ellipse", (0, 0, 99, 99), (255, 60 * number, 0)), Path(f"s/{name}.png"))
+    made = synthdet.to_yolo(synthdet.generate("s", count=20, **SMALL).folder)
+    synthdet.to_crops("output", size=32)
+    shutil.move("output", "moved")
+    said = watched.ultralytics("""
+options = dict(epochs=1, imgsz=64, plots=False, project=os.getcwd())
+model = YOLO("yolo11n.yaml")
+model.train(data="moved/yolo/data.yaml", **options)
+loaded = [loader.dataset.labels for loader in (model.trainer.train_loader, model.trainer.test_loader)]
+print("SEEN", ascii(list(model.names.values())), [(len(each), sum(len(one["cls"]) for one in each)) for each in loaded])
+YOLO("yolo11n-cls.yaml").train(data=os.path.abspath("moved/crops"), **options)
+""")
+    rows = [
+        sum(len(file.read_text().splitlines()) for file in Path("moved/yolo", split).rglob("*.txt"))
+        for split in made.images
+    ]
+    counts = list(zip(made.images.values(), rows, strict=True))[:2]
+    assert f"SEEN {['007', 'no', 'v1.2', '甘雨']!a} {counts}" in said
+    assert said.count("1 epochs completed") == 2
+
+
+@pytest.mark.parametrize(("task", "model"), [("segment", "yolo11n-seg.yaml"), ("obb", "yolo11n-obb.yaml")])
+def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task, model):
+    synthdet.generate(sprites, count=12, rotation=90, settings={"pose.mirror": True}, **SMALL)
+    synthdet.to_yolo("output", "elsewhere", task=task)
+    said = watched.cli("train", "elsewhere", "--model", model, "--epochs", "1", *TINY)
+    arguments = yaml.safe_load(Path("elsewhere/runs/train/args.yaml").read_bytes())
+    assert (arguments["task"], arguments["fliplr"]) == (task, 0.5)
+    for words in ("1 epochs completed", "score is on synthetic images"):
+        assert words in said
+    assert "ignoring corrupt" not in said
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_leaves_a_run_that_resumes(watched, sprites):
+    synthdet.generate(sprites, count=12, **SMALL)
+    process = start("train", "output", "--model", "yolo11n.yaml", "--epochs", "6", *TINY, env=watched.environment)
+    while process.poll() is None and not Path("output/runs/train/weights/last.pt").exists():
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGINT)
+    said = process.communicate()[1]
+    assert (process.returncode, "train output --resume" in said, "Traceback" in said) == (130, True, False)
+    assert "Resuming training" in watched.cli("train", "output", "--resume")
+    assert Path("output/runs/train/results.csv").read_text().splitlines()[-1].startswith("6,")
+    assert "no unfinished run" in watched.cli("train", "output", "--resume", status=1)
+
+
+def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):
+    said = watched_afresh.cli("generate", "--train", status=1)
+    assert "Could not download" in said
+    assert "--model yolo11n.yaml" in said
+    assert len(watched_afresh.connections.splitlines()) == 1
+    assert not Path("output").exists()
+
+
+def test_a_mistyped_argument_is_refused_before_anything_is_generated(watched):
+    assert "lr0" in watched.cli("generate", "--train", "--model", "yolo11n.yaml", "lro=1", status=2)
+    assert not Path("output").exists()
+
+
+@pytest.mark.parametrize("command", ["train .", "evaluate a.pt --real .", "predict a.pt .", "generate --train"])
+def test_without_the_extra_the_install_line_is_printed(command):
+    script = "import sys; sys.modules['ultralytics'] = None; import synthdet.cli; synthdet.cli.main()"
+    done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True)
+    assert (done.returncode, 'pip install "ultralytics-opencv-headless' in done.stderr) == (1, True)

@@ -1,0 +1,49 @@
+"""Pictures that need no model: sprite sheets, and pictures that are cut out already."""
+
+import cv2
+import numpy as np
+
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Pixels
+from synthdet.extraction.masks import bounds, cropped_mask, frame_of, parts_of
+from synthdet.extraction.matting import cut_out, trimmed
+from synthdet.sources.sheets import sheet_frames
+
+KEY_TOLERANCE = 24  # levels; about what JPEG does to a flat colour
+VIVID = 100  # levels between a key colour's channels; no drawing uses such a key, whereas it may use white or black
+PALETTE = 64  # a frame with no more colours than this is pixel art, and its edges stay hard
+
+
+def ready_sprites(rgba: Pixels) -> list[tuple[Box[int], Pixels]]:
+    """Each sprite and where it is in the picture. Nothing if this is a photo."""
+    whole, drawn = frame_of(rgba), bounds(rgba[..., 3])
+    # A photo with transparent padding is still a photo, and its alpha fills its bounding box.
+    if drawn.area and (rgba[drawn.inside(whole)][1:-1, 1:-1, 3] < 250).any():
+        return [(box, trimmed(rgba[box.inside(whole)])) for box in sheet_frames(rgba) or [drawn]]
+    keyed = _keyed(rgba)
+    return [] if keyed is None else [(box, _keyed_frame(keyed, box)) for box in sheet_frames(keyed)]
+
+
+def _keyed(rgba: Pixels) -> Pixels | None:
+    """With its flat background transparent, if it has one."""
+    border = np.concatenate([rgba[0], rgba[-1], rgba[:, 0], rgba[:, -1]])[:, :3]
+    key = np.median(border, axis=0)
+    distances = np.abs(border - key).max(axis=1)
+    if np.mean(distances <= KEY_TOLERANCE / 2) < 0.7:
+        return None
+    rgb = np.ascontiguousarray(rgba[..., :3])
+    is_key = cv2.inRange(rgb, key - KEY_TOLERANCE, key + KEY_TOLERANCE) > 0
+    if np.ptp(key) < VIVID:
+        parts, _ = parts_of(np.pad(is_key, 1, constant_values=True))
+        is_key = parts[1:-1, 1:-1] == parts[0, 0]
+    else:  # JPEG smears a vivid key far more
+        is_key = cv2.inRange(rgb, key - 3 * KEY_TOLERANCE, key + 3 * KEY_TOLERANCE) > 0
+    return np.dstack([rgb, np.where(is_key, 0, 255).astype(np.uint8)])
+
+
+def _keyed_frame(keyed: Pixels, box: Box[int]) -> Pixels:
+    frame = keyed[box.inside(frame_of(keyed))]
+    mask = cropped_mask(frame[..., 3] // 255, box)
+    if mask is None or len(np.unique(np.ascontiguousarray(frame).view(np.uint32))) <= PALETTE:
+        return trimmed(frame)
+    return cut_out(keyed[..., :3], mask)

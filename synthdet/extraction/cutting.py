@@ -1,0 +1,93 @@
+"""One photo's cut-outs, by whichever means it allows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from synthdet.core.annotations import Annotation, Box, Mask
+from synthdet.core.arrays import Pixels
+from synthdet.core.decode import read_picture
+from synthdet.core.errors import SynthdetError
+from synthdet.extraction.artwork import ready_sprites
+from synthdet.extraction.mask_files import mask_in, read_masks, separate_objects
+from synthdet.extraction.masks import frame_of, padded
+from synthdet.extraction.matting import cut_out
+from synthdet.extraction.photos import Photo
+from synthdet.extraction.prompting import Segmented, segment_boxes
+from synthdet.extraction.screening import Fault, Reason, worst_fault
+from synthdet.extraction.segmenter import Segmenter
+from synthdet.extraction.subject import segment_subject
+
+
+class CutOut(NamedTuple):
+    label: str
+    box: Box[float]
+    """Its label's box; or, in a photo without labels, its own."""
+    rgba: Pixels
+    fault: Fault | None = None
+
+
+class Loaded(NamedTuple):
+    """A photo's files, decoded."""
+
+    rgba: Pixels
+    masks: list[Mask]
+
+
+def load(photo: Photo) -> Loaded:
+    """Everything that can go wrong with one photo goes wrong here, before the model sees it."""
+    picture = read_picture(photo.file)
+    if photo.annotation and picture.size != (photo.annotation.width, photo.annotation.height):
+        raise SynthdetError(f"{photo.file} is not of the size that its labels give. Label it again.")
+    rgba = np.asarray(picture.convert("RGBA"))
+    if not rgba[..., 3].any():
+        raise SynthdetError(f"{photo.file}: every pixel is transparent. Export it again with its layer showing.")
+    masks = [mask for file in photo.mask_files for mask in read_masks(file, frame_of(rgba))]
+    if photo.mask_files and not masks and not photo.annotation:
+        raise SynthdetError(f"{photo.mask_files[0]} is blank. Paint the object white on black, in 8 bits.")
+    return Loaded(rgba, masks)
+
+
+def cut_outs(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutOut]:
+    """For a labelled photo, one for each object, in order."""
+    if photo.annotation:
+        return _labelled(photo.annotation, _on_white(loaded.rgba), loaded.masks, segmenter)
+    if not loaded.masks and (ready := ready_sprites(loaded.rgba)):
+        return [CutOut(photo.label, box, rgba) for box, rgba in ready]
+    rgb = _on_white(loaded.rgba)
+    if len(loaded.masks) == 1:
+        found = [Segmented(mask) for mask in separate_objects(loaded.masks[0])]
+    else:
+        found = [Segmented(mask) for mask in loaded.masks] or [segment_subject(segmenter, rgb)]
+    return [_screened(photo.label, each.mask.box if each.mask else frame_of(rgb), rgb, each, found) for each in found]
+
+
+def _labelled(annotation: Annotation, rgb: Pixels, masks: list[Mask], segmenter: Segmenter) -> list[CutOut]:
+    objects = annotation.objects
+    found = [Segmented(each.mask or mask_in(each.box, masks)) for each in objects]
+    unmasked = [number for number, each in enumerate(found) if each.mask is None]
+    segmented = segment_boxes(segmenter, rgb, [objects[number].box for number in unmasked])
+    for number, each in zip(unmasked, segmented, strict=True):
+        found[number] = each
+    pairs = zip(objects, found, strict=True)
+    return [_screened(each.label, each.box, rgb, own, found, each.visible) for each, own in pairs]
+
+
+def _screened(
+    label: str, box: Box[float], rgb: Pixels, own: Segmented, found: Sequence[Segmented], visible: float = 1
+) -> CutOut:
+    frame = frame_of(rgb)
+    rgba = cut_out(rgb, own.mask, own.tolerance) if own.mask else None
+    if own.mask is None or rgba is None or not rgba[..., 3].any():
+        crop = Image.fromarray(rgb).crop(padded(box, 1).clipped(frame)).convert("RGBA")
+        crop.thumbnail((512, 512))  # only to show what was missed
+        return CutOut(label, box, np.asarray(crop), Fault(Reason.DOUBTFUL, 2))
+    others = [each.mask for each in found if each.mask and each is not own]
+    return CutOut(label, box, rgba, worst_fault(own.mask, frame, others, own.confidence, visible))
+
+
+def _on_white(rgba: Pixels) -> Pixels:
+    picture = Image.fromarray(rgba)
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB"))

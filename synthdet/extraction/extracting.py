@@ -1,0 +1,109 @@
+"""`extract`: a sprites folder from photos."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from tqdm import tqdm
+
+from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
+from synthdet.core.files import DATASET_MARK, EXPORT_MARK, StrPath, check_replaceable, sole_writer, unused
+from synthdet.extraction.contact import write_contact_sheet
+from synthdet.extraction.photos import find_photos
+from synthdet.extraction.run import Run
+from synthdet.extraction.sam import DEFAULT_MODEL, Sam
+from synthdet.extraction.segmenter import Segmenter
+from synthdet.extraction.sprite_folder import RECORD, SpriteFolder
+from synthdet.formats.opening import Reading
+
+CONTACT_SHEET = "contact-sheet.jpg"
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """What has become of the objects in these photos, in this call and in earlier ones."""
+
+    folder: Path
+    sprites: dict[str, list[Path]]
+    """The files of each class."""
+    new_sprites: int
+    set_aside: dict[str, int]
+    """How many objects, by reason."""
+    deleted: int
+    """Sprites that the user has removed."""
+    held_out: int
+    """Photos in the valid and test splits, which were not used."""
+    unreadable: dict[Path, str]
+    """Photos that were skipped, each with the cause."""
+    contact_sheet: Path
+
+
+def extract(
+    photos: StrPath,
+    out: StrPath = "sprites",
+    *,
+    model: StrPath | Segmenter | None = None,
+    device: str | None = None,
+    **reading: Unpack[Reading],
+) -> Extracted:
+    """Cut the objects out of labelled or unlabelled photos, or the frames out of sprite sheets, into `out`.
+
+    `model` is a SAM 2 model's name or folder. Objects that an earlier call has dealt with are left as they are.
+    """
+    place, root = Path(photos), Path(out)
+    _check_out(place, root)
+    found = find_photos(place, reading)
+    segmenter = Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | PathLike | None) else model
+    with sole_writer(root / RECORD):
+        folder = SpriteFolder(root)
+        run = Run(folder, segmenter)
+        held_out = [photo for photo in found if photo.is_held_out]
+        training = [photo for photo in found if not photo.is_held_out]
+        for photo in held_out:
+            run.hold_out(photo)
+        for photo in tqdm(training, "Extracting", unit="photo", leave=False, disable=None):
+            run.take(photo)
+        if all(photo.file in run.unreadable for photo in training):
+            raise SynthdetError(bullets(f"No photo in {place} could be read:", run.unreadable.values()))
+        run.keep_fallbacks()
+        write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
+        return _summary(run, folder, len(held_out))
+
+
+def _check_out(place: Path, root: Path) -> None:
+    photos, sprites = place.resolve(), root.resolve()
+    if sprites.is_relative_to(photos) or photos.is_relative_to(sprites):
+        beside = unused((photos if place.is_dir() else photos.parent).parent / "sprites")
+        raise UsageError(
+            f"The sprites folder, {root}, must be apart from the photos in {place}. Name another, as in --out {beside}"
+        )
+    if root.is_file() or (root / DATASET_MARK).exists() or (root / EXPORT_MARK).exists():
+        raise UsageError(f"{root} is a file or a dataset, not a sprites folder. Choose another folder with --out.")
+    check_replaceable(root / CONTACT_SHEET)
+
+
+def _summary(run: Run, folder: SpriteFolder, held_out: int) -> Extracted:
+    """It also gives notice of whatever the user should look at."""
+    entries = [entry for _, _, entry in run.entries()]
+    kept = [entry for entry in entries if entry.is_kept and folder.holds(entry)]
+    sprites = defaultdict(list)
+    for entry in sorted(kept, key=lambda entry: entry.file):
+        sprites[entry.label].append(folder.root / entry.file)
+    if run.unreadable:
+        notice(bullets(f"Skipped {counted(len(run.unreadable), 'photo')}:", run.unreadable.values()))
+    if flawed := [f"{entry.file} ({entry.reason})" for entry in kept if entry.reason]:
+        notice(f"Kept for want of a better sprite of their class: {a_few(flawed, 10)}. Look at these.")
+    if bare := sorted(label for label in {entry.label for entry in entries} if not folder.has_sprites(label)):
+        notice(f"There is no sprite of {a_few(bare, 10)}. Add photos that show the whole object, clear of others.")
+    return Extracted(
+        folder=folder.root,
+        sprites=dict(sprites),
+        new_sprites=run.new_sprites,
+        set_aside=dict(Counter(str(entry.reason) for entry in entries if not entry.is_kept)),
+        deleted=sum(entry.is_kept for entry in entries) - len(kept),
+        held_out=held_out,
+        unreadable=run.unreadable,
+        contact_sheet=folder.root / CONTACT_SHEET,
+    )

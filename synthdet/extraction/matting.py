@@ -1,0 +1,80 @@
+"""From a photo and a mask to a cut-out whose edge keeps nothing of the old background."""
+
+import cv2
+import numpy as np
+
+from synthdet.core.annotations import Mask
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.extraction.masks import bounds, frame_of, padded, painted, without_scraps
+
+LARGEST = 1280  # pixels; a longer sprite is shrunk, since no canvas needs more
+LEAST_BAND = 2  # pixels; lenses and JPEG mix the colours this far on each side of an edge
+BAND = 0.01  # of the object's length: how far a careful polygon strays from the edge
+CONTRAST = 20, 45  # levels; below the first, colour says nothing of where the edge is, and above the second it decides
+COVERED = 0.4  # a pixel stays if this share of it and its neighbours is object
+CRUMB = 0.002  # of the largest part's area
+
+
+def cut_out(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
+    """RGBA, trimmed. Within `tolerance` pixels of the mask's edge, what has the background's colour is removed."""
+    length = max(mask.box.width, mask.box.height)
+    scale = min(1, LARGEST / length)
+    band = max(LEAST_BAND, scale * (tolerance or BAND * length))
+    around = padded(mask.box, 4 * band / scale).clipped(frame_of(rgb))
+    colour, inside = rgb[around.inside(frame_of(rgb))], painted(around, mask)
+    if scale < 1:
+        size = max(1, round(around.width * scale)), max(1, round(around.height * scale))
+        colour = cv2.resize(colour, size, interpolation=cv2.INTER_AREA)
+        inside = (cv2.resize(inside * 255, size, interpolation=cv2.INTER_AREA) > 127).astype(np.uint8)
+    return trimmed(_matted(colour.astype(np.float32), inside, band))
+
+
+def trimmed(rgba: Pixels) -> Pixels:
+    """Without its padding, and without the colours under its transparent pixels."""
+    rgba = np.where(rgba[..., 3:] > 0, rgba, 0)
+    box = bounds(rgba[..., 3])
+    return rgba[box.inside(frame_of(rgba))] if box.area else rgba
+
+
+def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
+    """Each pixel near the edge is read as a mix of the object just inside it and the background just outside."""
+    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
+    nearby_depth = cv2.dilate(depth, np.ones((2 * round(band) + 1,) * 2, np.uint8))
+    core = (depth > band) | ((depth > 0) & (depth >= 0.9 * nearby_depth))  # the second is the spine of a thin part
+    outside = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3) > 1
+    foreground = _local_mean(colour, core, band)
+    background = _local_mean(colour, outside, band)
+    distance = _length(colour - background)
+    texture = _local_mean(distance[..., None], outside, band)[..., 0]
+    contrast = _length(foreground - background) - texture
+
+    coverage = ((distance - texture) / np.maximum(contrast, 1)).clip(0, 1)
+    trust = np.interp(contrast, CONTRAST, (0, 1)).astype(np.float32)
+    coverage = np.where(core, 1, 1 - trust * (1 - coverage))
+    unmixed = colour + (1 - coverage[..., None]) * (foreground - background)
+
+    smoothed = cv2.GaussianBlur(coverage * inside, (0, 0), 0.8)
+    solid = _without_nibbles(inside, (core | (smoothed > COVERED)) & (inside > 0))
+    # A blur smooths the steps of the outline, and a steep curve then brings it back to about a pixel wide.
+    alpha = (2 * cv2.GaussianBlur(solid.astype(np.float32), (0, 0), 0.7) - 0.5).clip(0, 1)
+    alpha = np.where(solid, np.maximum(alpha, 0.6), 0)
+    return np.asarray(np.dstack([unmixed, 255 * alpha]).round().clip(0, 255), np.uint8)
+
+
+def _without_nibbles(inside: Pixels, solid: Pixels) -> Pixels:
+    """Only background that reaches the outside goes, and it leaves no crumbs behind."""
+    gaps = np.asarray(cv2.connectedComponents((~solid).astype(np.uint8), connectivity=4)[1], np.int32)
+    is_open = np.zeros(gaps.max() + 1, bool)
+    is_open[gaps[inside == 0]] = True
+    return without_scraps(~is_open[gaps], CRUMB)
+
+
+def _local_mean(values: Floats, where: Pixels, radius: float) -> Floats:
+    """At each pixel, the mean of the values `where` nearby, in which the nearest count for most."""
+    weight = where.astype(np.float32)[..., None]
+    sums = cv2.GaussianBlur(np.dstack([values * weight, weight]), (0, 0), 0.7 * radius)
+    return np.where(sums[..., -1:] > 1e-6, sums[..., :-1] / np.maximum(sums[..., -1:], 1e-6), values)
+
+
+def _length(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))

@@ -1,0 +1,78 @@
+"""What a folder of photos asks for: which files to cut from, and what is known of the objects in each."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from synthdet.core.annotations import Annotation
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.files import class_name
+from synthdet.dataset.split import held_out_images
+from synthdet.extraction.mask_files import mask_files, mask_folder
+from synthdet.formats.opening import Reading, holds_labels, open_dataset
+from synthdet.sources.folders import pictures_in
+
+_TRAIN = {"train", "training"}
+_HELD_OUT = {"val", "valid", "validation", "test", "testing"}
+_NUMBERED = re.compile(
+    r"(img|image|dsc[fn]?|pxl|p|photo|frame|screenshot|whatsapp image)?[-_ e]*\d+([-_ .(~].*)?", re.I
+)
+
+
+class Photo(NamedTuple):
+    file: Path
+    annotation: Annotation | None = None
+    label: str = ""
+    """The class of whatever it shows, if it has no annotation."""
+    mask_files: tuple[Path, ...] = ()
+    is_held_out: bool = False
+
+
+def find_photos(place: Path, reading: Reading) -> list[Photo]:
+    photos = list(_labelled(place, reading) if holds_labels(place) else _unlabelled(place))
+    if all(photo.is_held_out for photo in photos):
+        raise SynthdetError(
+            f"{place} has objects only in its valid and test splits. Give a folder with training images."
+        )
+    masks = mask_files(photo.file for photo in photos)
+    unmasked = [each.file.name for each in photos if each.file not in masks and not each.annotation]
+    if masks and unmasked:
+        notice(f"The model cuts out {counted(len(unmasked), 'photo')} with no mask of the same name: {a_few(unmasked)}")
+    return [photo._replace(mask_files=tuple(masks.get(photo.file, ()))) for photo in photos]
+
+
+def _labelled(folder: Path, reading: Reading) -> Iterator[Photo]:
+    dataset = open_dataset(folder, skip_unreadable=True, **reading)
+    held_out = held_out_images(dataset)
+    for annotation in dataset.annotations():
+        if annotation.objects:
+            yield Photo(dataset.images / annotation.image, annotation, is_held_out=annotation.image in held_out)
+
+
+def _unlabelled(place: Path) -> Iterator[Photo]:
+    """A photo's class is its first folder below `place`, not counting `images` and splits; or else its own name."""
+    files = pictures_in(place, "photos")
+    root = place if place.is_dir() else place.parent
+    masks = {mask_folder(file) for file in {file.parent: file for file in files}.values()}
+    folders = {file: file.relative_to(root).parts[:-1] for file in files if file.absolute().parent not in masks}
+    words = {name.lower() for names in folders.values() for name in names}
+    splits = _TRAIN | _HELD_OUT if words & _TRAIN else set()  # with no train folder, `test` is a class like any other
+    numbered = []
+    for file, names in folders.items():
+        label = next((name for name in names if name.lower() not in {"images", *splits}), None)
+        if label is None and _NUMBERED.fullmatch(file.stem):
+            numbered.append(file.name)
+            label = _own_name(root)
+        is_held_out = any(name.lower() in splits & _HELD_OUT for name in names)
+        yield Photo(file, label=class_name(label or file.stem, file), is_held_out=is_held_out)
+    if numbered:
+        notice(
+            f"The class of {a_few(numbered, 3)} is `{_own_name(root)}`, after the folder, since a number names no "
+            "class. For several classes, give each a folder of its own."
+        )
+
+
+def _own_name(folder: Path) -> str:
+    names = reversed(folder.resolve().parts[1:])
+    return next((name for name in names if name.lower() not in {"images", *_TRAIN}), "object")

@@ -1,0 +1,122 @@
+"""The masks of boxed objects, from a segmenter."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from synthdet.core.annotations import Box, Mask
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.extraction.masks import bounds, cropped_mask, frame_of, padded, painted, parts_of, without_scraps
+from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
+
+SMALL = 1 / 12  # of a view's side; SAM would draw such an object with about 20 cells, too few for its outline
+CLOSE_UP = 6  # the side of a closer view, in lengths of the object
+LEAST_VIEW = 384  # pixels; enlarging a view further shows the model nothing new
+BOX_SLACK = 0.03  # of a box's long side: how far an object may reach beyond a box that was drawn by hand
+SCRAP = 0.04  # of the largest part's area
+PINHOLE = 0.002  # of the mask's area
+SURE = 4  # a logit; a larger hole stays only if the model is this sure that the background shows through
+
+
+class Segmented(NamedTuple):
+    mask: Mask | None
+    confidence: float = 1
+    """From 0 to 1: the least of the model's score, the mask's stability, and how well it fits its box."""
+    tolerance: float = 0
+    """How far the mask's edge may be from the object's, in pixels."""
+
+
+def segment_boxes(segmenter: Segmenter, rgb: Pixels, boxes: Sequence[Box[float]]) -> list[Segmented]:
+    found = {}
+    for view, numbers in _views(frame_of(rgb), boxes):
+        photo = segmenter.encode(rgb[view.inside(frame_of(rgb))])
+        for number in numbers:
+            found[number] = segment_box(photo, view, boxes[number])
+    return _without_overlaps([found[number] for number in range(len(boxes))])
+
+
+def segment_box(photo: EncodedPhoto, view: Box[int], box: Box[float]) -> Segmented:
+    """`photo` is the encoded `view` of the picture. The box, like the mask, is in the picture's own pixels."""
+    readings = [(tidied(each, view, box), each) for each in photo.propose(Prompt(box.moved(-view.left, -view.top)))]
+    return max(readings, key=lambda reading: reading[0].confidence + 4 * reading[1].score)[0]
+
+
+def _views(frame: Box[int], boxes: Sequence[Box[float]]) -> Iterator[tuple[Box[int], list[int]]]:
+    """Few parts of the photo to encode, each with the boxes that it shows whole and large enough."""
+    waiting = sorted(range(len(boxes)), key=lambda number: _length(boxes[number]), reverse=True)
+    while waiting:
+        view = _view_of(boxes[waiting[0]], frame)
+        least = SMALL * _length(view) if _length(view) > 2 * LEAST_VIEW else 0
+        shown = waiting[:1]
+        for number in waiting[1:]:
+            box = boxes[number]
+            if _length(box) >= least and view.holds(padded(box, 0.1 * _length(box)).clipped(frame)):
+                shown.append(number)
+        yield view, shown
+        waiting = sorted(set(waiting) - set(shown), key=waiting.index)
+
+
+def _view_of(box: Box[float], frame: Box[int]) -> Box[int]:
+    if _length(box) >= SMALL * _length(frame) or _length(frame) <= 2 * LEAST_VIEW:
+        return frame
+    side = max(round(CLOSE_UP * _length(box)), LEAST_VIEW)
+    x, y = box.centre
+    left = max(0, min(round(x - side / 2), frame.right - side))
+    top = max(0, min(round(y - side / 2), frame.bottom - side))
+    return Box(left, top, left + side, top + side).clipped(frame)
+
+
+def tidied(proposal: Proposal, view: Box[int], box: Box[float]) -> Segmented:
+    """The proposal as a mask within the box, without scraps or false holes."""
+    cell = max(view.width / proposal.logits.shape[1], view.height / proposal.logits.shape[0])
+    allowed = padded(box, BOX_SLACK * _length(box) + 1).clipped(view)
+    around = padded(box, 0.15 * _length(box) + 2).clipped(view)
+    logits = _logits_over(around, proposal.logits, view)
+    pixels = _with_holes_mended(without_scraps(logits > 0, SCRAP), logits)
+    inside = without_scraps(pixels[allowed.inside(around)], SCRAP)
+    if not (mask := cropped_mask(inside, allowed)):
+        return Segmented(None, 0)
+    fit = min(box.iou(bounds(inside).moved(allowed.left, allowed.top)), inside.sum() / pixels.sum())
+    return Segmented(mask, float(min(proposal.score, proposal.stability, fit)), 0.8 * cell)
+
+
+def _logits_over(box: Box[int], grid: Floats, view: Box[int]) -> Floats:
+    """One for each pixel of `box`, from a grid that is stretched over `view`."""
+    across, down = grid.shape[1] / view.width, grid.shape[0] / view.height
+    x, y = (box.left - view.left + 0.5) * across - 0.5, (box.top - view.top + 0.5) * down - 0.5
+    matrix = np.array([[across, 0, x], [0, down, y]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(grid, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _with_holes_mended(pixels: Pixels, logits: Floats) -> Pixels:
+    """The model often leaves out a label or a highlight. A real hole, such as a mug's handle, stays."""
+    parts, areas = parts_of(np.pad(pixels, 1) == 0)
+    outside, parts = parts[0, 0], parts[1:-1, 1:-1]
+    is_real = np.zeros(len(areas), bool)
+    is_real[parts[logits < -SURE]] = True
+    is_real &= areas > PINHOLE * pixels.sum()
+    is_real[outside] = True
+    return np.asarray(pixels | ~is_real[parts], np.uint8)
+
+
+def _without_overlaps(found: list[Segmented]) -> list[Segmented]:
+    """A box around a plate often gets the apple on it too. Pixels that two objects claim go to the smaller."""
+    masks = {number: each.mask for number, each in enumerate(found) if each.mask}
+    smaller: list[Mask] = []
+    for number in sorted(masks, key=lambda number: np.count_nonzero(masks[number].decode())):
+        mask = masks[number]
+        own, taken = mask.decode(), painted(mask.box, *smaller)
+        if (own & taken).any():
+            rest = own > cv2.dilate(taken, np.ones((3, 3), np.uint8))
+            confidence = min(found[number].confidence, 0.25 + rest.sum() / own.sum())
+            trimmed = cropped_mask(without_scraps(rest, SCRAP), mask.box)
+            found[number] = Segmented(trimmed, confidence, found[number].tolerance)
+        smaller.append(mask)
+    return found
+
+
+def _length(box: Box[float]) -> float:
+    return max(box.width, box.height)

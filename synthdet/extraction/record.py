@@ -1,0 +1,51 @@
+"""What extraction remembers of each photo, so that it can resume, and never brings back a deleted sprite."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from synthdet.core.errors import SynthdetError
+from synthdet.core.files import replacing
+from synthdet.extraction.screening import Reason
+
+
+class Entry(BaseModel):
+    """One object that has been cut out."""
+
+    photo: str
+    """The photo's file name."""
+    label: str
+    box: tuple[float, float, float, float]
+    is_labelled: bool
+    """If so, `box` is its label's."""
+    file: str
+    """Where its PNG was put, from the sprites folder. If it is not there, the user has deleted or moved it."""
+    reason: Reason | None = None
+    severity: float = 0
+    is_kept: bool
+    """Whether it is in its class's folder. It may be, in spite of a `reason`, if its class has no better."""
+
+
+_ENTRIES = TypeAdapter(list[Entry])
+
+
+class Record:
+    """A file of entries for each photo, named by the photo's key."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def read(self, photo: str) -> list[Entry]:
+        file = self._folder / f"{photo}.json"
+        try:
+            return _ENTRIES.validate_json(file.read_bytes()) if file.exists() else []
+        except ValidationError:
+            raise SynthdetError(f"{file} is damaged. Delete it, and its photo is cut out again.") from None
+
+    def write(self, photo: str, entries: list[Entry]) -> None:
+        with replacing(self._folder / f"{photo}.json", self._folder) as stream:
+            stream.write(_ENTRIES.dump_json(entries).decode())
+
+    def entries(self) -> Iterator[Entry]:
+        return (entry for file in sorted(self._folder.glob("*.json")) for entry in self.read(file.stem))

@@ -1,0 +1,144 @@
+"""One pass over the photos, which does only what the record says has not been done."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from synthdet.core.annotations import Box, Object
+from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.files import digest
+from synthdet.core.names import SafeNames
+from synthdet.extraction.cutting import CutOut, cut_outs, load
+from synthdet.extraction.photos import Photo
+from synthdet.extraction.record import Entry
+from synthdet.extraction.screening import Reason
+from synthdet.extraction.segmenter import Segmenter
+from synthdet.extraction.sprite_folder import SpriteFolder
+
+SAME_OBJECT = 0.5  # the IoU of a box with what it was before the user adjusted it
+FALLBACKS = 2  # how many flawed sprites a class keeps if it has no sound one
+
+
+class Run:
+    def __init__(self, folder: SpriteFolder, segmenter: Segmenter) -> None:
+        self._folder = folder
+        self._segmenter = segmenter
+        self._held_out: set[str] = set()
+        self._met: dict[str, set[int]] = defaultdict(set)
+        """For each photo's key, the numbers of the entries that this run has come across."""
+        self.new_sprites = 0
+        self.unreadable: dict[Path, str] = {}
+
+    def entries(self) -> Iterator[tuple[str, int, Entry]]:
+        """Those of this run's photos, each with its photo's key and its number."""
+        for key, numbers in self._met.items():
+            entries = self._folder.record.read(key)
+            yield from ((key, number, entries[number]) for number in sorted(numbers))
+
+    def hold_out(self, photo: Photo) -> None:
+        """The photo may have been a training image when it was last seen, so take its sprites out of use."""
+        if key := self._key(photo):
+            self._held_out.add(key)
+            for number, entry in enumerate(self._folder.record.read(key)):
+                if entry.is_kept:
+                    self._folder.change(key, number, is_kept=False, reason=Reason.HELD_OUT)
+                if entry.is_kept or entry.reason == Reason.HELD_OUT:
+                    self._met[key].add(number)
+
+    def take(self, photo: Photo) -> None:
+        key = self._key(photo)
+        if key is None or key in self._held_out:
+            return
+        entries = self._folder.record.read(key)
+        if photo.annotation:
+            objects = enumerate(photo.annotation.objects)
+            wanted = [number for number, each in objects if not self._recognise(key, entries, each)]
+            if wanted and (found := self._cut(photo)):
+                self._add(key, photo, {number: found[number] for number in wanted}, len(found))
+        elif not entries:
+            found = self._cut(photo)
+            self._add(key, photo, dict(enumerate(found)), len(found))
+        elif key not in self._met:
+            for number, entry in enumerate(entries):
+                self._meet(key, number, entry, entry.label if entry.is_labelled else photo.label)
+        elif entries[0].label != photo.label:
+            notice(f"Skipped {photo.file}: it is the same picture as {entries[0].photo} of `{entries[0].label}`.")
+
+    def keep_fallbacks(self) -> None:
+        """A class without sprites would never be drawn, so it keeps the least flawed of those set aside."""
+        served = {entry.label for entry in self._folder.record.entries() if entry.is_kept}
+        usable = defaultdict(list)
+        for key, number, entry in self.entries():
+            is_usable = entry.severity <= 1 and entry.reason != Reason.HELD_OUT and self._folder.holds(entry)
+            if entry.label not in served and is_usable:
+                usable[entry.label].append((entry.severity, key, number))
+        for label, candidates in usable.items():
+            if not self._folder.has_sprites(label):
+                for _, key, number in sorted(candidates)[:FALLBACKS]:
+                    self._folder.change(key, number, is_kept=True)
+                    self.new_sprites += 1
+
+    def _recognise(self, key: str, entries: Sequence[Entry], labelled: Object) -> bool:
+        """Whether this object has an entry. One that was set aside gets another try if its box has been mended."""
+        matches = []
+        for number, entry in enumerate(entries):
+            iou = labelled.box.iou(Box(*entry.box))
+            is_flawed = not entry.is_kept and entry.reason != Reason.HELD_OUT
+            if number not in self._met[key] and iou >= (0.99 if is_flawed else SAME_OBJECT):
+                matches.append((iou, entry.label == labelled.label, number))
+        if matches:
+            number = max(matches)[2]
+            self._meet(key, number, entries[number], labelled.label)
+        return bool(matches)
+
+    def _meet(self, key: str, number: int, entry: Entry, label: str) -> None:
+        """The sprite follows its photo into another class, or back into the train split."""
+        self._met[key].add(number)
+        if entry.reason == Reason.HELD_OUT:
+            self._folder.change(key, number, label=label, is_kept=True, reason=None)
+        elif entry.label != label:
+            self._folder.change(key, number, label=label)
+
+    def _key(self, photo: Photo) -> str | None:
+        """It follows the bytes, so renaming a photo or its folder changes nothing."""
+        with self._skipping(photo):
+            files = [photo.file] if photo.annotation else [photo.file, *photo.mask_files]
+            return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:20]
+        return None
+
+    def _cut(self, photo: Photo) -> list[CutOut]:
+        loaded = None
+        with self._skipping(photo):
+            loaded = load(photo)
+        return cut_outs(photo, loaded, self._segmenter) if loaded else []
+
+    def _add(self, key: str, photo: Photo, found: dict[int, CutOut], count: int) -> None:
+        """`count` is how many objects the photo has in all."""
+        stem = SafeNames().claim(photo.file.stem)
+        sprites = []
+        for number, cut_out in found.items():
+            entry = Entry(
+                photo=photo.file.name.encode(errors="replace").decode(),
+                label=cut_out.label,
+                box=cut_out.box,
+                is_labelled=photo.annotation is not None,
+                file=f"{stem}_{number:0{len(str(count - 1))}}.png" if count > 1 else f"{stem}.png",
+                is_kept=cut_out.fault is None,
+                **(cut_out.fault._asdict() if cut_out.fault else {}),
+            )
+            sprites.append((entry, cut_out.rgba))
+            self.new_sprites += entry.is_kept
+        if sprites:
+            self._met[key].update(self._folder.add(key, sprites))
+
+    @contextmanager
+    def _skipping(self, photo: Photo) -> Iterator[None]:
+        """One bad photo does not stop the rest."""
+        try:
+            yield
+        except SynthdetError as error:
+            self.unreadable[photo.file] = str(error)
+        except OSError as error:
+            self.unreadable[photo.file] = f"{error.filename or photo.file}: {error.strerror}. Mend it, or remove it."

@@ -1,0 +1,99 @@
+"""The folder that extraction writes. The record and what is set aside have dot-names, which `generate` skips."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path
+
+from PIL import Image
+
+from synthdet.core.arrays import Pixels
+from synthdet.core.errors import notice
+from synthdet.core.files import composed, is_litter, walk
+from synthdet.core.names import MAX_BYTES, SafeNames
+from synthdet.extraction.record import Entry, Record
+
+RECORD = ".synthdet-extract"
+SET_ASIDE = ".set-aside"
+
+
+class SpriteFolder:
+    """A PNG waits beside the record until the record names its place. So a kill never looks like a deletion."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.record = Record(root / RECORD)
+        self._class_folders: dict[str, str] = {}
+        # A deleted sprite's name is not given to another, or the record would take that for it.
+        self._taken = {each.file.casefold() for each in self.record.entries()}
+        for waiting in sorted((root / RECORD).glob("*-*.png")):
+            self._deliver(waiting.stem.partition("-")[0])
+
+    def holds(self, entry: Entry) -> bool:
+        return (self.root / entry.file).is_file()
+
+    def has_sprites(self, label: str) -> bool:
+        """The user's own count too."""
+        folder = self.root / self._class_folder(label)
+        return folder.is_dir() and any(walk(folder))
+
+    def add(self, photo: str, sprites: Sequence[tuple[Entry, Pixels]]) -> range:
+        """Each entry's `file` is the name that it would like. Returns the entries' numbers."""
+        entries = self.record.read(photo)
+        for entry, rgba in sprites:
+            Image.fromarray(rgba).save(self._waiting(photo, len(entries)), compress_level=3)
+            entries.append(self._placed(entry))
+        self.record.write(photo, entries)
+        self._deliver(photo)
+        return range(len(entries) - len(sprites), len(entries))
+
+    def change(self, photo: str, number: int, **changes: object) -> None:
+        """Update an entry, and move its PNG to suit, unless that has been deleted."""
+        entries = self.record.read(photo)
+        was = entries[number]
+        entries[number] = was.model_copy(update=changes)
+        if self.holds(was):
+            self._taken.discard(was.file.casefold())
+            entries[number] = self._placed(entries[number])
+            (self.root / was.file).rename(self._waiting(photo, number))
+            with suppress(OSError):  # it still holds something
+                (self.root / was.file).parent.rmdir()
+        self.record.write(photo, entries)
+        self._deliver(photo)
+
+    def _waiting(self, photo: str, number: int) -> Path:
+        return self.root / RECORD / f"{photo}-{number}.png"
+
+    def _deliver(self, photo: str) -> None:
+        for number, entry in enumerate(self.record.read(photo)):
+            waiting, file = self._waiting(photo, number), self.root / entry.file
+            if waiting.exists() and not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                waiting.rename(file)
+
+    def _placed(self, entry: Entry) -> Entry:
+        """With a file that nothing else has, in the folder for its class or for its reason."""
+        folder = self._class_folder(entry.label)
+        if not entry.is_kept:
+            folder = f"{SET_ASIDE}/{str(entry.reason).replace(' ', '-')}/{folder}"
+        stem = Path(entry.file).stem
+        files = chain([f"{folder}/{stem}.png"], (f"{folder}/{stem}~{number}.png" for number in count(2)))
+        free = (each for each in files if each.casefold() not in self._taken)
+        file = next(each for each in free if not os.path.lexists(self.root / each))
+        self._taken.add(file.casefold())
+        return entry.model_copy(update={"file": file})
+
+    def _class_folder(self, label: str) -> str:
+        """The label itself wherever the disk allows, since `generate` takes the folder's name as the class."""
+        if label not in self._class_folders:
+            name = SafeNames().claim(label)
+            if os.name != "nt" and "/" not in label and not is_litter(label) and len(label.encode()) <= MAX_BYTES:
+                name = label
+            names = {composed(each.name) for each in self.root.iterdir() if each.is_dir()}
+            options = chain([name], (f"{name}~{number}" for number in count(2)))
+            name = next(each for each in options if each in names or not (self.root / each).exists())
+            if name != label:
+                notice(f"No folder can be named `{label}` here, so that class's sprites are in `{name}`.")
+            self._class_folders[label] = name
+        return self._class_folders[label]

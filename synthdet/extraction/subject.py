@@ -1,0 +1,93 @@
+"""Finding the one object in a photo that has no box.
+
+The segmenter is prompted where the photo stands out from its surroundings. Of the masks that it returns, the subject
+is the one that encloses most of what stands out, and whose outline follows an edge in the photo all the way round.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Floats, Pixels
+from synthdet.extraction.masks import bounds, frame_of, parts_of, without_scraps
+from synthdet.extraction.prompting import SMALL, Segmented, segment_box, segment_boxes, tidied
+from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
+
+GRID = 256  # the photo and its masks are compared at this size
+POINTS = 5  # with the boxes, they cost about a quarter of an encoding
+PLAUSIBLE = 0.6  # the least score and stability of a candidate
+BACKGROUND = 0.25  # a mask along more than this share of the frame is a table or a wall
+CUT_WEIGHT = 0.15  # what runs out of the frame is often something else in the room
+SHARP = 40  # levels of change across an outline that make it a clear edge
+
+
+class _Candidate(NamedTuple):
+    proposal: Proposal
+    pixels: Pixels
+    """GRID x GRID ones and zeros."""
+    quality: float
+    is_cut: bool
+
+
+def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
+    frame, photo = frame_of(rgb), segmenter.encode(rgb)
+    small = cv2.resize(rgb, (GRID, GRID), interpolation=cv2.INTER_AREA)
+    edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+    saliency = _saliency(small)
+    candidates = [each for prompt in _prompts(saliency, frame) for each in _candidates(photo, prompt, edges)]
+    if not candidates:
+        return Segmented(None, 0)
+
+    def merit(candidate: _Candidate) -> float:
+        return candidate.quality * float(saliency[candidate.pixels > 0].sum())
+
+    best = max(candidates, key=lambda each: merit(each) * (CUT_WEIGHT if each.is_cut else 1))
+    # A logo stands clear of the frame even when the mug that bears it does not.
+    best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > 0.9), key=merit)
+    box = _in_photo(bounds(best.pixels), frame)
+    if max(box.width, box.height) < SMALL * max(frame.width, frame.height):
+        return segment_boxes(segmenter, rgb, [box])[0]
+    readings = [segment_box(photo, frame, box), tidied(best.proposal, frame, box)]
+    return max(readings, key=lambda reading: reading.confidence)
+
+
+def _saliency(small: Pixels) -> Floats:
+    """How far each pixel's colour is from the usual one in that part of the photo; more so near the centre."""
+    usual = cv2.medianBlur(small, GRID - 1)
+    bell = np.exp(-3 * np.linspace(-1, 1, GRID, dtype=np.float32) ** 2)
+    return np.asarray(cv2.absdiff(small, usual).max(axis=2) * np.outer(bell, bell))
+
+
+def _prompts(saliency: Floats, frame: Box[int]) -> Iterator[Prompt]:
+    """A point often gets only a part of an intricate object, and a box a piece of the table, so both are tried."""
+    smooth = cv2.GaussianBlur(saliency, (0, 0), 2)
+    boxes = [Box(inset, inset, GRID - inset, GRID - inset) for inset in (GRID // 25, GRID // 4)]
+    for share in (0.1, 0.3):
+        parts, areas = parts_of(smooth > share * smooth.max())
+        if areas.any():
+            boxes.append(bounds(parts == 1 + np.bincount(parts.ravel(), smooth.ravel())[1:].argmax()))
+    yield from (Prompt(_in_photo(box, frame)) for box in boxes)
+    for _ in range(POINTS):
+        x, y = cv2.minMaxLoc(smooth)[3]
+        yield Prompt(inside=(_in_photo(Box(x, y, x + 1, y + 1), frame).centre,))
+        cv2.circle(smooth, (x, y), GRID // 10, (0,), cv2.FILLED)
+
+
+def _candidates(photo: EncodedPhoto, prompt: Prompt, edges: Pixels) -> Iterator[_Candidate]:
+    for proposal in photo.propose(prompt):
+        pixels = without_scraps(proposal.mask(GRID, GRID), 0.2)
+        confidence = min(proposal.score, proposal.stability)
+        contact = np.stack([pixels[:2], pixels[-2:], pixels.T[:2], pixels.T[-2:]]).any(axis=1).mean()
+        if confidence >= PLAUSIBLE and pixels.any() and contact < BACKGROUND:
+            outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+            xs, ys = np.concatenate(outlines).reshape(-1, 2).T.astype(int)
+            sharpness = np.minimum(edges[ys, xs] / SHARP, 1).mean()
+            yield _Candidate(proposal, pixels, float(confidence * sharpness) ** 3, bool(contact))
+
+
+def _in_photo(box: Box[int], frame: Box[int]) -> Box[float]:
+    across, down = frame.width / GRID, frame.height / GRID
+    return Box(box.left * across, box.top * down, box.right * across, box.bottom * down)

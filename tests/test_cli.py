@@ -1,9 +1,11 @@
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from helpers import cli
+from helpers import COMMAND, cli
 
 
 def test_the_main_job_as_the_readme_types_it():
@@ -26,7 +28,7 @@ def test_flags_reach_the_recipe(sprites):
     ("arguments", "status", "words"),
     [
         ("generate absent", 1, "does not exist"),
-        ("to-yolo .", 1, "no CreateML JSON"),
+        ("to-yolo .", 1, "holds no images"),
         ("generate --count 2 --per-class 2", 2, "not both"),
         ("generate --set sede=1", 2, "Did you mean `seed`"),
         ("generate --epochs 3", 2, "Add --train"),
@@ -45,3 +47,13 @@ from synthdet import *
 assert not sys.modules.keys() & {"torch", "ultralytics"}
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+def test_a_hangup_that_nohup_ignores_does_not_end_the_run(sprites):
+    command = [*COMMAND, "generate", sprites, "--count", "300", "--size", "64x64", "--workers", "1"]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as run:
+        while run.poll() is None:
+            run.send_signal(signal.SIGHUP)
+            time.sleep(0.05)
+    assert run.returncode == 0

@@ -69,8 +69,7 @@ def stem_and_slant(font: Font) -> tuple[float, float]:
 
 def _is_inverted(font: Font) -> bool:
     """Its letters are holes in blocks, as on keys."""
-    alpha = _alpha(font, "Y", PROBE_SIZE)
-    return bool(alpha.sum() > INVERTED_ALPHA * alpha.size)
+    return bool(drawn_characters(font, "Y") and _alpha(font, "Y", PROBE_SIZE).mean() > INVERTED_ALPHA)
 
 
 def _alpha(font: Font, character: str, size: int) -> Floats:

@@ -97,5 +97,5 @@ class _BoundedExpander(_Expander):
     def _handle_repeat(self, start_range: int, end_range: int, value: str) -> str:
         self._steps += 1 + start_range
         if self._steps > MOST_STEPS:
-            raise UsageError(_TOO_SLOW)
+            raise UsageError(f"pattern: its nested repeats multiply past a line's {MAX_LINE} characters. Lower them.")
         return super()._handle_repeat(start_range, end_range, value)

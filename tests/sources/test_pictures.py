@@ -1,18 +1,18 @@
 """Each file is drawn at its own size on black, and compared with what was put in it."""
 
+import shutil
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
-import pillow_heif
 import pytest
 from helpers import ON_BLACK, drawn, save
 from PIL import Image, ImageCms, ImageDraw
 
 from synthdet import Generator, SynthdetError
 
-pillow_heif.register_heif_opener()
 QUARTERS = np.array([[[200, 40, 40], [40, 200, 40]], [[40, 40, 200], [220, 220, 60]]], np.uint8)
 CARD = Image.fromarray(QUARTERS.repeat(16, axis=0).repeat(32, axis=1))
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 4 2">{}</svg>'
@@ -29,7 +29,7 @@ def assert_is_card(pixels):
     assert np.abs(pixels[8::16, 16::32] - QUARTERS).max() <= 8
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "HEIF", "AVIF"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"])
 def test_every_format_loads_under_any_extension(tmp_path, kind):
     assert_is_card(shown(save(CARD, tmp_path / "card.JPG", format=kind)))
 
@@ -39,6 +39,11 @@ def test_exif_turns_a_picture_upright(tmp_path, kind):
     exif = Image.Exif()
     exif[274] = 6
     assert_is_card(shown(save(CARD.rotate(90, expand=True), tmp_path / "card.png", format=kind, exif=exif)))
+
+
+def test_a_heic_photo_loads_upright(tmp_path):
+    """The file is CARD as a phone held sideways would save it. It is stored because synthdet has no HEIC encoder."""
+    assert_is_card(shown(shutil.copy(Path(__file__).with_name("card-sideways.heic"), tmp_path / "card.JPG")))
 
 
 def test_cmyk(tmp_path):

@@ -1,7 +1,7 @@
 # For objects seen by a camera. Set object_size and rotation to what your pictures hold.
 extends: plain
 
-objects: 4:11
+objects: auto
 rotation: 15
 empty: 0.02
 

@@ -34,7 +34,7 @@ def generate(
     sprites: Sprites = None,
     out: Annotated[Path, Option(metavar="DIR", help="The dataset folder.")] = Path("output"),
     overwrite: Overwrite = False,
-    workers: Annotated[int | None, Option(metavar="N", help="Processes.  [default: one a core]")] = None,
+    workers: Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")] = None,
     recipe: Recipe,
     train: Train = False,

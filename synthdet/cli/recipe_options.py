@@ -9,25 +9,38 @@ from typer import Option
 from synthdet.cli.groups import Group, option
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what synthdet generated there.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any recipe key; repeatable.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any recipe key; repeatable.")]
 
 
 @dataclass
 class Recipe(Group):
     per_class: Annotated[int | None, option("N", "Make N images for each class.  [default: 20]")] = None
     count: Annotated[int | None, option("N", "Make N images in all.")] = None
-    config: Annotated[str | None, option("PRESET|FILE", "plain (default), photo, screen, glyphs or plates.")] = None
+    config: Annotated[
+        str | None, option("PRESET|FILE", "The recipe: plain (default), photo, screen, glyphs, plates, or a YAML file.")
+    ] = None
     settings: Settings = None
     seed: Annotated[int | None, option("N", "Another seed gives other images.")] = None
-    size: Annotated[str | None, option("WxH", "The canvas, such as 1024x800.")] = None
-    objects: Annotated[str | None, option("MIN:MAX", "Objects in an image.")] = None
-    object_size: Annotated[str | None, option("MIN:MAX", "An object's long side over the canvas's short.")] = None
-    rotation: Annotated[str | None, option("DEGREES", "15 turns objects by -15 to 15 degrees.")] = None
-    backgrounds: Annotated[Path | None, option("DIR", "Photos or screenshots to paste on.")] = None
-    distractors: Annotated[Path | None, option("DIR", "Cut-outs to draw without a label.")] = None
-    cutout: Annotated[bool, Option("--cutout", help="Lift opaque sprites off their plain backdrop.")] = False
+    size: Annotated[str | None, option("WxH", "The size of each image, such as 1024x800.")] = None
+    objects: Annotated[str | None, option("MIN:MAX", "How many objects are pasted in each image.")] = None
+    object_size: Annotated[
+        str | None, option("MIN:MAX", "An object's long side as a share of the image's short side, such as 0.1:0.3.")
+    ] = None
+    rotation: Annotated[str | None, option("DEGREES", "15 rotates objects by -15 to 15 degrees, 180 by any angle.")] = (
+        None
+    )
+    like: Annotated[
+        Path | None, option("DIR", "Fit the image's proportions, object counts and sizes to these labelled images.")
+    ] = None
+    backgrounds: Annotated[
+        Path | None, option("DIR|VIDEO", "Photos, screenshots or videos to paste on. Labels in DIR are kept.")
+    ] = None
+    distractors: Annotated[Path | None, option("DIR", "Cut-outs to draw without a label, as hard negatives.")] = None
+    cutout: Annotated[bool, Option("--cutout", help="Remove the plain backdrop of opaque sprites.")] = False
     chars: Annotated[str | None, option("0-9A-Z", "Make these characters the classes, in place of sprites.")] = None
-    fonts: Annotated[list[Path] | None, option("FILE|DIR", "Repeatable.  [default: installed fonts]")] = None
+    fonts: Annotated[
+        list[Path] | None, option("FILE|DIR", "Fonts to write in; repeatable.  [default: installed fonts]")
+    ] = None
     pattern: Annotated[str | None, option("REGEX", "Write lines that match, such as '[A-Z]{2}-[0-9]{4}'.")] = None
     words: Annotated[Path | None, option("FILE", "Write lines from this list, one string a line.")] = None
     templates: Annotated[Path | None, option("FILE|DIR", "Blank plates or cards to write the lines on.")] = None

@@ -39,6 +39,8 @@ class Placement(NamedTuple):
     """The canvas pixels that it may touch; it can reach past the frame."""
     label: str | None = None
     """None for a hard negative."""
+    angle: float = 0
+    """Its rotation in degrees, anticlockwise."""
     markings: Markings | None = None
     effects: tuple[ObjectEffect, ...] = ()
 
@@ -67,8 +69,8 @@ class Drawable(Protocol):
     def uncroppable_box(self, matrix: Matrix) -> Box[int] | None:
         """What must stay inside the frame, in pixels from the window's corner."""
 
-    def alpha(self, scale: float) -> Pixels:
-        """Its coverage over `bounds`, before it is posed, at about `scale` pixels to a sprite unit."""
+    def mask(self, placement: Placement) -> Pixels:
+        """Ones on the pixels of its window that belong to it. This is quicker than drawing it."""
 
     def draw(self, placement: Placement, canvas: Pixels) -> tuple[Patch, list[Part]]:
         """It may look at the canvas, but does not change it."""
@@ -97,7 +99,7 @@ class Source(Protocol):
         """
 
     def decoy_outline(self, rng: Random) -> Sprite | None:
-        """An object's outline that can be painted as something else, if it has one."""
+        """An object's outline, if painting it as something else makes it something else."""
 
     def blur_unit(self, placements: Sequence[Placement]) -> float:
         """In pixels: about the most blur that leaves these objects recognisable."""

@@ -3,6 +3,8 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Self, Unpack
 
 import cv2
@@ -15,10 +17,14 @@ from synthdet.compose.sprites import SpriteSource
 from synthdet.core.annotations import Annotation, Box, image_name
 from synthdet.core.arrays import Pixels
 from synthdet.core.bundled import STARTER_SPRITES
-from synthdet.core.errors import notice
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.files import StrPath
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
+from synthdet.recipe.ignored import refuse_ignored
 from synthdet.sources.catalog import load_catalog
+from synthdet.sources.class_names import labelled_files
+from synthdet.sources.folders import check_class_names, ordered_classes
+from synthdet.sources.like import fitted
 from synthdet.sources.loader import Loader
 
 BACKGROUNDS_TRIED = 8
@@ -84,23 +90,41 @@ class Generator:
         """How many images `per_class` asks for."""
         return self.planner.classes.count_for(per_class)
 
+    def check_output_folder(self, folder: Path) -> None:
+        """A dataset's folder is passed over when sources are read, so pictures in it would vanish from later runs."""
+        recipe, place = self.recipe, folder.resolve()
+        for root in filter(None, (recipe.sprites, recipe.backgrounds, recipe.distractors, recipe.templates)):
+            files = chain(self.catalog.files, (file for file, _ in self.source.files))
+            if place.is_relative_to(root) and any(file.is_relative_to(place) for file in files):
+                raise SynthdetError(f"{folder} holds source pictures. Give --out a folder of its own.")
+
     def _set_recipe(self, recipe: Recipe, check_photos: bool) -> None:
         """The one place that chooses between sprites and text."""
         self.source: Source
         if recipe.is_text:
             from synthdet.text.source import TextSource  # its libraries are slow to import
 
-            self.catalog = load_catalog(None, recipe, self._loader, check_photos)
+            if recipe.like:
+                recipe = fitted(recipe, () if recipe.has_lines else TextSource(recipe, self._loader).classes)
+            self.catalog = load_catalog({}, recipe, self._loader, check_photos)
             self.source = TextSource(recipe, self._loader)
         else:
             if not recipe.sprites:
                 notice("No sprites given, so using the starter set. Name a folder of your own cut-outs to use those.")
-            self.catalog = load_catalog(recipe.sprites or STARTER_SPRITES, recipe, self._loader, check_photos)
+            sprite_files = dict(labelled_files(recipe.sprites or STARTER_SPRITES))
+            if recipe.like:
+                recipe = fitted(recipe, set(filter(None, sprite_files.values())))
+            self.catalog = load_catalog(sprite_files, recipe, self._loader, check_photos)
             self.source = SpriteSource(recipe, self.catalog)
+
+        has_labelled_photos = any(photo.annotation for photo in self.catalog.photos)
+        refuse_ignored(recipe, bool(self.catalog.distractors), has_labelled_photos)
         self.recipe = recipe
-        self.classes = tuple(self.source.classes)
-        self._class_set = frozenset(self.classes)
-        self.planner = Planner(recipe, self.catalog, self.source)
+        self.classes = ordered_classes([*self.source.classes, *self.catalog.photo_classes], recipe.classes)
+        self._class_set, sampled = frozenset(self.classes), frozenset(self.source.sampled_classes)
+        for key in ("class_weights", "class_sizes", "class_rotations"):
+            check_class_names(key, getattr(recipe, key), self.source.classes)
+        self.planner = Planner(recipe, self.catalog, self.source, [name for name in self.classes if name in sampled])
 
     def _sample(self, index: int, scene: Scene) -> Sample:
         drawn = render(scene, self.recipe)
@@ -114,5 +138,5 @@ class Generator:
                 scene, drawn = other_scene, other
         objects = tuple([each for each in drawn.objects if each.label in self._class_set])
         name, (width, height) = image_name(index, self.recipe.format), self.recipe.size
-        annotation = Annotation(name, width, height, objects, scene.shrunk, scene.left_out + drawn.unseen)
+        annotation = Annotation(name, width, height, objects, scene.shrunk, scene.left_out + drawn.unseen, scene.group)
         return Sample(drawn.image, annotation, drawn.drawn_in)

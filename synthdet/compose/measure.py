@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 
+from synthdet.compose.backgrounds.crop import PhotoObject
 from synthdet.compose.drawable import Part
 from synthdet.compose.placement.occlusion import in_frame, uncovered
 from synthdet.core.annotations import Box, Mask, Object
@@ -17,6 +18,7 @@ RANGE_IN_DEVIATIONS = 4  # about how far apart the most unlike colours of an are
 
 class Drawn(NamedTuple):
     label: str | None
+    angle: float | None
     window: Box[int]
     mask: Pixels
     """Its amodal mask: its pixels in the window, covered or not."""
@@ -43,8 +45,17 @@ def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: 
         mask=Mask.encode(visible_box, visible[visible_box.inside(window)]),
         visible=1.0 if visible is thing.mask else cv2.countNonZero(visible) / cv2.countNonZero(thing.mask),
         text="".join([part.label for part in thing.parts]) or None,
+        angle=thing.angle,
     )
-    return [whole, *(_label_of_part(part, frame) for part in thing.parts)]
+    return [whole, *(_label_of_part(part, thing.angle, frame) for part in thing.parts)]
+
+
+def labels_of_photo_object(
+    found: PhotoObject, above: Sequence[Drawn], frame: Box[int], is_amodal: bool
+) -> list[Object]:
+    """As `labels_of`, for an object that the background photo shows."""
+    labels = labels_of(Drawn(found.label, None, found.window, found.mask, [], 0), above, frame, is_amodal)
+    return labels if found.has_mask else [each._replace(mask=None) for each in labels]
 
 
 def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects: bool) -> float:
@@ -60,9 +71,9 @@ def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects
     return min(when_pasted, RANGE_IN_DEVIATIONS * math.hypot(*deviations.ravel().tolist()))
 
 
-def _label_of_part(part: Part, frame: Box[int]) -> Object:
+def _label_of_part(part: Part, angle: float | None, frame: Box[int]) -> Object:
     box = _bounding_box(in_frame(part.mask, part.window, frame), part.window)
-    return Object(part.label, box, Mask.encode(box, part.mask[box.inside(part.window)]))
+    return Object(part.label, box, Mask.encode(box, part.mask[box.inside(part.window)]), angle=angle)
 
 
 def _contrast_of_part(part: Part, image: Pixels, frame: Box[int]) -> float:

@@ -17,6 +17,8 @@ class Patch(NamedTuple):
     """BGR, premultiplied."""
     alpha: Pixels
     window: Box[int]
+    mask: Pixels | None = None
+    """Ones on the object, if the alpha is no guide to that, as with glass or a glow."""
 
     @property
     def coverage(self) -> Pixels:
@@ -28,7 +30,7 @@ class Patch(NamedTuple):
         return cls(cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), cv2.extractChannel(bgra, 3), window)
 
 
-def warp(source: Pixels, bounds: Box[float], matrix: Matrix, window: Box[int]) -> Pixels:
+def warp(source: Pixels, bounds: Box[float], matrix: Matrix, window: Box[int], is_nearest: bool = False) -> Pixels:
     """The window's pixels. `source` covers `bounds` in sprite units, and is about as large as it lands."""
     step_x, step_y = bounds.width / source.shape[1], bounds.height / source.shape[0]
     x, y = bounds.left + step_x / 2, bounds.top + step_y / 2
@@ -38,7 +40,10 @@ def warp(source: Pixels, bounds: Box[float], matrix: Matrix, window: Box[int]) -
     rows = (a - g / 2, b - h / 2, c - i / 2), (d - g / 2, e - h / 2, f - i / 2), (g, h, i)
     whole = np.array([(p * step_x, q * step_y, p * x + q * y + r) for p, q, r in rows])
     size = window.width, window.height
-    return cv2.warpPerspective(source, whole, size) if g or h else cv2.warpAffine(source, whole[:2], size)
+    sampling = cv2.INTER_NEAREST if is_nearest else cv2.INTER_LINEAR
+    if g or h:
+        return cv2.warpPerspective(source, whole, size, flags=sampling)
+    return cv2.warpAffine(source, whole[:2], size, flags=sampling)
 
 
 def paste(patch: Patch, canvas: Pixels, frame: Box[int]) -> float:

@@ -1,5 +1,8 @@
 """Every random choice for image `i`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from synthdet.compose.backgrounds.background import Background
 from synthdet.compose.drawable import Placement, Source
 from synthdet.compose.effects.sampler import EffectSampler
@@ -23,16 +26,20 @@ _FLIPS = None, 0, 1, -1  # as OpenCV codes them: none, top to bottom, left to ri
 
 
 class Planner:
-    def __init__(self, recipe: Recipe, catalog: Catalog, source: Source) -> None:
+    def __init__(self, recipe: Recipe, catalog: Catalog, source: Source, classes: Sequence[str]) -> None:
+        """`classes` are those to sample, in the dataset's order."""
         self._recipe, self._photos, self._source = recipe, catalog.photos, source
-        self.classes = ClassSampler(recipe, source.sampled_classes)
+        self.classes = ClassSampler(recipe, classes)
         self._negatives = NegativeSampler(recipe, catalog, source)
         self._effects = EffectSampler(recipe)
+        self._may_share = not (recipe.background.whole or any(photo.annotation for photo in catalog.photos))
         self._latest_background: dict[tuple[int, int], tuple[Background, tuple[Placement, ...]]] = {}
 
     def plan(self, index: int, attempt: int = 0) -> Scene:
-        """A later `attempt` has the same objects in other light, on another background."""
-        seed, stack = self._recipe.seed, OcclusionStack(self._recipe)
+        """A later `attempt` has the same classes in other light, on another background."""
+        background, decoys = self._background(index, attempt)
+        photo_objects = background.crop.objects() if background.crop else []
+        seed, stack = self._recipe.seed, OcclusionStack(self._recipe, photo_objects)
         cycle, classes = self.classes.sample(index)
         shrunk = left_out = 0
         if classes:
@@ -47,11 +54,30 @@ class Planner:
             placements = [self._effects.with_appearance(each, rng) for each in placements]
         camera = self._effects.camera(stream(seed, "camera", index)) if self._effects.has_camera_effects else ()
 
-        background, decoys = self._background(index, attempt)
-        view, blur_unit = self._view(background, index), self._source.blur_unit(placements)
-        return Scene(background, decoys, view, tuple(placements), camera, blur_unit, shrunk, left_out)
+        view = self._view(background, index)
+        return Scene(
+            background=background,
+            decoys=decoys,
+            view=view,
+            photo_objects=tuple(photo_objects),
+            placements=tuple(placements),
+            camera=camera,
+            blur_unit=self._source.blur_unit(placements),
+            group=self._group(background, index, attempt),
+            shrunk=shrunk,
+            left_out=left_out,
+        )
+
+    def _group(self, background: Background, index: int, attempt: int) -> str | None:
+        if background.crop and background.crop.photo.annotation:
+            return f"photo {background.crop.photo.annotation.image}"
+        if self._shares_background(index):
+            return f"background {index // IMAGES_PER_BACKGROUND}.{attempt}"
+        return None
 
     def _shares_background(self, index: int) -> bool:
+        if not self._may_share:
+            return False
         if self._photos:
             return index >= IMAGES_WITH_OWN_PHOTO
         is_expensive = self._recipe.background.kind in ("texture", "interface")
@@ -67,9 +93,10 @@ class Planner:
         if latest := self._latest_background.get((index, attempt)):
             return latest
         rng = stream(self._recipe.seed, "background", index, attempt)
-        has_words = self._source.allows_stray_words
-        background = Background.sample(rng, (width, height), self._recipe.background, self._photos, has_words)
-        unlit = self._negatives.decoys(rng, width, height)
+        background = Background.sample(rng, (width, height), self._recipe, self._photos)
+        if not self._source.allows_stray_words:
+            background = replace(background, words=0)
+        unlit = [] if background.is_labelled else self._negatives.decoys(rng, width, height)
         # A decoy is lit like an object, or the light would give it away.
         decoys = tuple([self._effects.with_appearance(each, rng) for each in unlit])
         self._latest_background = {(index, attempt): (background, decoys)}

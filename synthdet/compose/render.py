@@ -9,13 +9,13 @@ import cv2
 
 from synthdet.compose.backgrounds.background import Background
 from synthdet.compose.drawable import Part, Placement
-from synthdet.compose.measure import Drawn, contrast_of, labels_of
+from synthdet.compose.measure import Drawn, contrast_of, labels_of, labels_of_photo_object
 from synthdet.compose.patch import Patch, paste
 from synthdet.compose.scene import Scene
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
 from synthdet.recipe import Recipe
-from synthdet.sources.shape import object_mask
+from synthdet.sources.matte import object_mask
 
 LEAST_CONTRAST = 8  # levels; an object with less cannot be seen, and gets no label
 
@@ -40,18 +40,21 @@ def render(scene: Scene, recipe: Recipe) -> Rendering:
         patch, mask, parts = _draw(placement, canvas)
         change = paste(patch, canvas, frame)
         drawn_in.append(patch.window.clipped(frame))
-        things.append(Drawn(placement.label, placement.window, mask, parts, change))
+        things.append(Drawn(placement.label, placement.angle, placement.window, mask, parts, change))
     for effect in scene.camera:
         canvas = effect.apply(canvas, scene.blur_unit)
 
+    is_amodal = recipe.boxes == "whole"
     objects: list[Object] = []
+    for each in scene.photo_objects:
+        objects += labels_of_photo_object(each, things, frame, is_amodal)
     faintest, unseen = math.inf, 0
     for number, thing in enumerate(things):
         if thing.label is None:
             continue
         contrast = contrast_of(thing, canvas, frame, has_camera_effects=bool(scene.camera))
         faintest = min(faintest, contrast)
-        labels = labels_of(thing, things[number + 1 :], frame, is_amodal=recipe.boxes == "whole")
+        labels = labels_of(thing, things[number + 1 :], frame, is_amodal)
         if labels and contrast >= LEAST_CONTRAST:
             objects += labels
         else:
@@ -70,7 +73,7 @@ def _canvas(scene: Scene) -> Pixels:
 def _draw(placement: Placement, canvas: Pixels) -> tuple[Patch, Pixels, list[Part]]:
     """The thing as it looks, its mask over its window, and its labelled parts. No effect changes the mask."""
     patch, parts = placement.drawable.draw(placement, canvas)
-    mask = object_mask(patch.alpha)
+    mask = object_mask(patch.alpha) if patch.mask is None else patch.mask
     for effect in placement.effects:
         patch = effect.apply(patch)
     return patch, mask, parts

@@ -5,8 +5,6 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import cv2
-
 from synthdet.compose.backgrounds.clutter import Paint
 from synthdet.compose.drawable import Drawable, Part, Placement
 from synthdet.compose.patch import Matrix, Patch, warp
@@ -15,7 +13,7 @@ from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import SynthdetError
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.folders import ordered_classes
+from synthdet.sources.matte import object_mask
 from synthdet.sources.sprite import Sprite
 
 # The unit of blur is the smaller of these shares.
@@ -51,18 +49,24 @@ class SpriteDrawable(NamedTuple):
     def uncroppable_box(self, matrix: Matrix) -> None:
         return None
 
-    def alpha(self, scale: float) -> Pixels:
-        return cv2.extractChannel(self.sprite.at_scale(scale), 3)
+    def mask(self, placement: Placement) -> Pixels:
+        return object_mask(self._posed(self.sprite.mask_at_scale(placement.scale), placement))
 
     def draw(self, placement: Placement, canvas: Pixels) -> tuple[Patch, list[Part]]:
         # A copy, as a warp waits on every read that misses the processor's cache.
         pixels = self.sprite.at_scale(placement.scale).copy()
         if placement.markings:
             pixels = placement.markings.apply(pixels, self.sprite)
-        patch = Patch.of(warp(pixels, self.bounds, placement.matrix, placement.window), placement.window)
+        patch = Patch.of(self._posed(pixels, placement), placement.window)
+        if self.sprite.shape.has_own_mask:
+            patch = patch._replace(mask=self.mask(placement))
         if self.paint:
             patch = self.paint.apply(patch)
         return patch, []
+
+    def _posed(self, pixels: Pixels, placement: Placement) -> Pixels:
+        is_nearest = self.sprite.has_hard_pixels(placement.scale)
+        return warp(pixels, self.bounds, placement.matrix, placement.window, is_nearest)
 
 
 class SpriteSource:
@@ -71,13 +75,13 @@ class SpriteSource:
     def __init__(self, recipe: Recipe, catalog: Catalog) -> None:
         if not catalog.variants:
             raise SynthdetError("Every sprite is also a distractor or a background. Give each its own folder.")
-        self.classes: Sequence[str] = ordered_classes(catalog.variants, recipe.classes, recipe.class_weights)
+        self.classes: Sequence[str] = sorted(catalog.variants)
         self.sampled_classes: Sequence[str] = self.classes
         self.files: Sequence[tuple[Path, str]] = ()
         self.libraries: Sequence[str] = ()
         self.allows_stray_words = True
         self._variants = catalog.variants
-        self._blur_unit = min(recipe.size) * min(BLUR_OF_CANVAS, recipe.object_size[0] * BLUR_OF_SMALLEST_OBJECT)
+        self._blur_unit = min(recipe.size) * min(BLUR_OF_CANVAS, recipe.size_range[0] * BLUR_OF_SMALLEST_OBJECT)
 
     def pick(
         self, rng: Random, classes: Sequence[str], cycle: int, aspect: float | None
@@ -91,7 +95,7 @@ class SpriteSource:
 
     def decoy_outline(self, rng: Random) -> Sprite | None:
         sprite = rng.choice(self._variants[rng.choice(self.classes)])
-        return None if sprite.shape.is_silhouette else sprite  # a silhouette would still be its class
+        return None if sprite.shape.has_telling_outline else sprite
 
     def blur_unit(self, placements: Sequence[Placement]) -> float:
         return self._blur_unit

@@ -31,6 +31,11 @@ def frames_of(file: Path, step: int = 1) -> Iterator[Pixels]:
         video.release()
 
 
+def frame_count(file: Path) -> int:
+    """As the file states it, which may be 0 or a little out."""
+    return max(0, int(_opened(file).get(cv2.CAP_PROP_FRAME_COUNT)))
+
+
 def frame_rate(file: Path) -> float:
     """Frames a second."""
     rate = _opened(file).get(cv2.CAP_PROP_FPS)

@@ -9,13 +9,16 @@ import yaml
 from pydantic import ValidationError
 
 from synthdet.core.bundled import PRESETS
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.files import StrPath
 from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
-from synthdet.recipe.model import Recipe
+from synthdet.recipe.ignored import ignored_keys
+from synthdet.recipe.layers import PATH_KEYS as PATH_KEYS
+from synthdet.recipe.layers import flattened, laid_over, merged, path_in
+from synthdet.recipe.model import Choices, Recipe, Section, is_off
 
 RecipeSource = Recipe | Mapping[str, Any] | StrPath | None
-PATH_KEYS = ("sprites", "backgrounds", "distractors", "fonts", "words", "templates")
+_ALWAYS_SAVED = {"cutout", "seed", "format", "quality", "classes", "class_weights", "boxes", "appearance", "camera"}
 
 
 class RecipeOptions(TypedDict, total=False):
@@ -32,6 +35,7 @@ class RecipeOptions(TypedDict, total=False):
     rotation: str | float | tuple[float, float] | None
     backgrounds: StrPath | None
     distractors: StrPath | None
+    like: StrPath | None
     cutout: bool | None
     chars: str | None
     fonts: StrPath | Sequence[StrPath] | None
@@ -61,13 +65,16 @@ def load_recipe(
 
     changes: dict[str, Any] = {}
     for key, value in (options.pop("settings", None) or {}).items():
+        group = getattr(recipe, key, None)
+        if isinstance(group, Section) and is_off(value):  # spelt out, so that a later setting can go on top
+            value = type(group)().model_dump()
         # A class name may hold dots.
-        for part in reversed(key.split(".", 1 if key.startswith("class_weights.") else MAX_DEPTH)):
+        for part in reversed(key.split(".", 1 if key.startswith("class_") else MAX_DEPTH)):
             value = {part: value}
-        changes = _merged(changes, value)
+        changes = merged(changes, value)
     changes |= {key: value for key, value in {"sprites": sprites, **options}.items() if value is not None}
     try:
-        return _changed(recipe, changes, Path())
+        return laid_over(recipe, changes, Path())
     except ValidationError as error:
         raise UsageError(_explained(error)) from None
 
@@ -91,7 +98,7 @@ def recipe_text(recipe: Recipe) -> str:
 
 
 def _from_file(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Recipe:
-    file = PRESETS.get(name, _place(folder, name))
+    file = PRESETS.get(name, path_in(folder, name))
     if not file.is_file():
         where = f"{extended_by[-1]}: extends: " if extended_by else ""
         guess = "".join(f" Did you mean `{preset}`?" for preset in get_close_matches(name.lower(), PRESETS, n=1))
@@ -102,44 +109,36 @@ def _from_file(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Recipe
         keys = parse_yaml(stream.read(MAX_BYTES + 1), file) or {}
     if not isinstance(keys, dict):
         raise SynthdetError(f"{file} is not a recipe. Write one `key: value` a line, with a space after the colon.")
-    return _from_keys(keys, file.parent, str(file), (*extended_by, file))
+    recipe = _from_keys(keys, file.parent, str(file), (*extended_by, file))
+    if name in PRESETS:
+        return recipe.with_choices(Choices())
+    # A saved recipe lists every key, in use or not, so its values are not taken for choices.
+    if "extends" not in keys and keys.keys() >= _ALWAYS_SAVED:
+        _notice_ignored_edits(recipe, file)
+        return recipe.with_choices(Choices())
+    return recipe
+
+
+def _notice_ignored_edits(recipe: Recipe, file: Path) -> None:
+    """Such a file opens whatever it holds, since an earlier release may have saved it so."""
+    suspects = {key: rule for key, rule in ignored_keys(recipe, True).items() if key in recipe.choices.changed}
+    values = flattened(recipe)
+    for preset in PRESETS:
+        if suspects:
+            usual = flattened(_from_file(preset, Path(), ()))
+            suspects = {key: rule for key, rule in suspects.items() if values[key] != usual[key]}
+    for key, rule in suspects.items():
+        notice(f"{file}: {key} is ignored, because {rule.cause}. {rule.mend}.")
 
 
 def _from_keys(keys: dict[str, Any], folder: Path, origin: str, chain: tuple[Path, ...]) -> Recipe:
+    keys = dict(keys)
     parent = keys.pop("extends", None)
     base = _from_file(str(parent), folder, chain) if parent else Recipe()
     try:
-        return _changed(base, keys, folder)
+        return laid_over(base, keys, folder)
     except ValidationError as error:
         raise SynthdetError(f"{origin}: {_explained(error)}") from None
-
-
-def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
-    for key in PATH_KEYS:
-        given = changes.get(key)
-        if key == "fonts" and isinstance(given, str | Path):
-            given = [given]
-        if isinstance(given, str | Path):
-            changes[key] = _place(folder, str(given)).resolve()
-        elif key == "fonts" and isinstance(given, list | tuple):
-            changes[key] = [_place(folder, str(each)).resolve() for each in given] or None
-    for rivals in (("count", "per_class"), ("pattern", "words")):  # giving one takes back the other
-        if any(map(changes.get, rivals)):
-            changes = dict.fromkeys(rivals) | changes
-    return Recipe.model_validate(_merged(recipe.model_dump(), changes))
-
-
-def _place(folder: Path, name: str) -> Path:
-    if "\0" in name:
-        raise SynthdetError(f"{name!r} is no path. In YAML, put a path with backslashes in single quotes.")
-    name = name.replace("\\", "/")
-    return Path.home() / name[2:] if name.startswith("~/") else folder / name
-
-
-def _merged(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, Mapping)):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _explained(error: ValidationError) -> str:

@@ -1,5 +1,7 @@
 """Every recipe key, with its limits. The defaults are the `plain` preset; docs/recipes.md explains each key."""
 
+import math
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +10,28 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from synthdet.core.files import composed
 from synthdet.recipe.characters import Chars, Pattern
-from synthdet.recipe.values import Angles, Colour, Counts, Fractions, Lengths, Name, Share, Size, Weight, Widths
+from synthdet.recipe.values import (
+    Angles,
+    Colour,
+    Counts,
+    CountsOrAuto,
+    Fractions,
+    Lengths,
+    Name,
+    Share,
+    Size,
+    Weight,
+    Widths,
+)
+
+# `objects: auto` gives small objects these counts. Large ones get fewer, or they would bury each other.
+AUTO_COUNTS = 4, 11
+AUTO_COVERAGE = 1.4  # at the most objects: the sum of their squared sizes, over the canvas's area
+NEAR_UPRIGHT = 8  # degrees, for `pose.upright`
+
+
+def is_off(value: object) -> bool:
+    return value is False or (isinstance(value, str) and value.lower() in ("off", "false"))
 
 
 class Section(BaseModel):
@@ -19,7 +42,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if given is False or (isinstance(given, str) and given.lower() in ("off", "false")):
+        if is_off(given):
             return {}
         if isinstance(given, cls):
             return given
@@ -34,9 +57,9 @@ class Section(BaseModel):
     def _nearest(cls, key: str) -> str:
         """The closest key here or one group down, since a key is as often misplaced as mistyped."""
         paths = {name: name for name in cls.model_fields}
-        for name, field in cls.model_fields.items():
-            if isinstance(field.default, Section):
-                paths = {inner: f"{name}.{inner}" for inner in type(field.default).model_fields} | paths
+        for name, info in cls.model_fields.items():
+            if isinstance(info.default, Section):
+                paths = {inner: f"{name}.{inner}" for inner in type(info.default).model_fields} | paths
         return paths[get_close_matches(key.lower(), paths, n=1, cutoff=0)[0]]
 
 
@@ -59,6 +82,7 @@ class BackgroundConfig(Section):
     kind: Literal["colour", "texture", "interface", "paper"] = "colour"
     colour: Colour | None = None
     photos: Share = 1
+    whole: bool = False
     calm: Share = 0
     shapes: Counts = (0, 0)
     text: Counts = (0, 0)
@@ -139,10 +163,21 @@ class CameraConfig(Section):
     compression: Effect = EffectConfig()
 
 
+@dataclass(frozen=True)
+class Choices:
+    """Which keys the user set, as against a preset or a default. It is no part of a recipe's value."""
+
+    changed: frozenset[str] = field(default=frozenset(), compare=False)
+    """Dotted keys to which they gave a new value."""
+    over_like: frozenset[str] = field(default=frozenset(), compare=False)
+    """Top-level keys that they gave together with `like` or after it, and that it must not fit."""
+
+
 class Recipe(Section):
     sprites: Path | None = None
     backgrounds: Path | None = None
     distractors: Path | None = None
+    like: Path | None = None
     cutout: bool = False
     chars: Chars | None = None
     fonts: tuple[Path, ...] | None = None
@@ -162,9 +197,11 @@ class Recipe(Section):
     class_weights: dict[Name, Weight] = {}
     empty: float = Field(default=0, ge=0, le=0.99)
 
-    objects: Counts = (1, 10)
+    objects: CountsOrAuto = (1, 10)
     object_size: Fractions = (0.1, 0.3)
     rotation: Angles = (0, 0)
+    class_sizes: dict[Name, Fractions] = {}
+    class_rotations: dict[Name, Angles] = {}
     boxes: Literal["visible", "whole"] = "visible"
 
     text: TextConfig = TextConfig()
@@ -175,6 +212,8 @@ class Recipe(Section):
     appearance: AppearanceConfig = AppearanceConfig()
     camera: CameraConfig = CameraConfig()
 
+    _choices: Choices = Choices()
+
     @field_validator("format", mode="before")
     @classmethod
     def _any_spelling(cls, name: Any) -> str:
@@ -182,8 +221,8 @@ class Recipe(Section):
 
     @field_validator("objects")
     @classmethod
-    def _starts_from_one(cls, objects: tuple[int, int]) -> tuple[int, int]:
-        if objects[0] < 1:
+    def _starts_from_one(cls, objects: CountsOrAuto) -> CountsOrAuto:
+        if objects != "auto" and objects[0] < 1:
             raise ValueError("start from 1; for images without objects, set `empty` to their share")
         return objects
 
@@ -206,3 +245,35 @@ class Recipe(Section):
     def is_text(self) -> bool:
         """Whether the classes are characters."""
         return bool(self.chars or self.fonts or self.pattern or self.words or self.templates or self.text.length)
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether its characters come in lines, and not singly."""
+        if self.pattern or self.words:
+            return True
+        return self.text.length[1] > 1 if self.text.length else bool(self.templates)
+
+    @property
+    def size_range(self) -> tuple[float, float]:
+        """The least and the greatest size of an object of any class."""
+        lows, highs = zip(self.object_size, *self.class_sizes.values(), strict=True)
+        return min(lows), max(highs)
+
+    @property
+    def object_counts(self) -> tuple[int, int]:
+        """`objects`, with `auto` worked out."""
+        if self.objects != "auto":
+            return self.objects
+        (low, high), (fewest, most) = self.object_size, AUTO_COUNTS
+        mean_area = (low**2 + low * high + high**2) / 3 * min(self.size) / max(self.size)
+        fitting = min(math.ceil(AUTO_COVERAGE / mean_area), most)
+        return max(1, fitting * fewest // most), fitting
+
+    @property
+    def choices(self) -> Choices:
+        return self._choices
+
+    def with_choices(self, choices: Choices) -> Self:
+        copy = self.model_copy()
+        copy._choices = choices
+        return copy

@@ -1,14 +1,22 @@
 """The kinds of value that a recipe holds, and the spellings that people use for them."""
 
 import re
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from synthdet.core.files import composed
 from synthdet.recipe.characters import MAX_LINE
 
-MAX_CANVAS_SIDE = 8192
+LEAST_CANVAS_SIDE, MAX_CANVAS_SIDE = 16, 8192
+SIZE_LIMITS = 0.001, 2  # of an object, over the canvas's short side
 MAX_OBJECTS = 500
 
 
@@ -39,8 +47,12 @@ def sides(value: Any) -> Any:
     return parts[0], parts[-1]
 
 
+def _auto_or(value: Any, as_range: ValidatorFunctionWrapHandler) -> Any:
+    return "auto" if str(value).strip().lower() == "auto" else as_range(value)
+
+
 def _of_canvas(share: float) -> float:
-    if not 0.001 <= share <= 2:
+    if not SIZE_LIMITS[0] <= share <= SIZE_LIMITS[1]:
         raise ValueError("give a share of the canvas's short side, from 0.001 to 2, such as 0.1:0.3")
     return share
 
@@ -58,6 +70,10 @@ Colour = Annotated[str, AfterValidator(_hex_colour)]
 
 _Count = Annotated[int, Field(ge=0, le=MAX_OBJECTS)]
 Counts = Annotated[tuple[_Count, _Count], BeforeValidator(_ends), AfterValidator(_ordered)]
+if TYPE_CHECKING:
+    CountsOrAuto = tuple[int, int] | Literal["auto"]
+else:  # a union would report a bad range twice, once as not being `auto`
+    CountsOrAuto = Annotated[Counts, WrapValidator(_auto_or), PlainSerializer(lambda value: value)]
 
 _Length = Annotated[int, Field(ge=1, le=MAX_LINE)]
 Lengths = Annotated[tuple[_Length, _Length], BeforeValidator(_ends), AfterValidator(_ordered)]
@@ -71,5 +87,5 @@ Fractions = Annotated[tuple[_Fraction, _Fraction], BeforeValidator(_ends), After
 _Angle = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees + 0.0)]  # -0.0 becomes 0.0
 Angles = Annotated[tuple[_Angle, _Angle], BeforeValidator(_either_way), AfterValidator(_ordered)]
 
-_Side = Annotated[int, Field(ge=16, le=MAX_CANVAS_SIDE)]
+_Side = Annotated[int, Field(ge=LEAST_CANVAS_SIDE, le=MAX_CANVAS_SIDE)]
 Size = Annotated[tuple[_Side, _Side], BeforeValidator(sides), PlainSerializer(lambda size: f"{size[0]}x{size[1]}")]

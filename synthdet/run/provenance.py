@@ -1,5 +1,6 @@
 """What decides the bytes of a run: the recipe, the source files and the libraries."""
 
+import hashlib
 import platform
 from collections import defaultdict
 from importlib.metadata import version
@@ -37,8 +38,12 @@ def fingerprints_of(generator: Generator) -> dict[str, str]:
         if sprite.file:
             roles.append((sprite.file, "distractor" if label is None else f"sprite of {label}"))
     roles += generator.source.files
-    roles += [(photo.file, "background") for photo in generator.catalog.photos]
+    roles += [(file, "background") for file in dict.fromkeys(photo.file for photo in generator.catalog.photos)]
     fingerprints: dict[str, str] = defaultdict(str)
     for file, role in roles:
         fingerprints[f"{composed(file.name)} ({role})"] += digest(file)  # files in two folders may share a name
+    for photo in generator.catalog.photos:
+        if photo.annotation:
+            labels = repr([(each.label, each.box, each.mask) for each in photo.annotation.objects])
+            fingerprints[f"{composed(photo.file.name)} (labels)"] += hashlib.sha256(labels.encode()).hexdigest()[:20]
     return dict(fingerprints)

@@ -22,9 +22,11 @@ from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
 from synthdet.show.drawing import class_colour
-from synthdet.show.findings import Finding, dataset_findings, real_findings, sprite_findings
+from synthdet.show.findings import Finding, dataset_findings, real_findings
+from synthdet.show.sprite_findings import FLAWS, sprite_findings
 from synthdet.show.stats import POSITION_CELLS, DatasetStats
 from synthdet.sources.catalog import Catalog
+from synthdet.sources.like import RealScenes
 
 # Every part of the page has a limit, so that the whole stays under 10 MB.
 GALLERY_BYTES, SPRITE_BYTES = 5_000_000, 1_500_000
@@ -45,13 +47,16 @@ def report(
     dataset = open_dataset(folder, **reading)
     file = Path(out or dataset.root / "report.html")
     check_replaceable(file)
-    all_stats = [DatasetStats(each) for each in [dataset, *([open_dataset(real, **reading)] if real else [])]]
-    made, recipe, catalog = all_stats[0], dataset.recipe, _catalog(dataset)
-    findings = [
-        *(real_findings(made, all_stats[1], recipe) if real else []),
-        *dataset_findings(made),
-        *(sprite_findings(catalog, recipe) if catalog and recipe else []),
-    ]
+    made, recipe, catalog = DatasetStats(dataset), dataset.recipe, _catalog(dataset)
+    all_stats = [made]
+    findings: list[Finding] = []
+    if real:
+        real_dataset = open_dataset(real, **reading)
+        all_stats.append(DatasetStats(real_dataset))
+        findings += real_findings(made, RealScenes.of(real_dataset.annotations()), Path(real), recipe)
+    findings += dataset_findings(made)
+    if catalog and recipe:
+        findings += sprite_findings(catalog, recipe)
     names = list({name: None for stats in all_stats for name in stats.classes})
     numbers = {name: number for number, name in enumerate(names)}
     if len(names) > MOST_CLASSES:
@@ -91,8 +96,9 @@ def _catalog(dataset: Dataset) -> Catalog | None:
         return None
     try:
         saved = load_recipe(store.recipe_file)
+        unpinned = {"classes": ()}  # the order may name classes that only the backgrounds have
         with muted():
-            generator = Generator(saved.sprites, dataset.recipe, distractors=saved.distractors)
+            generator = Generator(saved.sprites, dataset.recipe, distractors=saved.distractors, settings=unpinned)
     except SynthdetError:
         return None
     return generator.catalog if fingerprints_of(generator).items() <= manifest.sources.items() else None
@@ -106,15 +112,17 @@ def _gallery(dataset: Dataset, stats: DatasetStats) -> Iterator[tuple[dict[str, 
 
 
 def _sprites(catalog: Catalog) -> Iterator[tuple[dict[str, Any], int]]:
-    """Every class's first variant comes before any class's second."""
+    """If there are too many, flawed ones come first; then every class's first variant before any class's second."""
     groups = [*catalog.variants.values(), catalog.distractors]
     ranks = {sprite: rank for group in groups for rank, sprite in enumerate(group)}
-    shown = set(sorted(ranks, key=ranks.__getitem__)[:MOST_SPRITES])
+    shown = set(sorted(ranks, key=lambda sprite: (not sprite.shape.flaws, ranks[sprite]))[:MOST_SPRITES])
     for sprite, label in catalog.labels.items():
         if sprite in shown:
             straight = cv2.cvtColor(cv2.cvtColor(sprite.pixels(), cv2.COLOR_mRGBA2RGBA), cv2.COLOR_BGRA2RGBA)
             data = _data_url(Image.fromarray(straight), SPRITE_SIDE)
-            yield {"file": sprite.file, "label": label, "data": data}, len(data)
+            flaws = [finding.title for flaw, finding in FLAWS.items() if flaw in sprite.shape.flaws]
+            item = {"file": sprite.file, "label": label, "data": data, "shape": sprite.shape, "flaws": flaws}
+            yield item, len(data)
 
 
 def _within(budget: int, items: Iterable[tuple[dict[str, Any], int]]) -> list[dict[str, Any]]:

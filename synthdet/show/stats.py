@@ -1,7 +1,7 @@
 """One pass over a dataset, into tallies whose size does not depend on the dataset's."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TypeVar
 
 from synthdet.core.annotations import Annotation
@@ -21,6 +21,8 @@ class DatasetStats:
         self.object_counts: Counter[int] = Counter()
         self.sizes: Counter[float] = Counter()
         """A box's long side over its image's short side."""
+        self.class_sizes: dict[str, Counter[float]] = defaultdict(Counter)
+        """The same by class, over the image's long side."""
         self.positions: Counter[tuple[int, int]] = Counter()
         self.visibility: Counter[float] = Counter()
         self.tiny = self.shrunk = self.left_out = 0
@@ -54,6 +56,7 @@ class DatasetStats:
             side, (x, y) = max(box.width, box.height), box.centre
             self.classes[label] += 1
             self.sizes[round(side / min(width, height), 3)] += 1
+            self.class_sizes[label][round(side / max(width, height), 3)] += 1
             self.positions[int(POSITION_CELLS * x / width), int(POSITION_CELLS * y / height)] += 1
             if side * TRAINING_SIDE / max(width, height) < TINY:
                 self.tiny += 1

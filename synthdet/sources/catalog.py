@@ -1,17 +1,28 @@
 """The pictures that a recipe draws from, loaded and checked."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.core.errors import a_few, notice
+from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.recipe import Recipe
-from synthdet.sources.folders import labelled_files, pictures_in
+from synthdet.sources.backgrounds import background_files
+from synthdet.sources.flaws import Flaw
+from synthdet.sources.folders import pictures_in
 from synthdet.sources.loader import Loader, read_all, refuse_problems
 from synthdet.sources.photo import Photo
 from synthdet.sources.sprite import Sprite
 
 MANY_SPRITES = 200  # past this each is seldom drawn, so its first drawing must be quick too
+MOST_STRETCH = 0.03  # of a photo that is used whole
+_NOTICES = {
+    Flaw.OPAQUE: "No transparency, so pasted whole: {}. --cutout lifts objects off a plain backdrop, and "
+    "`synthdet extract` cuts them out of any photo.",
+    Flaw.SHEET: "This looks like a sprite sheet, and is pasted as one object: {}. "
+    "`synthdet extract` cuts its frames apart.",
+    Flaw.LEFTOVER_BACKDROP: "Some backdrop seems to be left on {}. Look at them in `synthdet report`.",
+}
 
 
 @dataclass(frozen=True)
@@ -24,25 +35,42 @@ class Catalog:
     plain_shapes: list[Sprite]
     photos: list[Photo]
 
+    @property
+    def photo_classes(self) -> set[str]:
+        """Those of the objects in labelled photos."""
+        return {each.label for photo in self.photos if photo.annotation for each in photo.annotation.objects}
 
-def load_catalog(sprite_folder: Path | None, recipe: Recipe, loader: Loader, check_photos: bool = False) -> Catalog:
-    """Read every sprite now. A photo is read when it is first drawn, or now with `check_photos`."""
-    photo_files = pictures_in(recipe.backgrounds, "backgrounds") if recipe.backgrounds else []
-    files = _sprite_files(sprite_folder, recipe.distractors, set(photo_files))
+    @property
+    def files(self) -> list[Path]:
+        return [sprite.file for sprite in self.labels if sprite.file] + [photo.file for photo in self.photos]
+
+
+def load_catalog(
+    sprite_files: Mapping[Path, str | None], recipe: Recipe, loader: Loader, check_photos: bool = False
+) -> Catalog:
+    """Read every sprite of `sprite_files` now. A photo is read when it is first drawn, or now with `check_photos`."""
+    photo_files = background_files(recipe.backgrounds) if recipe.backgrounds else {}
+    files = _with_distractors(sprite_files, recipe.distractors, set(photo_files))
 
     def read(file: Path) -> Sprite:
         sprite = loader.sprite(file, recipe)
         if len(files) > MANY_SPRITES:
-            sprite.prepare_levels(*(share * min(recipe.size) for share in recipe.object_size))
+            sprite.prepare_levels(*(share * min(recipe.size) for share in recipe.size_range))
         return sprite
+
+    def read_photos(file: Path) -> list[Photo]:
+        photos = loader.photos(file, photo_files[file], recipe)
+        if recipe.background.whole:
+            _check_proportions(photos[0], recipe.size)
+        if check_photos:
+            photos[0].load()
+        return photos
 
     problems: list[str] = []
     labels = {sprite: files[file] for file, sprite in read_all(read, files, problems).items()}
-    photos = [loader.photo(file, recipe) for file in photo_files]
-    if check_photos:
-        read_all(_check_photo, photos, problems)
+    photos = [photo for each in read_all(read_photos, photo_files, problems).values() for photo in each]
     refuse_problems([*problems, *_conflicting_labels(labels)])
-    _notice_opaque(labels)
+    _notice_flaws(labels)
 
     variants: dict[str, list[Sprite]] = {}
     for sprite, label in labels.items():
@@ -52,16 +80,28 @@ def load_catalog(sprite_folder: Path | None, recipe: Recipe, loader: Loader, che
     return Catalog(labels, variants, distractors, loader.plain_shapes(recipe), photos)
 
 
-def _sprite_files(folder: Path | None, distractors: Path | None, photos: set[Path]) -> dict[Path, str | None]:
-    """Each with its class, or with None if it is a distractor. Either folder may lie inside the other."""
-    labels = dict(labelled_files(folder)) if folder else {}
+def names_with(flaw: Flaw, sprites: Iterable[Sprite]) -> list[str]:
+    return [sprite.file.name for sprite in sprites if sprite.file and flaw in sprite.shape.flaws]
+
+
+def _with_distractors(
+    sprite_files: Mapping[Path, str | None], distractors: Path | None, photos: set[Path]
+) -> dict[Path, str | None]:
+    """Each sprite with its class, or with None if it is a distractor. One folder may lie inside another."""
+    labels = dict(sprite_files)
     if distractors:
         labels |= dict.fromkeys(pictures_in(distractors, "distractors"))
     return {file: label for file, label in labels.items() if file not in photos}
 
 
-def _check_photo(photo: Photo) -> None:
-    photo.load()
+def _check_proportions(photo: Photo, canvas: tuple[int, int]) -> None:
+    width, height = photo.size
+    if abs(math.log(width / height * canvas[1] / canvas[0])) > MOST_STRETCH:
+        fitting = f"{canvas[0]}x{round(canvas[0] * height / width)}"
+        raise SynthdetError(
+            f"{photo.file}: background.whole would stretch it to {canvas[0]}x{canvas[1]}. "
+            f"Give --size {fitting}, or remove it."
+        )
 
 
 def _conflicting_labels(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
@@ -73,6 +113,7 @@ def _conflicting_labels(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
             yield f"{first.file} and {sprite.file}: {cause}. Remove one."
 
 
-def _notice_opaque(sprites: Iterable[Sprite]) -> None:
-    if names := [sprite.file.name for sprite in sprites if sprite.file and sprite.shape.is_opaque]:
-        notice(f"No transparency, so pasted whole: {a_few(names)}. --cutout lifts objects off a plain backdrop.")
+def _notice_flaws(sprites: Collection[Sprite]) -> None:
+    for flaw, message in _NOTICES.items():
+        if names := names_with(flaw, sprites):
+            notice(message.format(a_few(names)))

@@ -10,13 +10,18 @@ from synthdet.core.errors import SynthdetError
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 8, 40  # how far a pixel's colour may be from the backdrop's, in levels
 SPECK = 0.002  # a part under this share of the largest is dust or noise
+NO_EDGE = 24  # levels across the cut; with less, the cut runs through backdrop and not along the object
+MOST_CUT_WITHOUT_EDGE = 0.25  # of the outline
+GLIMPSE_SIDE = 128  # pixels
 
 
 def cut_out(colour: Pixels, file: Path) -> Pixels:
     """`colour` with an alpha channel. Only backdrop that reaches the border goes, so the same colour inside stays."""
     backdrop, noise = _fit_backdrop(colour)
     if noise > MOST_TOLERANCE:
-        raise SynthdetError(f"{file}: --cutout needs a plain backdrop all round the object. Cut this one out by hand.")
+        raise SynthdetError(
+            f"{file}: --cutout needs a plain backdrop all round the object. For other photos, use `synthdet extract`."
+        )
     offset = colour - backdrop
     distance = np.abs(offset).max(axis=2)
     ringing = cv2.dilate(distance, np.ones((13, 13), np.uint8)) / 10  # JPEG leaves ripples beside a strong edge
@@ -40,6 +45,23 @@ def cut_out(colour: Pixels, file: Path) -> Pixels:
     alpha[rim] = np.sqrt((offset[rim] ** 2).sum(axis=1) / energy[rim]).clip(0, 1)
     unmixed = backdrop + offset / np.maximum(alpha, 0.05)[..., None]
     return np.dstack([unmixed, alpha * 255]).round().clip(0, 255).astype(np.uint8)
+
+
+def has_plain_backdrop(colour: Pixels) -> bool:
+    """Whether it is a product shot: something in the middle of a plain backdrop."""
+    small = cv2.resize(colour, (GLIMPSE_SIDE, GLIMPSE_SIDE), interpolation=cv2.INTER_NEAREST)
+    backdrop, noise = _fit_backdrop(small)
+    return noise <= MOST_TOLERANCE and bool(np.abs(small - backdrop).max() > 2 * max(noise, LEAST_TOLERANCE))
+
+
+def leaves_backdrop(colour: Pixels, alpha: Pixels) -> bool:
+    """Whether much of a cut follows the picture's border or runs where the picture has no edge."""
+    inside = (alpha > 0).view(np.uint8)
+    outline = inside > cv2.erode(inside, np.ones((3, 3), np.uint8), borderValue=(0,))
+    reach = 2 * max(2, max(alpha.shape) // 200) + 1
+    edges = cv2.morphologyEx(cv2.medianBlur(colour, 5), cv2.MORPH_GRADIENT, np.ones((reach, reach), np.uint8))
+    has_edge = np.pad(edges.max(axis=2)[1:-1, 1:-1] >= NO_EDGE, 1)
+    return bool(np.mean(~has_edge[outline]) > MOST_CUT_WITHOUT_EDGE)
 
 
 def _fit_backdrop(colour: Pixels) -> tuple[Floats, float]:

@@ -10,8 +10,11 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, bullets, counted
+from synthdet.core.video import is_video
 from synthdet.recipe import Recipe
+from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.photo import Photo
 from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
@@ -28,7 +31,7 @@ class Loader:
     def __init__(self) -> None:
         self._cache = ArrayCache()
         self._sprites: dict[object, Sprite] = {}
-        self._photos: dict[object, Photo] = {}
+        self._photos: dict[object, list[Photo]] = {}
 
     def sprite(self, file: Path, recipe: Recipe) -> Sprite:
         largest = _largest_object(recipe)
@@ -44,8 +47,15 @@ class Loader:
                 self._sprites[number, largest] = Sprite(None, partial(read_plain_shape, number, largest), self._cache)
         return [self._sprites[number, largest] for number in range(PLAIN_SHAPES)]
 
-    def photo(self, file: Path, recipe: Recipe) -> Photo:
-        return self._photos.setdefault((_version_of(file), recipe.size), Photo(file, recipe.size, self._cache))
+    def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[Photo]:
+        """One for a picture, and a video's distinct frames."""
+        key = _version_of(file), annotation, recipe.size
+        if key not in self._photos:
+            if is_video(file):
+                self._photos[key] = list(distinct_frames(file, recipe.size, self._cache))
+            else:
+                self._photos[key] = [Photo(file, recipe.size, self._cache, annotation)]
+        return self._photos[key]
 
 
 def read_all(read: Callable[[Item], Result], items: Iterable[Item], problems: list[str]) -> dict[Item, Result]:
@@ -71,7 +81,7 @@ def refuse_problems(problems: list[str]) -> None:
 
 def _largest_object(recipe: Recipe) -> int:
     """In pixels."""
-    largest = math.ceil(recipe.object_size[1] * min(recipe.size))
+    largest = math.ceil(recipe.size_range[1] * min(recipe.size))
     return max(largest, *recipe.size) if recipe.layout.close else largest
 
 

@@ -1,13 +1,17 @@
-"""One background photo, decoded when it is first needed."""
+"""One background photo or video frame, with its labels if it has any."""
 
 import secrets
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from synthdet.core.annotations import Annotation, Mask
 from synthdet.core.arrays import Pixels
-from synthdet.core.decode import read_rgb
+from synthdet.core.decode import picture_size, read_rgb
+from synthdet.core.svg import is_svg
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.shape import resized
 
@@ -18,23 +22,61 @@ JPEG_SIDE_LIMIT = 65_000
 
 
 class Photo:
-    def __init__(self, file: Path, canvas: tuple[int, int], cache: ArrayCache) -> None:
-        self.file = file
+    """It is decoded when it is first needed, and then kept a little larger than the canvas."""
+
+    def __init__(
+        self, file: Path, canvas: tuple[int, int], cache: ArrayCache, annotation: Annotation | None = None
+    ) -> None:
+        self.file, self.annotation = file, annotation
         self._canvas, self._cache, self._key = canvas, cache, secrets.token_hex(8)
 
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Of its `pixels`. Planning needs no more than this, so it does not decode them."""
+        width, height = self._original_size()
+        headroom = float(np.clip(PHOTO_SIDE / max(self._canvas), *HEADROOM))
+        scale = headroom * max(self._canvas[0] / width, self._canvas[1] / height)
+        scale = min(scale, 1, JPEG_SIDE_LIMIT / max(width, height))
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
     def pixels(self) -> Pixels:
-        """BGR, a little larger than the canvas needs."""
+        """BGR."""
         return self._cache.in_memory(self._key, lambda: np.asarray(cv2.imdecode(self.load(), cv2.IMREAD_COLOR)))
 
     def load(self) -> Pixels:
         """Read the file into the cache, and return the JPEG that is kept there."""
-        return self._cache.on_disk(self._key, self._encoded)
+        return self._cache.on_disk(self._key, lambda: self._encoded(self._read()))
 
-    def _encoded(self) -> Pixels:
-        width, height = self._canvas
-        headroom = float(np.clip(PHOTO_SIDE / max(width, height), *HEADROOM))
-        photo = read_rgb(self.file, max(width, height, PHOTO_SIDE))
-        scale = headroom * max(width / photo.width, height / photo.height)
-        pixels = cv2.cvtColor(resized(np.asarray(photo), min(scale, 1)), cv2.COLOR_RGB2BGR)
-        pixels = pixels[:JPEG_SIDE_LIMIT, :JPEG_SIDE_LIMIT]
-        return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, CACHE_QUALITY])[1]
+    def mask(self, number: int, mask: Mask) -> Pixels:
+        """The mask of that object of its annotation, from 0 to 255, at the scale of `pixels`."""
+        scale = self.size[0] / self._original_size()[0]
+        return self._cache.in_memory(f"{self._key}-{number}", lambda: resized(255 * mask.decode(), scale))
+
+    def _original_size(self) -> tuple[int, int]:
+        if self.annotation:
+            return self.annotation.width, self.annotation.height
+        return self._read().shape[1::-1] if is_svg(self.file) else picture_size(self.file)
+
+    def _read(self) -> Pixels:
+        return cv2.cvtColor(np.asarray(read_rgb(self.file, max(*self._canvas, PHOTO_SIDE))), cv2.COLOR_RGB2BGR)
+
+    def _encoded(self, pixels: Pixels) -> Pixels:
+        shrunk = cv2.resize(pixels, self.size, interpolation=cv2.INTER_AREA)
+        return cv2.imencode(".jpg", shrunk, [cv2.IMWRITE_JPEG_QUALITY, CACHE_QUALITY])[1]
+
+
+class Frame(Photo):
+    """A video is read from its start, so a frame goes in the cache as it passes. `read_again` is for a lost cache."""
+
+    def __init__(
+        self, file: Path, canvas: tuple[int, int], cache: ArrayCache, pixels: Pixels, read_again: Callable[[], Pixels]
+    ) -> None:
+        super().__init__(file, canvas, cache)
+        self._frame_size, self._read_again = (pixels.shape[1], pixels.shape[0]), read_again
+        cache.write(self._key, self._encoded(pixels))
+
+    def _original_size(self) -> tuple[int, int]:
+        return self._frame_size
+
+    def _read(self) -> Pixels:
+        return self._read_again()

@@ -1,69 +1,98 @@
-"""Measuring a cut-out: which pixels belong to the object, and its box and hull.
+"""Measuring a cut-out: its bounding box, its hull, and what kind of picture it is.
 
 Shapes are in *sprite units*: the origin is the centre of the object's bounding box, and 1 is that box's long side.
 """
 
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
+from synthdet.sources.flaws import Flaw
+from synthdet.sources.matte import matte_of, object_mask, scraps_in
 
 FAINT_FRACTION = 64  # alpha under 1/64 of the peak is an editor's leftover, and is trimmed like padding
-ONE_COLOUR_DEVIATION = 16  # levels
+SCRAP_RIM = 5  # pixels across; a scrap's own soft edge is erased with it
+
+# An outline says little about the class if it is convex, and if the object has a face that is more than one colour.
+CONVEX = 0.94  # the object's area over its hull's
+SAME_COLOUR, ONE_COLOUR_SHARE = 32, 0.85  # levels; the share of the object that is within them of its median
+
+# Pixel art has hard transparency, a small palette, and no gradual shading.
+PIXEL_ART_ALPHAS, PIXEL_ART_COLOURS = 4, 64
+PIXEL_ART_STEP = 12  # levels between neighbours that differ, as a median
+TINY_AREA = 16 * 16  # pixels; a sprite this small may have any number of colours
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     bounds: Box[float]
     """What the stored pixels cover, in sprite units."""
+    box: Box[float]
+    """The object's bounding box, in sprite units. A glow or a shadow lies outside it."""
     hull: Floats
     """N x 2 points around everything that is drawn, in sprite units."""
     resolution: float
     """Stored pixels to a sprite unit."""
     fill: float
     """The share of `bounds` that is drawn."""
-    is_silhouette: bool
-    """It has one colour, so its outline is all that tells its class."""
-    is_opaque: bool
-    """It came with no transparency at all, so it probably still has its backdrop."""
+    has_telling_outline: bool
+    """Whether a person could name its class from its outline alone."""
+    has_own_mask: bool
+    """Whether its alpha is no guide to its mask, as with glass or a glow."""
+    is_pixel_art: bool
+    """Whether it is, and the recipe enlarges it."""
+    flaws: frozenset[Flaw]
     digest: str
     """Equal for equal pictures."""
 
 
-def object_mask(alpha: Pixels) -> Pixels:
-    """Ones where a pixel belongs to the object: from a quarter of its peak alpha."""
-    peak = int(cv2.norm(alpha, cv2.NORM_INF))
-    return cv2.threshold(alpha, max(peak - 1, 0) // 4, 1, cv2.THRESH_BINARY)[1]
+class Cutout(NamedTuple):
+    shape: Shape
+    pixels: Pixels
+    """Trimmed, premultiplied BGRA."""
+    mask: Pixels | None
+    """From 0 to 255 over the same pixels, if it has a mask of its own."""
 
 
-def measure_shape(rgba: Pixels, largest: int, is_opaque: bool = False) -> tuple[Shape, Pixels]:
-    """The shape, and its trimmed, premultiplied BGRA pixels: no more than an object `largest` pixels long needs."""
-    alpha = cv2.extractChannel(rgba, 3)
-    drawn = (alpha > alpha.max() // FAINT_FRACTION).astype(np.uint8)
-    left, top, width, height = cv2.boundingRect(drawn)
-    trim = np.s_[top : top + height, left : left + width]
-    pixels = cv2.cvtColor(cv2.cvtColor(rgba[trim], cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
+def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozenset()) -> Cutout:
+    """It keeps no more pixels than an object `largest` pixels long needs."""
+    rgba = _trimmed(rgba)
+    matte = matte_of(rgba)
+    mask = object_mask(cv2.extractChannel(rgba, 3)) if matte.mask is None else matte.mask
+    if (scraps := scraps_in(mask)) is not None:
+        erased = cv2.dilate(scraps, np.ones((SCRAP_RIM, SCRAP_RIM), np.uint8)) > mask - scraps
+        return measure_cutout(np.where(erased[..., None], np.uint8(0), rgba), largest, flaws | {Flaw.SCRAPS})
+    if matte.is_doubtful:
+        flaws |= {Flaw.GLASS_OR_SHADOW}
 
-    mask = object_mask(alpha[trim])
+    drawn, (height, width) = _drawn(rgba), mask.shape
     x, y, box_width, box_height = cv2.boundingRect(mask)
-    centre = np.array([x + box_width / 2, y + box_height / 2])
-    unit = max(box_width, box_height)
-    corners = np.array([[0, 0], [width, height]])
+    centre, unit = np.array([x + box_width / 2, y + box_height / 2]), max(box_width, box_height)
+
+    def in_sprite_units(*edges: int) -> Box[float]:
+        return Box(*((np.reshape(edges, (2, 2)) - centre) / unit).ravel().tolist())
+
+    pixels = cv2.cvtColor(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
     shrink = min(1.0, largest / unit)
     shape = Shape(
-        bounds=Box(*((corners - centre) / unit).ravel().tolist()),
-        hull=(_hull(drawn[trim]) - centre) / unit,
+        bounds=in_sprite_units(0, 0, width, height),
+        box=in_sprite_units(x, y, x + box_width, y + box_height),
+        hull=(_hull(drawn) - centre) / unit,
         resolution=unit * shrink,
         fill=cv2.countNonZero(drawn) / (width * height),
-        is_silhouette=bool(cv2.meanStdDev(rgba[trim], mask=mask)[1][:3].max() < ONE_COLOUR_DEVIATION),
-        is_opaque=is_opaque,
+        has_telling_outline=not _is_convex(mask) or _is_one_colour(rgba, mask),
+        has_own_mask=matte.mask is not None,
+        is_pixel_art=unit < largest and _is_pixel_art(pixels),
+        flaws=flaws,
         digest=hashlib.sha256(b"%d %s" % (width, pixels.tobytes())).hexdigest()[:20],
     )
-    return shape, resized(pixels, shrink)
+    return Cutout(shape, resized(pixels, shrink), None if matte.mask is None else resized(255 * mask, shrink))
 
 
 def resized(pixels: Pixels, scale: float) -> Pixels:
@@ -78,3 +107,39 @@ def _hull(mask: Pixels) -> Floats:
     spread = (centres + np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])).reshape(-1, 2)
     hull: Floats = cv2.convexHull(spread.clip(0, mask.shape[::-1]).astype(np.float32))
     return hull.reshape(-1, 2)
+
+
+def _drawn(rgba: Pixels) -> Pixels:
+    alpha = cv2.extractChannel(rgba, 3)
+    return np.asarray((alpha > alpha.max() // FAINT_FRACTION).view(np.uint8))
+
+
+def _trimmed(rgba: Pixels) -> Pixels:
+    left, top, width, height = cv2.boundingRect(_drawn(rgba))
+    return rgba[top : top + height, left : left + width]
+
+
+def _is_convex(mask: Pixels) -> bool:
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(np.concatenate(contours)), (1,))
+    return cv2.countNonZero(mask) >= CONVEX * cv2.countNonZero(hull)
+
+
+def _is_one_colour(rgba: Pixels, mask: Pixels) -> bool:
+    """Perhaps with a small accent."""
+    step = max(1, min(mask.shape) // 32)  # a sample will do
+    colours = rgba[::step, ::step, :3][mask[::step, ::step] > 0]
+    distances = np.abs(colours - np.median(colours, axis=0)).max(axis=1)
+    return bool(np.mean(distances <= SAME_COLOUR) >= ONE_COLOUR_SHARE)
+
+
+def _is_pixel_art(bgra: Pixels) -> bool:
+    if np.count_nonzero(cv2.calcHist([bgra], [3], None, [256], [0, 256])) > PIXEL_ART_ALPHAS:
+        return False
+    if bgra.size > 4 * TINY_AREA and not Image.fromarray(bgra).getcolors(PIXEL_ART_COLOURS):
+        return False
+    shown, levels = bgra[..., 3] > 0, bgra.astype(np.int16)
+    across = np.abs(levels[:, 1:] - levels[:, :-1]).max(axis=2)[shown[:, 1:] & shown[:, :-1]]
+    down = np.abs(levels[1:] - levels[:-1]).max(axis=2)[shown[1:] & shown[:-1]]
+    steps = np.concatenate([across, down])
+    return not steps.any() or bool(np.median(steps[steps > 0]) >= PIXEL_ART_STEP)

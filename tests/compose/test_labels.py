@@ -139,7 +139,8 @@ def test_a_flat_sprite_always_stands_out_from_a_random_canvas(tmp_path):
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2000), (900, 2)])
 def test_any_sprite_and_background_are_scaled_to_fit(tmp_path, size):
     photos = save(Image.new("RGB", (32, 32), "navy"), tmp_path / "photos/tiny.png").parent
-    sample = one_object(tmp_path, Image.new("RGBA", size, "white"), object_size=0.5, backgrounds=photos)[0]
+    keys = {"object_size": 0.5, "backgrounds": photos, "background": "off"}
+    sample = one_object(tmp_path, Image.new("RGBA", size, "white"), **keys)[0]
     assert sample.annotation.objects[0].box.width == 100
     assert sample.pixels.shape == (200, 200, 3)
 

@@ -27,7 +27,7 @@ MACHINE = f"{platform.system()} {platform.machine()} {cv2.getCPUFeaturesLine()}"
 def output_of(preset):
     font = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
     options = {"fonts": font} if preset in ("glyphs", "plates") else {}
-    generator = synthdet.Generator(config=preset, size="320x160", objects="1:6", **options)
+    generator = synthdet.Generator(config=preset, size="320x160", **options)
     digest, labels, boxes, colours = hashlib.sha256(), [], [], []
     for sample in generator.samples(INDICES):
         objects = sample.annotation.objects

@@ -76,13 +76,6 @@ def test_a_sound_dataset_has_no_findings_and_needs_no_other_file():
     assert len(re.findall('src="data:', page)) == len(re.findall("(src|href)=", page)) == 40 + 10
 
 
-def test_the_suggested_flags_match_the_real_images(sprites, dataset):
-    entries = {f"{n}.jpg": [box(100, 50, 50 + n, 40, "red"), box(100, 50, 40, 50 + n, "blue")] for n in range(21)}
-    real = createml(Path("real"), entries, (200, 100))
-    flags = titles(synthdet.report(dataset, real=real))["The recipe misses the real sizes"].flags
-    assert flags == "--size 200x100 --objects 2:2 --object-size 0.50:0.70"
-
-
 def test_the_page_stays_small_whatever_the_images():
     noise = save(np.random.default_rng(0).integers(0, 255, (560, 560, 3), np.uint8), Path("noise.jpg"))
     entries = {f"{n}.jpg": [box(9, 9, 8, 8, f"{'<' * 300}{n}-{m}") for m in range(40)] for n in range(60)}

@@ -12,7 +12,7 @@ from synthdet.compose.effects.base import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
-from synthdet.sources.shape import object_mask
+from synthdet.sources.matte import object_mask
 
 BRIGHT_OBJECT = 180  # the mean level of its brightest channel, from which an object gets the full shade
 
@@ -56,6 +56,8 @@ class Edges:
         return cls(0 if rng.random() < 0.35 else strength * rng.uniform(0.005, 0.02))
 
     def apply(self, patch: Patch) -> Patch:
+        if patch.mask is not None:  # the edge of its alpha is not the object's
+            return patch
         peak = cv2.norm(patch.alpha, cv2.NORM_INF)
         if self.feather:
             side = 2 * math.ceil(self.feather * min(patch.alpha.shape)) + 1

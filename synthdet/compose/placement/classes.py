@@ -20,7 +20,7 @@ LEAST_BATCH = 16  # so that an image can hold several of one class, however few 
 
 class ClassSampler:
     def __init__(self, recipe: Recipe, classes: Sequence[str]) -> None:
-        self._seed, self._objects, self._classes = recipe.seed, recipe.objects, classes
+        self._seed, self._objects, self._classes = recipe.seed, recipe.object_counts, classes
         self._empty = Fraction(str(recipe.empty))
         self._weights = tuple(recipe.class_weights.get(name, 1.0) for name in classes)
         self._batch_size = len(classes) * math.ceil(LEAST_BATCH / len(classes))

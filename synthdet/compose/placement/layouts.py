@@ -1,6 +1,7 @@
 """Where the objects of one image go. A layout only proposes; the occlusion stack decides."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 
 from synthdet.compose.drawable import Drawable
@@ -12,6 +13,7 @@ MOST_CROPPED = 0.4  # the share of a window's side that may lie past the frame
 # Small objects are the hard ones, and an even spread over a wide range of sizes would leave few of them.
 SMALL_RATIO = 3  # an object is small up to this many times the least size
 SMALL_PROBABILITY = 0.6
+GRID_SPACINGS = 1.03, 1.35  # from one cell to the next, in sizes of an object
 TRIAL_SIZE = 1000  # pixels; large, so that rounding does not matter
 
 
@@ -24,7 +26,8 @@ class Scatter:
     aspect: float | None = None
     """The width over the height that it would like an object to have."""
 
-    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
+    def __init__(self, recipe: Recipe, rng: Random, classes: Sequence[str] = ()) -> None:
+        """`classes` are those of the image's objects."""
         self.recipe, self.rng = recipe, rng
         width, height = recipe.size
         left, top, right, bottom = recipe.layout.region
@@ -34,18 +37,31 @@ class Scatter:
         at_frame = left == 0, top == 0, right == 1, bottom == 1
         self._overhangs = [overhang if is_at_frame else 0 for is_at_frame in at_frame]
 
-    def size(self) -> float:
-        least, most = self.recipe.object_size
-        if most > SMALL_RATIO * least + 1e-9 and self.rng.random() < SMALL_PROBABILITY:
+    def size_range(self, name: str | None) -> tuple[float, float]:
+        """In pixels, for the class of this name, or for a hard negative."""
+        least, most = self.recipe.class_sizes.get(name or "", self.recipe.object_size)
+        return least * min(self.recipe.size), most * min(self.recipe.size)
+
+    def rotation(self, name: str | None) -> tuple[float, float]:
+        return self.recipe.class_rotations.get(name or "", self.recipe.rotation)
+
+    def size(self, name: str | None = None) -> float:
+        least, most = self.size_range(name)
+        if most > SMALL_RATIO * least + 1e-6 and self.rng.random() < SMALL_PROBABILITY:
             most = SMALL_RATIO * least
-        return self.rng.uniform(least, most) * min(self.recipe.size)
+        return self.rng.uniform(least, most)
 
-    def size_for(self, drawable: Drawable) -> float:
+    def size_for(self, drawable: Drawable, name: str) -> float:
         """The next object's long side, in pixels."""
-        return self.size()
+        return self.size(name)
 
-    def pose(self) -> Pose:
-        return Pose.sample(self.rng, self.recipe)
+    def pose(self, name: str | None = None) -> Pose:
+        return Pose.sample(self.rng, self.recipe.pose, self.rotation(name))
+
+    def _shared_sizes(self, classes: Sequence[str]) -> dict[tuple[float, float], float]:
+        """One size for all the classes that have the same range."""
+        names = {self.size_range(name): name for name in classes}
+        return {size_range: Scatter.size(self, name) for size_range, name in names.items()}
 
     def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
         """A window of this size, or None if the region cannot hold one."""
@@ -71,13 +87,13 @@ class Cluster(Scatter):
 
     tries_apart = 0
 
-    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
-        super().__init__(recipe, rng, count)
-        self._size = super().size()
+    def __init__(self, recipe: Recipe, rng: Random, classes: Sequence[str]) -> None:
+        super().__init__(recipe, rng, classes)
+        self._sizes = self._shared_sizes(classes)
 
-    def size(self) -> float:
-        least, most = (share * min(self.recipe.size) for share in self.recipe.object_size)
-        return min(max(self._size * self.rng.uniform(0.85, 1.15), least), most)
+    def size(self, name: str | None = None) -> float:
+        least, most = self.size_range(name)
+        return min(max(self._sizes[least, most] * self.rng.uniform(0.85, 1.15), least), most)
 
     def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
         if not placed:
@@ -92,17 +108,19 @@ class Cluster(Scatter):
 class Grid(Scatter):
     """Objects of one size and pose in even rows and columns, as in an inventory."""
 
-    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
-        super().__init__(recipe, rng, count)
-        self._pose, gap = super().pose(), rng.uniform(1.03, 1.35)
-        turn = math.radians(self._pose.angle)
-        gap *= abs(math.cos(turn)) + abs(math.sin(turn))
+    def __init__(self, recipe: Recipe, rng: Random, classes: Sequence[str]) -> None:
+        super().__init__(recipe, rng, classes)
+        count, rotations = len(classes), dict.fromkeys(map(self.rotation, classes))
+        self._poses = {rotation: Pose.sample(rng, recipe.pose, rotation) for rotation in rotations}
+        turns = [math.radians(pose.angle) for pose in self._poses.values()]
+        spacing = rng.uniform(*GRID_SPACINGS) * max(abs(math.cos(turn)) + abs(math.sin(turn)) for turn in turns)
         self._columns = self.columns(count)
         rows = math.ceil(count / self._columns)
-        least = recipe.object_size[0] * min(recipe.size)
-        fitting = min(self.region.width / self._columns, self.region.height / rows) / gap
-        self._size = max(least, min(super().size(), fitting - 2))
-        self._pitch = math.ceil(self._size * gap) + 1
+        fitting = min(self.region.width / self._columns, self.region.height / rows) / spacing - 2
+        self._sizes = {
+            (least, most): max(least, min(size, fitting)) for (least, most), size in self._shared_sizes(classes).items()
+        }
+        self._pitch = math.ceil(max(self._sizes.values()) * spacing) + 1
         if self._pitch * self._columns > self.region.width:
             self._columns = max(1, self.region.width // self._pitch)
             rows = math.ceil(count / self._columns)
@@ -113,11 +131,11 @@ class Grid(Scatter):
     def columns(self, count: int) -> int:
         return math.ceil(math.sqrt(count) * self.rng.uniform(0.8, 1.4))
 
-    def size(self) -> float:
-        return self._size
+    def size(self, name: str | None = None) -> float:
+        return self._sizes[self.size_range(name)]
 
-    def pose(self) -> Pose:
-        return self._pose
+    def pose(self, name: str | None = None) -> Pose:
+        return self._poses[self.rotation(name)]
 
     def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
         if attempt or len(placed) >= len(self._cells):
@@ -138,19 +156,18 @@ class Close(Scatter):
 
     shrink_step = 0.93
 
-    def __init__(self, recipe: Recipe, rng: Random, count: int) -> None:
-        super().__init__(recipe, rng, count)
-        self._pose, (width, height) = super().pose(), recipe.size
+    def __init__(self, recipe: Recipe, rng: Random, classes: Sequence[str]) -> None:
+        super().__init__(recipe, rng, classes)
+        self._pose, (width, height) = super().pose(classes[0]), recipe.size
         self._wide, self._tall = width * rng.uniform(0.94, 1.1), height * rng.uniform(0.95, 1.3)
         slope = abs(math.sin(math.radians(self._pose.angle)))
         self.aspect = self._wide / max(self._tall - slope * self._wide, self._tall / 2)
 
-    def size_for(self, drawable: Drawable) -> float:
-        self.size()  # unused, but it advances the random stream
+    def size_for(self, drawable: Drawable, name: str) -> float:
         trial = self._pose.applied(drawable, TRIAL_SIZE, self.rng).window
         return TRIAL_SIZE * min(self._wide / trial.width, self._tall / trial.height)
 
-    def pose(self) -> Pose:
+    def pose(self, name: str | None = None) -> Pose:
         return self._pose
 
     def propose(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> Box[int] | None:
@@ -159,10 +176,10 @@ class Close(Scatter):
         return Box(x, y, x + width, y + height)
 
 
-def choose_layout(recipe: Recipe, rng: Random, count: int) -> Scatter:
+def choose_layout(recipe: Recipe, rng: Random, classes: Sequence[str]) -> Scatter:
     weights = recipe.layout
     if weights.close and rng.random() < weights.close:
-        return Close(recipe, rng, count)
+        return Close(recipe, rng, classes)
     kinds = {Scatter: weights.scatter, Cluster: weights.cluster, Grid: weights.grid, Row: weights.row}
     (kind,) = rng.choices(list(kinds), list(kinds.values()))
-    return kind(recipe, rng, count)
+    return kind(recipe, rng, classes)

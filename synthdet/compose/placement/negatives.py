@@ -29,7 +29,7 @@ class NegativeSampler:
 
     def decoys(self, rng: Random, width: int, height: int) -> list[Placement]:
         """Anywhere on a background of this size."""
-        decoys, anywhere = [], Scatter(self._recipe, rng, 0)
+        decoys, anywhere = [], Scatter(self._recipe, rng)
         for _ in range(rng.randint(*self._recipe.negatives.decoys)):
             decoy = self._decoy(rng, anywhere.size())
             x = round(rng.uniform(0, width - decoy.window.width))
@@ -39,7 +39,7 @@ class NegativeSampler:
 
     def add_to(self, stack: OcclusionStack, rng: Random) -> None:
         """Distractors go under the objects, occluders and badges over them. What finds no room is dropped."""
-        settings, anywhere = self._recipe.negatives, Scatter(self._recipe, rng, 0)
+        settings, anywhere = self._recipe.negatives, Scatter(self._recipe, rng)
         objects = list(stack.placed)
         if self._catalog.distractors:
             for _ in range(rng.randint(*settings.distractors)):
@@ -50,7 +50,7 @@ class NegativeSampler:
             if rng.random() < settings.occluders:
                 occluder = self._decoy(rng, side * scale_between(rng, *OCCLUDER_SIZES))
                 _lay_over(stack, occluder, target.window, OCCLUDER_OVERHANG, rng)
-            if rng.random() < settings.badges and target.placement.drawable.may_be_covered:
+            if rng.random() < settings.badges and target.may_be_covered:
                 _lay_over(stack, self._badge(rng, side), target.window, 0, rng)
 
     def _decoy(self, rng: Random, size: float) -> Placement:
@@ -58,7 +58,8 @@ class NegativeSampler:
         sprite = self._source.decoy_outline(rng)
         if rng.random() < PLAIN_DECOY_PROBABILITY or sprite is None:
             sprite = rng.choice(self._catalog.plain_shapes)
-        posed = Pose.sample(rng, self._recipe)._replace(tilt=0).applied(SpriteDrawable(sprite), size, rng)
+        pose = Pose.sample(rng, self._recipe.pose, self._recipe.rotation)._replace(tilt=0)
+        posed = pose.applied(SpriteDrawable(sprite), size, rng)
         paint = Paint(new_seed(rng), is_wordless=not self._source.allows_stray_words)
         return posed._replace(drawable=SpriteDrawable(sprite, paint))
 

@@ -1,16 +1,16 @@
 """What remains visible of each thing on the canvas. Planning and labelling share this, so they cannot disagree."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from synthdet.compose.backgrounds.crop import PhotoObject
 from synthdet.compose.drawable import Placement
-from synthdet.compose.patch import warp
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Pixels
 from synthdet.recipe import Recipe
-from synthdet.sources.shape import object_mask
 
 
 def in_frame(mask: Pixels, window: Box[int], frame: Box[int]) -> Pixels:
@@ -42,8 +42,7 @@ class Candidate:
 
     @cached_property
     def mask(self) -> Pixels:
-        drawable, matrix, scale, window = self.placement[:4]
-        return object_mask(warp(drawable.alpha(scale), drawable.bounds, matrix, window))
+        return self.placement.drawable.mask(self.placement)
 
     @cached_property
     def uncroppable_box(self) -> Box[int] | None:
@@ -54,23 +53,41 @@ class Candidate:
         return self.placement.label is not None
 
     @property
+    def may_be_covered(self) -> bool:
+        return self.placement.drawable.may_be_covered
+
+    @property
     def placed(self) -> Placement:
         return self.placement._replace(window=self.window)
+
+
+class Occupant:
+    """An object of the background photo. It lies under everything, and must stay visible like any other."""
+
+    is_labelled = may_be_covered = True
+
+    def __init__(self, found: PhotoObject, frame: Box[int]) -> None:
+        self.window = found.window
+        self.mask = in_frame(found.mask, found.window, frame)
+        self.visible: Pixels | None = None
 
 
 class OcclusionStack:
     """The things placed so far, from the bottom up. It admits nothing that breaks the layout's rules."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, photo_objects: Iterable[PhotoObject] = ()) -> None:
         self.placed: list[Candidate] = []
         self._rules = recipe.layout
         self._frame = Box(0, 0, *recipe.size)
+        self._occupants = [Occupant(each, self._frame) for each in photo_objects]
 
     def is_clear(self, window: Box[int]) -> bool:
-        return not any(window.overlaps(each.window) for each in self.placed)
+        return not self._touched(window)
 
     def add_below(self, candidate: Candidate, window: Box[int]) -> bool:
-        if not (self._rules.overlap or self.is_clear(window)):
+        """Under all that was pasted. Nothing can go under an object of the photo."""
+        touched = self._touched(window)
+        if touched and (not self._rules.overlap or isinstance(touched[0], Occupant)):
             return False
         candidate.window = window
         self.placed.insert(0, candidate)
@@ -78,11 +95,11 @@ class OcclusionStack:
 
     def add_on_top(self, candidate: Candidate, window: Box[int], may_cover: bool) -> bool:
         """Accept it only if it, and every object beneath it, stays visible enough."""
-        touched = [below for below in self.placed if window.overlaps(below.window)]
-        if touched and not (may_cover and all(below.placement.drawable.may_be_covered for below in touched)):
+        touched = self._touched(window)
+        if touched and not (may_cover and all(below.may_be_covered for below in touched)):
             return False
 
-        remains: dict[Candidate, Pixels] = {}
+        remains: dict[Candidate | Occupant, Pixels] = {}
         if candidate.is_labelled and not self._frame.holds(window):
             uncroppable = candidate.uncroppable_box
             if uncroppable and not self._frame.holds(uncroppable.moved(window.left, window.top)):
@@ -101,3 +118,8 @@ class OcclusionStack:
         candidate.window = window
         self.placed.append(candidate)
         return True
+
+    def _touched(self, window: Box[int]) -> list[Candidate | Occupant]:
+        """From the bottom up."""
+        things: list[Candidate | Occupant] = [*self._occupants, *self.placed]
+        return [each for each in things if window.overlaps(each.window)]

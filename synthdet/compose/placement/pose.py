@@ -8,9 +8,8 @@ from typing import NamedTuple
 from synthdet.compose.drawable import Drawable, Placement
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
-from synthdet.recipe import Recipe
+from synthdet.recipe.model import NEAR_UPRIGHT, PoseConfig
 
-NEAR_UPRIGHT = 8  # degrees
 CAMERA_DISTANCE = 3  # in object lengths
 
 
@@ -25,8 +24,8 @@ class Pose(NamedTuple):
     tilt_direction: float = 0
 
     @classmethod
-    def sample(cls, rng: Random, recipe: Recipe) -> "Pose":
-        settings, (least, most) = recipe.pose, recipe.rotation
+    def sample(cls, rng: Random, settings: PoseConfig, rotation: tuple[float, float]) -> "Pose":
+        least, most = rotation
         if rng.random() < settings.upright and least <= 0 <= most:
             least, most = max(least, -NEAR_UPRIGHT), min(most, NEAR_UPRIGHT)
         return cls(
@@ -67,4 +66,4 @@ class Pose(NamedTuple):
         # What is left of the window's last pixel becomes a random sub-pixel offset.
         x, y = rng.uniform(-left, width - right), rng.uniform(-top, height - bottom)
         matrix = across.real + x * g, down.real + x * h, x, across.imag + y * g, down.imag + y * h, y, g, h, 1
-        return Placement(drawable, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label)
+        return Placement(drawable, matrix, scale, Box(0, 0, max(width, 1), max(height, 1)), label, round(self.angle, 2))

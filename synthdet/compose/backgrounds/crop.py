@@ -1,0 +1,102 @@
+"""The window of a photo that an image shows, and where the photo's own objects land in it."""
+
+from random import Random
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from synthdet.compose.randomness import scale_between
+from synthdet.core.annotations import Box
+from synthdet.core.arrays import Pixels
+from synthdet.recipe import Recipe
+from synthdet.sources.matte import object_mask
+from synthdet.sources.photo import Photo
+
+CLOSEST = 0.6  # a window's side over that of the widest window
+LEAST_PHOTO_PIXELS = 0.7  # to a pixel of the canvas; a closer window is allowed down to this, past which it would blur
+WINDOWS_TRIED = 8  # for one that cuts no labelled object
+FRAMED_ENOUGH = 0.9  # the share of its box with which an object counts as whole
+
+
+class PhotoObject(NamedTuple):
+    """An object of a labelled photo, as it lands on the canvas."""
+
+    label: str
+    window: Box[int]
+    """It can reach past the frame."""
+    mask: Pixels
+    has_mask: bool
+    """If not, it came with only a bounding box, and is taken to fill that."""
+
+
+class Crop(NamedTuple):
+    photo: Photo
+    window: Box[int]
+    """In the photo's pixels."""
+    size: tuple[int, int]
+    is_mirrored: bool = False
+
+    @classmethod
+    def sample(cls, rng: Random, photo: Photo, size: tuple[int, int], recipe: Recipe) -> "Crop":
+        if recipe.background.whole:
+            return cls(photo, Box(0, 0, *photo.size), size)
+        is_mirrored = recipe.pose.mirror and rng.random() < 0.5
+        if not photo.annotation:
+            return cls(photo, _window(rng, photo, size), size, is_mirrored)
+        # A sliver of an object must be labelled, and makes a poor example.
+        crops = [cls(photo, _window(rng, photo, size), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
+        return min(crops, key=cls._damage)
+
+    def draw(self) -> Pixels:
+        left, top, right, bottom = self.window
+        canvas = cv2.resize(self.photo.pixels()[top:bottom, left:right], self.size)
+        return cv2.flip(canvas, 1) if self.is_mirrored else canvas
+
+    def objects(self) -> list[PhotoObject]:
+        """Those whose box reaches into the frame."""
+        found, frame = [], Box(0, 0, *self.size)
+        for number, each in enumerate(self.photo.annotation.objects if self.photo.annotation else ()):
+            window = self._landed(each.mask.box if each.mask else each.box)
+            if not window.overlaps(frame):
+                continue
+            if each.mask:
+                scaled = cv2.resize(
+                    self.photo.mask(number, each.mask), (window.width, window.height), interpolation=cv2.INTER_AREA
+                )
+                mask = object_mask(cv2.flip(scaled, 1) if self.is_mirrored else scaled)
+            else:
+                mask = np.ones((window.height, window.width), np.uint8)
+            found.append(PhotoObject(each.label, window, mask, each.mask is not None))
+        return found
+
+    def _landed(self, box: Box[float]) -> Box[int]:
+        """From the pixels of the photo's file to those of the canvas. It stays at least a pixel across."""
+        assert self.photo.annotation
+        (width, height), window = self.size, self.window
+        across = self.photo.size[0] / self.photo.annotation.width
+        down = self.photo.size[1] / self.photo.annotation.height
+        left, right = (round((x * across - window.left) * width / window.width) for x in (box.left, box.right))
+        top, bottom = (round((y * down - window.top) * height / window.height) for y in (box.top, box.bottom))
+        if self.is_mirrored:
+            left, right = width - right, width - left
+        return Box(left, top, max(right, left + 1), max(bottom, top + 1))
+
+    def _damage(self) -> float:
+        """How much of the objects that it shows is cut off."""
+        assert self.photo.annotation
+        windows = [self._landed(each.box) for each in self.photo.annotation.objects]
+        shares = [window.clipped(Box(0, 0, *self.size)).area / window.area for window in windows]
+        return sum(1 - share for share in shares if 0 < share < FRAMED_ENOUGH)
+
+
+def _window(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
+    """With the canvas's proportions, so that nothing is stretched."""
+    widest = min(photo.size[0] / size[0], photo.size[1] / size[1])
+    closest = CLOSEST * widest
+    if not photo.annotation:  # real objects keep near their real size
+        closest = min(closest, LEAST_PHOTO_PIXELS)
+    scale = scale_between(rng, closest, widest)
+    width, height = (max(1, round(side * scale)) for side in size)
+    x, y = rng.randint(0, photo.size[0] - width), rng.randint(0, photo.size[1] - height)
+    return Box(x, y, x + width, y + height)

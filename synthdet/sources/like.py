@@ -1,0 +1,85 @@
+"""`--like`: a recipe's canvas, object counts and sizes, fitted to labelled real images."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from synthdet.core.annotations import Annotation
+from synthdet.core.errors import SynthdetError
+from synthdet.formats.opening import open_dataset
+from synthdet.recipe import Recipe, load_recipe
+from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
+
+USUAL = 0.02, 0.98  # quantiles; what lies beyond may be a sliver at the frame, or a slip of the mouse
+# Sizes reach this factor beyond the usual ones: more for a class with few boxes, which show little of its range.
+SIZE_MARGIN, FEW_BOXES_MARGIN = 1.2, 2.0  # the second is divided by the number of boxes
+COUNT_MARGIN, EXTRA_OBJECTS = 1.5, 2  # several objects an image teach more in the same time
+
+
+@dataclass(frozen=True)
+class RealScenes:
+    size: tuple[int, int]
+    """Of a typical image."""
+    counts: list[int]
+    """Objects in each image that has any."""
+    sizes: dict[str, list[float]]
+    """By class, each box's long side over its image's long side, which is the side that a detector scales by."""
+
+    @classmethod
+    def of(cls, annotations: Iterable[Annotation], only: Collection[str] | None = None) -> Self:
+        shapes, counts, sizes = [], [], defaultdict(list)
+        for annotation in annotations:
+            shapes.append((annotation.width, annotation.height))
+            objects = [each for each in annotation.objects if only is None or each.label in only]
+            if objects:
+                counts.append(len(objects))
+            for each in objects:
+                sizes[each.label].append(max(each.box.width, each.box.height) / max(shapes[-1]))
+        shapes.sort(key=lambda shape: (shape[0] / shape[1], shape[0]))
+        return cls(shapes[len(shapes) // 2], counts, dict(sizes))
+
+    def canvas(self, long_side: int) -> tuple[int, int]:
+        """With the real proportions, and no larger than the real images."""
+        scale = min(1, long_side / max(self.size))
+        width, height = (max(round(side * scale), LEAST_CANVAS_SIDE) for side in self.size)
+        return width, height
+
+    def object_counts(self) -> tuple[int, int]:
+        fewest, most = np.quantile(self.counts, USUAL)
+        most = min(math.ceil(most * COUNT_MARGIN) + EXTRA_OBJECTS, MAX_OBJECTS)
+        return min(max(1, math.floor(fewest / COUNT_MARGIN)), most), most
+
+    def size_range(self, name: str | None, canvas: tuple[int, int]) -> tuple[float, float]:
+        """As a recipe gives sizes, for one class or for all."""
+        sizes = self.sizes[name] if name else [size for each in self.sizes.values() for size in each]
+        margin = SIZE_MARGIN + FEW_BOXES_MARGIN / len(sizes)
+        least, most = np.quantile(sizes, USUAL) * max(canvas) / min(canvas)
+        # The margin stops at what fits on the canvas.
+        low, high = np.clip([least / margin, min(most * margin, max(most, 1))], *SIZE_LIMITS).round(3).tolist()
+        return low, high
+
+
+def fitted(recipe: Recipe, classes: Collection[str]) -> Recipe:
+    """The recipe with numbers in place of `like`, for each key that the user has not given as well.
+
+    `classes` are those that will be pasted. Of lines of text, only the carriers are measured.
+    """
+    assert recipe.like
+    real = RealScenes.of(open_dataset(recipe.like).annotations(), [recipe.text.label] if recipe.has_lines else None)
+    if not real.sizes:
+        raise SynthdetError(f"like: {recipe.like} has no `{recipe.text.label}` box. Name its class in text.label.")
+    given = recipe.choices.over_like
+    canvas = recipe.size if "size" in given else real.canvas(max(recipe.size))
+    keys: dict[str, Any] = {"like": None, "size": canvas}
+    if "objects" not in given:
+        keys["objects"] = real.object_counts()
+    if "object_size" not in given:
+        by_class = {name: real.size_range(name, canvas) for name in sorted(real.sizes) if name in classes}
+        keys |= {"object_size": real.size_range(None, canvas), "class_sizes": by_class}
+        if "class_sizes" in given:
+            by_class |= recipe.class_sizes
+    return load_recipe(recipe, settings=keys).with_choices(recipe.choices)

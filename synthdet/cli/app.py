@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Exit, Option, Typer, echo
 
 import synthdet
-from synthdet.cli import exporting, generating, inference, training
+from synthdet.cli import exporting, extracting, generating, inference, training
 from synthdet.cli.groups import with_groups
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (*generating.COMMANDS, *exporting.COMMANDS, *training.COMMANDS, *inference.COMMANDS):
-    app.command()(with_groups(command))
+for module in (extracting, generating, exporting, training, inference):
+    for command in module.COMMANDS:
+        app.command()(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:

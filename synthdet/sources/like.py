@@ -15,9 +15,10 @@ from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
 
 USUAL = 0.02, 0.98  # quantiles; what lies beyond may be a sliver at the frame, or a slip of the mouse
-# Sizes reach this factor beyond the usual ones: more for a class with few boxes, which show little of its range.
-SIZE_MARGIN, FEW_BOXES_MARGIN = 1.2, 2.0  # the second is divided by the number of boxes
-COUNT_MARGIN, EXTRA_OBJECTS = 1.5, 2  # several objects an image teach more in the same time
+SIZE_MARGIN = 1.2  # a factor beyond the usual sizes
+# A few boxes show little of a class's range, and are often close-ups. Over their number, these add to the margin.
+FEW_BOXES_BELOW, FEW_BOXES_ABOVE = 8, 2
+COUNT_MARGIN, EXTRA_OBJECTS = 1.5, 3  # several objects an image teach more in the same time
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,10 @@ class RealScenes:
     def size_range(self, name: str | None, canvas: tuple[int, int]) -> tuple[float, float]:
         """As a recipe gives sizes, for one class or for all."""
         sizes = self.sizes[name] if name else [size for each in self.sizes.values() for size in each]
-        margin = SIZE_MARGIN + FEW_BOXES_MARGIN / len(sizes)
+        below, above = (SIZE_MARGIN + extra / len(sizes) for extra in (FEW_BOXES_BELOW, FEW_BOXES_ABOVE))
         least, most = np.quantile(sizes, USUAL) * max(canvas) / min(canvas)
         # The margin stops at what fits on the canvas.
-        low, high = np.clip([least / margin, min(most * margin, max(most, 1))], *SIZE_LIMITS).round(3).tolist()
+        low, high = np.clip([least / below, min(most * above, max(most, 1))], *SIZE_LIMITS).round(3).tolist()
         return low, high
 
 
@@ -79,7 +80,8 @@ def fitted(recipe: Recipe, classes: Collection[str]) -> Recipe:
         keys["objects"] = real.object_counts()
     if "object_size" not in given:
         by_class = {name: real.size_range(name, canvas) for name in sorted(real.sizes) if name in classes}
-        keys |= {"object_size": real.size_range(None, canvas), "class_sizes": by_class}
+        lows, highs = zip(real.size_range(None, canvas), *by_class.values(), strict=True)
+        keys |= {"object_size": (min(lows), max(highs)), "class_sizes": by_class}  # for other classes and decoys
         if "class_sizes" in given:
             by_class |= recipe.class_sizes
     return load_recipe(recipe, settings=keys).with_choices(recipe.choices)

@@ -39,8 +39,8 @@ def trimmed(rgba: Pixels) -> Pixels:
 def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
     """Each pixel near the edge is read as a mix of the object just inside it and the background just outside."""
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    nearby_depth = cv2.dilate(depth, np.ones((2 * round(band) + 1,) * 2, np.uint8))
-    core = (depth > band) | ((depth > 0) & (depth >= 0.9 * nearby_depth))  # the second is the spine of a thin part
+    spine = (depth > 0) & (depth > cv2.dilate(depth, np.ones((3, 3), np.uint8)) - 0.6)  # so that no thin part breaks
+    core = (depth > band) | spine
     outside = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3) > 1
     foreground = _local_mean(colour, core, band)
     background = _local_mean(colour, outside, band)

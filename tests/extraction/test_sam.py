@@ -1,0 +1,80 @@
+"""The real model, on a photo that is drawn here. It is downloaded once, into the Hugging Face cache."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import box, createml, save
+from PIL import Image
+
+import synthdet
+from synthdet.core.annotations import Box
+from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.extraction.sam import Sam
+from synthdet.extraction.segmenter import Prompt
+
+OFFLINE = """
+import sys
+
+def refuse(event, arguments):
+    if event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.connect", "socket.sendto"):
+        print("CONNECTION", event, arguments)
+        raise OSError("refused")
+
+sys.addaudithook(refuse)
+import synthdet
+synthdet.extract("photos")
+"""
+
+
+@pytest.fixture(scope="module")
+def photo():
+    """A mushroom on a grainy table, and its true mask."""
+    grain = cv2.resize(np.random.default_rng(0).normal(0, 10, (60, 8)), (320, 240))
+    table = Image.fromarray((grain[..., None] + (110, 130, 150)).astype(np.uint8))
+    layer = Image.new("RGBA", table.size)
+    layer.paste(Image.open(STARTER_SPRITES / "mushroom.png").resize((150, 150)), (100, 40))
+    table.paste(layer, (0, 0), layer)
+    return np.asarray(table), np.asarray(layer)[..., 3] > 127
+
+
+@pytest.fixture(scope="module")
+def encoded(photo):
+    return Sam().encode(photo[0])
+
+
+def test_one_encoding_answers_boxes_and_clicks(photo, encoded):
+    truth = photo[1]
+    x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
+    cap, stem = (x + width / 2, y + 0.3 * height), (x + width / 2, y + 0.85 * height)
+
+    def masks(prompt):
+        return [each.mask(320, 240) > 0 for each in encoded.propose(prompt)]
+
+    for prompt in (Prompt(Box(x, y, x + width, y + height)), Prompt(inside=(cap, stem))):
+        assert max((mask & truth).sum() / (mask | truth).sum() for mask in masks(prompt)) > 0.9
+    assert not any(mask[int(stem[1]), int(stem[0])] for mask in masks(Prompt(inside=(cap,), outside=(stem,))))
+
+
+@pytest.mark.usefixtures("encoded")  # which fills the cache
+def test_a_cached_model_cuts_out_a_photo_with_no_connection(photo):
+    save(photo[0], Path("photos/mushroom.jpg"), quality=92)
+    environment = {key: value for key, value in os.environ.items() if not key.endswith("_OFFLINE")}
+    done = subprocess.run([sys.executable, "-c", OFFLINE], env=environment, capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    sprite = np.asarray(Image.open("sprites/mushroom/mushroom.png"))
+    assert (sprite[..., 3] > 127).sum() == pytest.approx(photo[1].sum(), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"model": "photos"}, "cannot be loaded"), ({"model": "./a/b/c"}, "not a folder"), ({"device": "9"}, "no `9`")],
+)
+def test_a_wrong_model_or_device_is_named(options, message):
+    createml(Path("photos"), {"a.jpg": [box(50, 50, 40, 40)]})
+    with pytest.raises(synthdet.SynthdetError, match=message):
+        synthdet.extract("photos", **options)

@@ -46,7 +46,7 @@ def load(photo: Photo) -> Loaded:
         raise SynthdetError(f"{photo.file}: every pixel is transparent. Export it again with its layer showing.")
     masks = [mask for file in photo.mask_files for mask in read_masks(file, frame_of(rgba))]
     if photo.mask_files and not masks and not photo.annotation:
-        raise SynthdetError(f"{photo.mask_files[0]} is blank. Paint the object white on black, in 8 bits.")
+        raise SynthdetError(f"{photo.mask_files[0]} is blank. Paint the object white on black.")
     return Loaded(rgba, masks)
 
 

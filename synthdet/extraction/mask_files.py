@@ -59,7 +59,10 @@ def read_masks(file: Path, frame: Box[int]) -> list[Mask]:
             "Save the mask at the photo's size."
         )
     pixels = np.asarray(picture)
-    if picture.mode == "RGBA" and pixels[..., 3].min() < 128:
+    if not pixels.any():  # in 16 bits, small numbers are as good as black
+        deep = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_ANYDEPTH)
+        pixels = pixels if deep is None else np.dstack([deep.astype(np.uint8)] * 3)
+    if pixels.shape[2] == 4 and pixels[..., 3].min() < 128:
         regions = [pixels[..., 3] > pixels[..., 3].max() // 2]
     else:
         regions = _regions(pixels[..., :3])

@@ -42,7 +42,7 @@ def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
     spine = (depth > 0) & (depth > cv2.dilate(depth, np.ones((3, 3), np.uint8)) - 0.6)  # so that no thin part breaks
     core = (depth > band) | spine
     outside = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 3) > 1
-    foreground = _local_mean(colour, core, band)
+    foreground = _local_mean(colour, core * np.minimum(depth / band, 2) ** 3, band)  # deeper pixels are purer
     background = _local_mean(colour, outside, band)
     distance = _length(colour - background)
     texture = _local_mean(distance[..., None], outside, band)[..., 0]
@@ -50,7 +50,7 @@ def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
 
     coverage = ((distance - texture) / np.maximum(contrast, 1)).clip(0, 1)
     trust = np.interp(contrast, CONTRAST, (0, 1)).astype(np.float32)
-    coverage = np.where(core, 1, 1 - trust * (1 - coverage))
+    coverage = np.where(spine | (depth > band + 1), 1, 1 - trust * (1 - coverage))
     unmixed = colour + (1 - coverage[..., None]) * (foreground - background)
 
     smoothed = cv2.GaussianBlur(coverage * inside, (0, 0), 0.8)
@@ -69,9 +69,9 @@ def _without_nibbles(inside: Pixels, solid: Pixels) -> Pixels:
     return without_scraps(~is_open[gaps], CRUMB)
 
 
-def _local_mean(values: Floats, where: Pixels, radius: float) -> Floats:
-    """At each pixel, the mean of the values `where` nearby, in which the nearest count for most."""
-    weight = where.astype(np.float32)[..., None]
+def _local_mean(values: Floats, weights: Floats, radius: float) -> Floats:
+    """At each pixel, the weighted mean of the values nearby, in which the nearest count for most."""
+    weight = weights.astype(np.float32)[..., None]
     sums = cv2.GaussianBlur(np.dstack([values * weight, weight]), (0, 0), 0.7 * radius)
     return np.where(sums[..., -1:] > 1e-6, sums[..., :-1] / np.maximum(sums[..., -1:], 1e-6), values)
 

@@ -19,6 +19,11 @@ TABLE, RED, BLUE, YELLOW = (40, 160, 60), (220, 30, 30), (30, 30, 220), (240, 22
 CLASSES = ["plum", "box"]
 
 
+class NoModel:
+    def encode(self, rgb):
+        pytest.fail("This should need no model.")
+
+
 def scene(*shapes, size=(200, 150), table=TABLE):
     """Each shape is (kind, edges, colour); later ones lie in front."""
     picture = Image.new("RGB", size, table)
@@ -101,7 +106,10 @@ def test_scraps_go_while_a_handle_and_its_hole_stay(segmenter):
     shapes = [("ellipse", (40, 30, 130, 120), RED), ("ellipse", (65, 55, 105, 95), TABLE)]
     picture = scene(*shapes, ("line", (130, 75, 180, 75), RED))
     boxed("a", picture, {RED: "plum"})
-    save(scene(*shapes, ("line", (130, 75, 180, 75), RED), ("ellipse", (160, 35, 166, 41), RED)), Path("photos/images/a.png"))
+    save(
+        scene(*shapes, ("line", (130, 75, 180, 75), RED), ("ellipse", (160, 35, 166, 41), RED)),
+        Path("photos/images/a.png"),
+    )
     assert_is_cut_out(synthdet.extract("photos", model=segmenter).sprites["plum"][0], picture, RED)
 
 
@@ -133,7 +141,9 @@ def test_a_class_with_no_sound_sprite_keeps_its_least_flawed(segmenter, caplog):
 
 
 def test_small_objects_in_a_large_photo_share_a_close_view(segmenter):
-    picture = scene(("ellipse", (900, 700, 960, 750), RED), ("rectangle", (990, 690, 1040, 740), BLUE), size=(1400, 1000))
+    picture = scene(
+        ("ellipse", (900, 700, 960, 750), RED), ("rectangle", (990, 690, 1040, 740), BLUE), size=(1400, 1000)
+    )
     boxed("a", picture, {RED: "plum", BLUE: "box"})
     made = synthdet.extract("photos", model=segmenter)
     assert segmenter.encoded == [(384, 384)]
@@ -147,7 +157,7 @@ def test_polygons_need_no_model():
     boxed("a", picture, {RED: "plum"})
     points = " ".join(f"{(x + 0.5) / 200} {(y + 0.5) / 150}" for x, y in corners)
     Path("photos/labels/a.txt").write_text(f"0 {points}")
-    sprite = np.asarray(Image.open(synthdet.extract("photos", model="no/such-model").sprites["plum"][0]))
+    sprite = np.asarray(Image.open(synthdet.extract("photos", model=NoModel()).sprites["plum"][0]))
     assert (sprite[..., 3] > 127).sum() == pytest.approx(where(picture, RED).sum(), rel=0.05)
 
 
@@ -186,7 +196,7 @@ MASK_FILES = {
 def test_images_beside_masks_as_tools_save_them(name, place):
     save(plum(), Path("photos/plum/images/1.png"))
     save(MASK_FILES[name](255 * where(plum(), RED).astype(np.uint8)), Path("photos/plum/masks", name))
-    made = synthdet.extract(place, model="no/such-model")
+    made = synthdet.extract(place, model=NoModel())
     assert pngs() == ["plum/1.png"]
     assert_is_cut_out(made.sprites["plum"][0], plum(), RED)
 
@@ -229,12 +239,12 @@ def test_a_sheet_gives_its_frames_pixel_for_pixel(key):
     if key:
         sheet = Image.alpha_composite(Image.new("RGBA", sheet.size, key), sheet).convert("RGB")
     save(sheet, Path("art/slime.png"))
-    made = synthdet.extract("art", model="no/such-model")
+    made = synthdet.extract("art", model=NoModel())
     assert [Image.open(file).tobytes() for file in made.sprites["slime"]] == frames
 
 
 def test_a_cut_out_among_the_photos_is_taken_as_it_is(sprites):
-    made = synthdet.extract(sprites, model="no/such-model")
+    made = synthdet.extract(sprites / "red.png", model=NoModel())
     source = Image.open(sprites / "red.png")
     assert Image.open(made.sprites["red"][0]).tobytes() == source.crop(source.getbbox()).tobytes()
 

@@ -32,6 +32,10 @@ FLAWS = {
         "Sprites with scraps",
         "Small specks far from the object were erased from {}. If one was part of the object, join it to the rest.",
     ),
+    Flaw.LOOSE_PARTS: Finding(
+        "Sprites with large scraps",
+        "A small part far from the rest widens the bounding box of {}. Erase it, unless it belongs to the object.",
+    ),
     Flaw.GLASS_OR_SHADOW: Finding(
         "Glass or shadow",
         "A translucent area could be either glass or a shadow in {}. Check the box on each sprite below. "

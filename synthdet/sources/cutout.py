@@ -55,8 +55,12 @@ def has_plain_backdrop(colour: Pixels) -> bool:
 
 
 def leaves_backdrop(colour: Pixels, alpha: Pixels) -> bool:
-    """Whether much of a cut follows the picture's border or runs where the picture has no edge."""
+    """Whether a cut keeps something else that reaches into the picture, or runs where the picture has no edge."""
     inside = (alpha > 0).view(np.uint8)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(inside)
+    at_border = np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])
+    if set(at_border.tolist()) - {0, 1 + stats[1:, cv2.CC_STAT_AREA].argmax()}:
+        return True
     outline = inside > cv2.erode(inside, np.ones((3, 3), np.uint8), borderValue=(0,))
     reach = 2 * max(2, max(alpha.shape) // 200) + 1
     edges = cv2.morphologyEx(cv2.medianBlur(colour, 5), cv2.MORPH_GRADIENT, np.ones((reach, reach), np.uint8))

@@ -21,6 +21,8 @@ class Flaw(Enum):
     SHEET = auto()
     SCRAPS = auto()
     """Specks far from the object, which have been erased."""
+    LOOSE_PARTS = auto()
+    """Like scraps, but large enough to be part of the object, and so kept."""
     LEFTOVER_BACKDROP = auto()
     GLASS_OR_SHADOW = auto()
 

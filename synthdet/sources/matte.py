@@ -63,15 +63,15 @@ def matte_of(rgba: Pixels) -> Matte:
     return Matte(solid | ridges, is_doubtful)
 
 
-def scraps_in(mask: Pixels) -> Pixels | None:
+def scraps_in(mask: Pixels, most_area: float = SCRAP_AREA) -> Pixels | None:
     """Ones on the parts that are too small and too far out to belong to the object, if there are any."""
     count, parts, stats, centres = cv2.connectedComponentsWithStats(mask)
     if count <= 2:
         return None
     areas = stats[:, cv2.CC_STAT_AREA] / stats[1:, cv2.CC_STAT_AREA].max()
-    is_body = areas >= SCRAP_AREA
+    is_body = areas >= most_area
     is_body[0] = False  # the background
-    is_scrap = areas < SCRAP_AREA * _distances_from(is_body[parts].view(np.uint8), centres).clip(0, 1)
+    is_scrap = areas < most_area * _distances_from(is_body[parts].view(np.uint8), centres).clip(0, 1)
     is_scrap[0] = False
     return np.asarray(is_scrap[parts].view(np.uint8)) if is_scrap.any() else None
 

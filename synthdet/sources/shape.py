@@ -17,6 +17,7 @@ from synthdet.sources.flaws import Flaw
 from synthdet.sources.matte import matte_of, object_mask, scraps_in
 
 FAINT_FRACTION = 64  # alpha under 1/64 of the peak is an editor's leftover, and is trimmed like padding
+LOOSE_PART_AREA = 0.15  # as SCRAP_AREA in matte.py, for a part that is kept but reported
 SCRAP_RIM = 5  # pixels across; a scrap's own soft edge is erased with it
 
 # An outline says little about the class if it is convex, and if the object has a face that is more than one colour.
@@ -68,6 +69,8 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
     if (scraps := scraps_in(mask)) is not None:
         erased = cv2.dilate(scraps, np.ones((SCRAP_RIM, SCRAP_RIM), np.uint8)) > mask - scraps
         return measure_cutout(np.where(erased[..., None], np.uint8(0), rgba), largest, flaws | {Flaw.SCRAPS})
+    if scraps_in(mask, LOOSE_PART_AREA) is not None:
+        flaws |= {Flaw.LOOSE_PARTS}
     if matte.is_doubtful:
         flaws |= {Flaw.GLASS_OR_SHADOW}
 

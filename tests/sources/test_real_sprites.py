@@ -126,6 +126,8 @@ def test_the_report_names_doubtful_sprites_and_no_sound_one():
     speck = ball()
     speck.putpixel((0, 0), (0, 0, 0, 255))
     assert findings(speck) == {"Sprites with scraps"}
+    ImageDraw.Draw(blob := ball()).rectangle((0, 0, 14, 14), "white")
+    assert findings(blob) == {"Sprites with large scraps"}
     assert findings(bottle()) == findings(over_a_blur(ball(), "yellow", 10)) == set()
 
 
@@ -162,6 +164,8 @@ def test_a_cut_through_the_table_top_is_reported():
     ImageDraw.Draw(shot).rectangle((65, 65, 95, 95), "blue")
     assert findings(shot, cutout=True) == {"Sprites with leftover backdrop"}
     assert findings(product_shot(), cutout=True) == set()
+    ImageDraw.Draw(with_a_cable := product_shot()).line((0, 30, 60, 0), "black", 6)
+    assert "Sprites with leftover backdrop" in findings(with_a_cable, cutout=True)
 
 
 def test_a_torn_and_speckled_outline_is_reported():

@@ -1,5 +1,6 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test lint
@@ -9,8 +10,9 @@ demo: .venv/.core
 	$(BIN)/synthdet to-yolo output/
 	$(BIN)/synthdet report output/
 
+# Each file stays on one worker, so that a fixture which trains a detector runs once.
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

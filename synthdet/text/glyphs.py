@@ -72,7 +72,8 @@ def is_ideograph(character: str) -> bool:
 def _capital_height(font: Font, size: int) -> float:
     _, top, _, _ = opened(font, size).getbbox("H", anchor="ls")
     least, most = CAPITAL_HEIGHTS
-    return float(-top) if least * size < -top < most * size else USUAL_CAPITAL_HEIGHT * size
+    height: float = -top
+    return height if least * size < height < most * size else USUAL_CAPITAL_HEIGHT * size
 
 
 def _ink(font: Font, character: str, stroke: float, size: int) -> tuple[Pixels, Box[int]]:

@@ -75,9 +75,9 @@ class TextLine(NamedTuple):
         return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
     def mask(self, placement: Placement) -> Pixels:
-        return object_mask(warp(self.alpha(placement.scale), self.bounds, placement.matrix, placement.window))
+        return object_mask(warp(self._alpha(placement.scale), self.bounds, placement.matrix, placement.window))
 
-    def alpha(self, scale: float) -> Pixels:
+    def _alpha(self, scale: float) -> Pixels:
         if isinstance(self.carrier, Sprite):
             return cv2.extractChannel(self.carrier.at_scale(scale), 3)
         return np.full([math.ceil(scale * side) for side in (self.bounds.height, self.bounds.width)], 255, np.uint8)

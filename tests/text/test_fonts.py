@@ -113,7 +113,7 @@ def letter_h(stem):
 
 
 def fonts_used(**keys):
-    return {file.name for file in generate(config="plates", count=1, overwrite=True, **keys).recipe.fonts}
+    return {file.name for file in generate(config="plates", count=1, **keys).recipe.fonts}
 
 
 def test_italic_and_hairline_type_is_used_only_when_named(installed):
@@ -124,7 +124,8 @@ def test_italic_and_hairline_type_is_used_only_when_named(installed):
     font(installed / "fine.ttf", {"H": letter_h(30)})
     font(installed / "sturdy.ttf", {"H": letter_h(110)})
     assert fonts_used(chars="H") == {"DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "sturdy.ttf"}
-    assert len(fonts_used(chars="H", fonts=installed)) == 8
+    assert set(texts(pattern="HH", fonts=installed / "DejaVuSans-Oblique.ttf")) == {"HH"}
+    assert set(texts(pattern="HH", fonts=installed / "fine.ttf")) == {"HH"}
 
 
 def test_a_large_family_does_not_crowd_out_the_others(installed):

@@ -1,5 +1,7 @@
 """From a photo and a mask to a cut-out whose edge keeps nothing of the old background."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -54,19 +56,19 @@ def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
     unmixed = colour + (1 - coverage[..., None]) * (foreground - background)
 
     smoothed = cv2.GaussianBlur(coverage * inside, (0, 0), 0.8)
-    solid = _without_nibbles(inside, (core | (smoothed > COVERED)) & (inside > 0))
+    solid = _peeled(inside, core | (smoothed > COVERED), math.ceil(band))
     # A blur smooths the steps of the outline, and a steep curve then brings it back to about a pixel wide.
     alpha = (2 * cv2.GaussianBlur(solid.astype(np.float32), (0, 0), 0.7) - 0.5).clip(0, 1)
     alpha = np.where(solid, np.maximum(alpha, 0.6), 0)
     return np.asarray(np.dstack([unmixed, 255 * alpha]).round().clip(0, 255), np.uint8)
 
 
-def _without_nibbles(inside: Pixels, solid: Pixels) -> Pixels:
-    """Only background that reaches the outside goes, and it leaves no crumbs behind."""
-    gaps = np.asarray(cv2.connectedComponents((~solid).astype(np.uint8), connectivity=4)[1], np.int32)
-    is_open = np.zeros(gaps.max() + 1, bool)
-    is_open[gaps[inside == 0]] = True
-    return without_scraps(~is_open[gaps], CRUMB)
+def _peeled(inside: Pixels, is_object: Pixels, layers: int) -> Pixels:
+    """Background goes from the outside in, so that none is taken from behind an outline or a rim."""
+    for _ in range(layers):
+        inner = cv2.erode(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+        inside = np.where(is_object, inside, inner)
+    return without_scraps(inside, CRUMB)
 
 
 def _local_mean(values: Floats, weights: Floats, radius: float) -> Floats:

@@ -28,8 +28,8 @@ class Fault(NamedTuple):
 
 
 # Each pair is the measure beyond which an object is set aside, and that beyond which it is of no use at all.
-CONTACT = 0.08, 0.95  # the length along the frame over the root of the area; a square that is cut in two gives 1.4
-HIDDEN = 0.25, 0.45  # the share that other objects cover
+CONTACT = 0.08, 1.3  # the length along the frame over the root of the area; a square that is cut in two gives 1.4
+HIDDEN = 0.25, 0.5  # the share that other objects cover
 LENGTH = 20, 12  # pixels
 CONFIDENCE = 0.75, 0.5
 EDGE = 2  # pixels; labels and masks often stop this short of the frame

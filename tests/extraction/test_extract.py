@@ -113,6 +113,16 @@ def test_scraps_go_while_a_handle_and_its_hole_stay(segmenter):
     assert_is_cut_out(synthdet.extract("photos", model=segmenter).sprites["plum"][0], picture, RED)
 
 
+def test_a_thin_outline_and_a_part_of_the_backgrounds_colour_stay():
+    picture = scene(("rectangle", (40, 30, 139, 109), (0, 0, 0)), ("rectangle", (41, 31, 138, 108), TABLE))
+    ImageDraw.Draw(picture).rectangle((42, 32, 137, 107), YELLOW)
+    save(picture, Path("plum/images/1.png"))
+    save(scene(("rectangle", (40, 30, 139, 109), "white"), table="black"), Path("plum/masks/1.png"))
+    sprite = np.asarray(Image.open(synthdet.extract("plum").sprites["plum"][0]))
+    assert sprite.shape[:2] == (80, 100)
+    assert (sprite[2:-2, :, 3] > 127).all()
+
+
 def test_flawed_objects_are_set_aside_and_counted(segmenter):
     boxed("good", plum(), {RED: "plum"})
     boxed("cut", scene(("ellipse", (160, 20, 230, 90), RED)), {RED: "plum"})

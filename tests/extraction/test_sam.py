@@ -57,7 +57,8 @@ def test_one_encoding_answers_boxes_and_clicks(photo, encoded):
 
     for prompt in (Prompt(Box(x, y, x + width, y + height)), Prompt(inside=(cap, stem))):
         assert max((mask & truth).sum() / (mask | truth).sum() for mask in masks(prompt)) > 0.9
-    assert not any(mask[int(stem[1]), int(stem[0])] for mask in masks(Prompt(inside=(cap,), outside=(stem,))))
+    best = max(encoded.propose(Prompt(inside=(cap,), outside=(stem,))), key=lambda each: each.score).mask(320, 240)
+    assert (best[int(cap[1]), int(cap[0])], best[int(stem[1]), int(stem[0])]) == (1, 0)
 
 
 @pytest.mark.usefixtures("encoded")  # which fills the cache

@@ -1,5 +1,6 @@
 """What the two classic recognisers share: crops from labels.tsv, as histograms of edge directions."""
 
+import csv
 from pathlib import Path
 
 import cv2
@@ -10,8 +11,8 @@ SIDE, CELLS, DIRECTIONS = 20, 5, 8
 
 def read_crops(folder, split):
     """The features and labels of one split of `synthdet to-crops --size 20x20 --margin 0.1 --grey`."""
-    rows = [line.split("\t") for line in Path(folder, "labels.tsv").read_text(encoding="utf-8").splitlines()]
-    rows = [(path, label) for path, label in rows if path.startswith(f"{split}/")]
+    with Path(folder, "labels.tsv").open(encoding="utf-8", newline="") as table:
+        rows = [(path, label) for path, label in csv.reader(table, "excel-tab") if path.startswith(f"{split}/")]
     crops = (cv2.imdecode(np.fromfile(Path(folder, path), np.uint8), cv2.IMREAD_GRAYSCALE) for path, _ in rows)
     return np.array([features(crop) for crop in crops]), [label for _, label in rows]
 

@@ -21,7 +21,9 @@ from synthdet.dataset.split import held_out_images, split_dataset
 from synthdet.formats.opening import open_dataset
 
 NAMES = {"classes.txt": "cat\ndog\nfox"}
-STEPS = st.lists(st.tuples(st.sampled_from(["delete", "add", "grow", "relabel"]), st.integers(0, 999)), min_size=4, max_size=7)
+STEPS = st.lists(
+    st.tuples(st.sampled_from(["delete", "add", "grow", "relabel"]), st.integers(0, 999)), min_size=4, max_size=7
+)
 
 
 def photos(count, root="data"):
@@ -119,7 +121,7 @@ def test_a_given_split_can_be_overruled_and_had_back():
 @pytest.mark.parametrize("out", ["elsewhere", None])
 def test_an_export_carries_the_split_to_another_machine(out, monkeypatch):
     before = splits_of(photos(30), out, split="60/20/20")
-    monkeypatch.setenv("XDG_STATE_HOME", os.path.abspath("other-machine"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("other-machine").resolve()))
     shutil.move(photos(40), "moved")
     assert before.items() <= splits_of("moved", out or "new").items()
 
@@ -203,4 +205,8 @@ def test_the_images_on_one_labelled_photo_share_a_split(dataset):
     first = next(iter(plain.annotations()))
     annotations = [replace(first, group=f"photo {index * 7 % 40}") for index in range(400)]
     pairs = split_dataset(replace(plain, annotations=lambda: annotations)).images
-    assert Counter(split for _, split in {(each.group, split) for each, split in pairs}) == {"train": 34, "valid": 4, "test": 2}
+    assert Counter(split for _, split in {(each.group, split) for each, split in pairs}) == {
+        "train": 34,
+        "valid": 4,
+        "test": 2,
+    }

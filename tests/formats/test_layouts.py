@@ -74,7 +74,9 @@ WITH_SPLITS = {
     )
     | {"data.yaml": f"path: .\nTrain: Train.txt\nValidation: Validation.txt\nTest: Test.txt\n{NAMES}"},
     "CVAT COCO": by_split(
-        lambda split, images: photos(f"images/{split}", images) | {f"annotations/instances_{split}.json": coco(*images)},
+        lambda split, images: (
+            photos(f"images/{split}", images) | {f"annotations/instances_{split}.json": coco(*images)}
+        ),
         CVAT,
     ),
     "CVAT VOC": by_split(
@@ -90,7 +92,10 @@ WITH_SPLITS = {
     | {"pets.yaml": f"path: ../datasets/pets\ntrain: images/train\nval: images/val\ntest: images/test\n{NAMES}"},
     "Ultralytics lists": yolo_files(*flat("images/{}.jpg"))
     | {"one.txt": "./images/a.jpg\n./images/b.jpg", "two.txt": "images\\c.jpg\r\nimages\\d.jpg\r\n"}
-    | {"three.txt": "/content/pets/images/e.jpg", "data.yaml": f"train: one.txt\nval: two.txt\ntest: three.txt\n{NAMES}"},
+    | {
+        "three.txt": "/content/pets/images/e.jpg",
+        "data.yaml": f"train: one.txt\nval: two.txt\ntest: three.txt\n{NAMES}",
+    },
     "Ultralytics, several folders a split": yolo_files(*(f"{stem}/images/{stem}.jpg" for stem in SPLITS))
     | {"data.yaml": f"train: [a/images, b/images]\nval:\n- /content/c/images\n- C:\\x\\d\ntest: e\n{NAMES}"},
     "Ultralytics autosplit": yolo_files(*flat("images/{}.jpg"))
@@ -139,7 +144,9 @@ WITHOUT_SPLITS = {
     | {"annotations/instances_default.json": coco(*flat("{}.jpg"))},
     "Ultralytics, validating on train": yolo_files(*flat("images/train2017/{}.jpg"))
     | {"data.yaml": f"train: images/train2017\nval: images/train2017\ntest:\n{NAMES}"},
-    "classes named like splits": yolo_files("toy_train/a.jpg", "toy_train/b.jpg", *(f"test_tube/{n}.jpg" for n in "cde"))
+    "classes named like splits": yolo_files(
+        "toy_train/a.jpg", "toy_train/b.jpg", *(f"test_tube/{n}.jpg" for n in "cde")
+    )
     | {"classes.txt": "cat"},
 }
 

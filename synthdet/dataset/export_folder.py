@@ -133,6 +133,3 @@ def _remove(folder: str) -> None:
             else:
                 os.unlink(entry.path)  # noqa: PTH108
     shutil.rmtree(folder, ignore_errors=True)
-
-
-Receipt, read_receipt = ExportMetadata, read_metadata

@@ -7,17 +7,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, Unpack
+from typing import IO, Any, Unpack
 
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.files import StrPath
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.exporting import Entry, Exported, export_dataset
+from synthdet.formats.exporting import Entry, Exported, export_dataset, rounded
 from synthdet.formats.masks import rle_of
 from synthdet.formats.opening import Reading, open_dataset
-
-DECIMALS = 3
 
 
 def to_coco(
@@ -48,12 +46,15 @@ def to_coco(
             for entry in entries:
                 name, annotation = entry.split, entry.annotation
                 images[name] += 1
-                size = {"width": annotation.width, "height": annotation.height}
-                heads[name].write(_item(images[name], {"file_name": entry.place_image(target / name), **size}))
-                for each in annotation.objects:
-                    objects[name] += 1
-                    links = {"image_id": images[name], "category_id": ids[each.label]}
-                    spools[name].write(_item(objects[name], links | _shape(each, annotation)))
+                image = {"id": images[name], "file_name": entry.place_image(target / name)}
+                image |= {"width": annotation.width, "height": annotation.height}
+                _append(heads[name], [image])
+                shapes = [
+                    {"id": number, "image_id": image["id"], "category_id": ids[each.label], **_shape(each, annotation)}
+                    for number, each in enumerate(annotation.objects, objects[name] + 1)
+                ]
+                objects[name] += len(shapes)
+                _append(spools[name], shapes)
             for name in SPLITS:
                 heads[name].write('],\n"annotations": [')
                 spools[name].seek(0)
@@ -63,20 +64,20 @@ def to_coco(
     return export_dataset("coco", dataset, out, split, write, link, files=0)
 
 
-def _item(number: int, fields: dict[str, Any]) -> str:
-    """Ids start at 1: pycocotools scores a match with id 0 as a miss."""
-    return (",\n" if number > 1 else "\n") + json.dumps({"id": number, **fields})
+def _append(stream: IO[str], items: list[dict[str, Any]]) -> None:
+    """Continue a JSON list. Ids start at 1: pycocotools scores a match with id 0 as a miss."""
+    if items:
+        stream.write((",\n" if items[0]["id"] > 1 else "\n") + json.dumps(items)[1:-1])
 
 
 def _shape(each: Object, annotation: Annotation) -> dict[str, Any]:
     left, top, right, bottom = each.box
-    bbox = [round(number, DECIMALS) for number in (left, top, right - left, bottom - top)]
-    shape: dict[str, Any] = {"bbox": bbox, "iscrowd": 0}
+    *bbox, area = rounded(left, top, right - left, bottom - top, (right - left) * (bottom - top))
+    shape: dict[str, Any] = {"bbox": bbox, "iscrowd": 0, "area": area}
     if each.text:
         shape["text"] = each.text
     if each.confidence is not None:
         shape["score"] = each.confidence
     if each.mask:
-        rle, area = rle_of(each.mask, annotation.width, annotation.height)
-        return shape | {"area": area, "segmentation": rle}
-    return shape | {"area": round(bbox[2] * bbox[3], DECIMALS)}
+        shape["segmentation"], shape["area"] = rle_of(each.mask, annotation.width, annotation.height)
+    return shape

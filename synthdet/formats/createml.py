@@ -5,15 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TextIO, Unpack
+from typing import Any, TextIO, Unpack
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.files import StrPath
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.exporting import Entry, Exported, export_dataset
+from synthdet.formats.exporting import Entry, Exported, export_dataset, rounded
 from synthdet.formats.opening import Reading, open_dataset
 
-DECIMALS = 3
 _END = "\n]\n"
 
 
@@ -35,9 +34,10 @@ def to_createml(
 
 
 def write_createml(annotations: Iterable[Annotation], stream: TextIO) -> None:
+    """With each confidence that there is. `to_createml` leaves those out, as Create ML knows no such key."""
     stream.write("[")
     for number, annotation in enumerate(annotations):
-        stream.write((",\n" if number else "\n") + _entry(annotation))
+        stream.write((",\n" if number else "\n") + _entry(annotation, confidences=True))
     stream.write(_END)
 
 
@@ -55,12 +55,13 @@ def _write_splits(entries: Iterator[Entry], target: Path) -> None:
             stream.write(_END)
 
 
-def _entry(annotation: Annotation) -> str:
+def _entry(annotation: Annotation, confidences: bool = False) -> str:
     boxes = []
     for each in annotation.objects:
         left, top, right, bottom = each.box
-        x, y, width, height = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
-        if not type(width) is type(height) is int:  # generated boxes are whole pixels, and rounding is slow
-            x, y, width, height = (round(number, DECIMALS) for number in (x, y, width, height))
-        boxes.append({"label": each.label, "coordinates": {"x": x, "y": y, "width": width, "height": height}})
+        x, y, width, height = rounded((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+        box: dict[str, Any] = {"label": each.label, "coordinates": {"x": x, "y": y, "width": width, "height": height}}
+        if confidences and each.confidence is not None:
+            box["confidence"] = each.confidence
+        boxes.append(box)
     return json.dumps({"image": annotation.image, "annotations": boxes})

@@ -18,6 +18,7 @@ from synthdet.formats.labels import Labels, Problems, Reader, Request, Units, me
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")
+_KEYS_OF_A_BOX = {"label", "coordinates", "x", "y", "width", "height"}
 LIKE_A_FRACTION, NO_FRACTION = 1.1, 2  # a box in fractions may overshoot the image a little
 OVERSHOOT = 1  # pixels; some tools round the centre and the size separately
 SOME_OUTSIDE, MANY_OUTSIDE = 0.02, 0.3  # shares of the boxes; sound files have none outside
@@ -78,14 +79,11 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     return labels
 
 
-@lru_cache(256)
-def _plain(key: str) -> str:
-    return key.strip().lower()
-
-
 def _parsed(pairs: list[tuple[str, Any]]) -> dict[str, Any] | RawBox:
     """A JSON object with its keys in lower case, or as a RawBox if it is a sound one."""
-    keyed = {_plain(key): value for key, value in pairs}
+    keyed = dict(pairs)
+    if not _KEYS_OF_A_BOX.issuperset(keyed):
+        keyed = {key.strip().lower(): value for key, value in pairs}
     if len(keyed) < len(pairs):
         raise ValueError(f"a key is given twice among {', '.join(key for key, _ in pairs)}")
     if "coordinates" not in keyed:

@@ -122,6 +122,11 @@ def export_dataset(
     return Exported(target, dataset.classes, dict(images), objects)
 
 
+def rounded(*numbers: float) -> list[float]:
+    """To a thousandth of a pixel. `round(number, 3)` would take several times as long."""
+    return [number if type(number) is int else round(number * 1000) / 1000 for number in numbers]
+
+
 def name_stale_exports(root: Path, fingerprint: str) -> None:
     for folder, metadata in exports_in(root):
         if metadata.fingerprint != fingerprint:

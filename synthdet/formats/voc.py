@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from html import escape
 from pathlib import Path
 from typing import Unpack
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from synthdet.core.annotations import Annotation
+from synthdet.core.annotations import Annotation, Object
 from synthdet.core.files import StrPath
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.exporting import Entry, Exported, export_dataset
@@ -41,22 +41,34 @@ def _write(entries: Iterator[Entry], target: Path) -> None:
 
 
 def _document(annotation: Annotation, image: str) -> bytes:
-    root = Element("annotation")
-    size = {"width": annotation.width, "height": annotation.height, "depth": 3}
-    _fill(root, {"folder": "JPEGImages", "filename": image, "size": size, "segmented": 0})
-    for each in annotation.objects:
-        left, top, right, bottom = map(round, each.box)
-        left, top = min(left + 1, annotation.width), min(top + 1, annotation.height)
-        box = {"xmin": left, "ymin": top, "xmax": max(left, right), "ymax": max(top, bottom)}
-        flags = {"pose": "Unspecified", "truncated": int(each.visible < 1), "difficult": 0}
-        _fill(root, {"object": {"name": each.label, **flags, "bndbox": box}})
-    indent(root)
-    return tostring(root, encoding="unicode").encode() + b"\n"
+    """As text, which is several times as fast as building a tree of elements."""
+    objects = "".join([_object(each, annotation) for each in annotation.objects])
+    return f"""<annotation>
+  <folder>JPEGImages</folder>
+  <filename>{escape(image, quote=False)}</filename>
+  <size>
+    <width>{annotation.width}</width>
+    <height>{annotation.height}</height>
+    <depth>3</depth>
+  </size>
+  <segmented>0</segmented>
+{objects}</annotation>
+""".encode()
 
 
-def _fill(parent: Element, children: Mapping[str, object]) -> None:
-    for tag, value in children.items():
-        if isinstance(value, Mapping):
-            _fill(SubElement(parent, tag), value)
-        else:
-            SubElement(parent, tag).text = str(value)
+def _object(each: Object, annotation: Annotation) -> str:
+    left, top, right, bottom = map(round, each.box)
+    left, top = min(left + 1, annotation.width), min(top + 1, annotation.height)
+    return f"""  <object>
+    <name>{escape(each.label, quote=False)}</name>
+    <pose>Unspecified</pose>
+    <truncated>{int(each.visible < 1)}</truncated>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>{left}</xmin>
+      <ymin>{top}</ymin>
+      <xmax>{max(left, right)}</xmax>
+      <ymax>{max(top, bottom)}</ymax>
+    </bndbox>
+  </object>
+"""

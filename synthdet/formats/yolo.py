@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
+import numpy as np
 import yaml
 
 from synthdet.core.annotations import Annotation, Object
+from synthdet.core.arrays import Floats
 from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
@@ -17,7 +19,6 @@ from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 
 Task = Literal["detect", "segment", "obb"]
-DECIMALS = 6
 LEAST_SIDE = 10  # Ultralytics skips smaller images
 
 
@@ -97,11 +98,17 @@ def _numbers(each: Object, annotation: Annotation, task: Task) -> str:
     width, height = annotation.width, annotation.height
     left, top, right, bottom = each.box
     if task == "detect":
-        points = [((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top)]
-    elif not each.mask:
-        points = [(left, top), (right, top), (right, bottom), (left, bottom)]
-    elif task == "segment":
-        points = polygon(each.mask).tolist()
+        x, y = (left + right) / 2, (top + bottom) / 2
+        numbers = [x / width, y / height, (right - left) / width, (bottom - top) / height]
     else:
-        points = oriented_box(each.mask, width, height, each.angle).tolist()
-    return " ".join([f"{round(x / width, DECIMALS):g} {round(y / height, DECIMALS):g}" for x, y in points])
+        numbers = (_outline(each, annotation, task) / (width, height)).ravel().tolist()
+    return " ".join([f"{number:.6f}".rstrip("0").rstrip(".") for number in numbers])
+
+
+def _outline(each: Object, annotation: Annotation, task: Task) -> Floats:
+    if not each.mask:
+        left, top, right, bottom = each.box
+        return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    if task == "segment":
+        return polygon(each.mask)
+    return oriented_box(each.mask, annotation.width, annotation.height, each.angle)

@@ -25,7 +25,8 @@ from synthdet.run.provenance import manifest_of
 from synthdet.run.resuming import Work, begin, refuse_foreign_files, save_recipe, to_make
 
 DEFAULT_PER_CLASS = 20
-FEW_IMAGES, FEW_FILES = 64, 10_000
+FEW_IMAGES, FEW_FILES = 64, 10_000  # jobs that are too small to fill a disk with their bytes, or with their files
+TRIAL_IMAGES = 8
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,8 @@ def write_dataset(
                 cluster_workers(cluster, recipe, wanted, store)
                 if cluster
                 else local_workers(generator, store, work.ranges, workers)
-            ) as team:
-                manifest = _finish(store, begin(store, old, wanted, recipe, work), work, team)
+            ) as pool:
+                manifest = _finish(store, begin(store, old, wanted, recipe, work), work, pool)
 
     name_stale_exports(store.root, manifest.fingerprint)
     if old and old.listing and old != manifest:
@@ -126,15 +127,15 @@ def _check_room(store: Store, generator: Generator, work: Work) -> None:
     # Labels are written twice: in a shard, and in annotations.json.
     each = mean(
         len(encoded(sample, generator.recipe)) + BLOCK / 2 + 2 * len(sample.annotation.to_json())
-        for sample in generator.samples(range(8))
+        for sample in generator.samples(range(TRIAL_IMAGES))
     )
     freed_bytes, freed_files = (store.image_bytes(), sum(map(len, store.shards()))) if work.replaces else (0, 0)
     check_room(store.root, work.images * each - freed_bytes, work.images - freed_files)
 
 
-def _finish(store: Store, manifest: Manifest, work: Work, team: Workers) -> Manifest:
+def _finish(store: Store, manifest: Manifest, work: Work, pool: Workers) -> Manifest:
     """Make the ranges, and write annotations.json while they come in."""
-    done, made, totals = store.shards(), team.make(work.ranges), no_totals()
+    done, made, totals = store.shards(), pool.make(work.ranges), no_totals()
 
     def annotations() -> Iterator[Annotation]:
         for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):

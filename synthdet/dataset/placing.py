@@ -5,6 +5,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.arrays import Pixels
+from synthdet.core.errors import SynthdetError
 from synthdet.core.similarity import SIDE, descriptors, read_thumbnail
 from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.dataset.shares import SPLITS, Shares, Tally
@@ -61,9 +63,10 @@ def place_others(
     """
     by_image = {each.image: each for each in annotations}
     images = in_frame_order(by_image)
-    thumbnails = np.empty((len(images), SIDE, SIDE), np.uint8)
+    thumbnails = np.zeros((len(images), SIDE, SIDE), np.uint8)
     for index, image in enumerate(tqdm(images, "Comparing", unit="image", delay=1, leave=False, disable=None)):
-        thumbnails[index] = read_thumbnail(folder / image, quickly=True)
+        with suppress(SynthdetError):  # a JPEG that is cut short can still be copied, and trainers take it
+            thumbnails[index] = read_thumbnail(folder / image, quickly=True)
     keys = dict(zip(images, map(_content_key, thumbnails), strict=True))
     renamed = {image: by_content[key] for image, key in keys.items() if image not in settled and key in by_content}
 

@@ -35,6 +35,7 @@ class RawObject(NamedTuple):
 
 
 _CROWD = "Left out {} marked `iscrowd`, as a crowd is no single object."
+_NO_IMAGE = "Left out {} whose `image_id` no image has."
 _CVAT_MASK = "Kept {} marked `iscrowd`, as CVAT marks every brush mask that way."
 _KEYPOINTS = "Read only the box and mask of {} with keypoints."
 
@@ -88,8 +89,9 @@ class _File:
         self.remarks: Counter[str | None] = Counter()
         used = set()
         for raw in self._annotations(data):
-            self.remarks[raw.remark] += 1
-            if raw.remark != _CROWD:
+            remark = raw.remark if raw.image in self._objects else _NO_IMAGE
+            self.remarks[remark] += 1
+            if remark not in (_CROWD, _NO_IMAGE):
                 self._objects[raw.image].append(raw)
                 used.add(raw.category)
         # Roboflow adds a category of its own, as the parent of the others.
@@ -123,9 +125,10 @@ class _File:
                 entry[name] = str(entry[name])
             if not (isinstance(entry, dict) and "id" in entry and isinstance(entry.get(name), str) and entry[name]):
                 raise SynthdetError(f"{self._path}: each of `{key}` needs an `id` and a `{name}`. Mend {_shown(entry)}")
-        if twice := [each for each, count in Counter(_id(entry["id"]) for entry in entries).items() if count > 1]:
+        distinct = {(_id(entry["id"]), entry[name]): entry for entry in entries}
+        if twice := [each for each, count in Counter(number for number, _ in distinct).items() if count > 1]:
             raise SynthdetError(f"{self._path}: several `{key}` share the id {a_few(twice)}. Give each its own.")
-        return entries
+        return list(distinct.values())
 
     def _annotations(self, data: dict[str, Any]) -> Iterator[RawObject]:
         given = data.get("annotations") or []
@@ -135,8 +138,6 @@ class _File:
                     f"{self._path}: an annotation needs an `image_id`, a `category_id`, and a `bbox` of four numbers "
                     f"or a `segmentation`. Mend {_shown(raw)}"
                 )
-            if raw.image not in self._objects:
-                raise SynthdetError(f"{self._path}: no image has the id {raw.image}. Remove its annotations.")
             if raw.category not in self._names:
                 raise SynthdetError(f"{self._path}: no category has the id {raw.category}. Add it to `categories`.")
             yield raw

@@ -69,11 +69,13 @@ def _in_names(labels: Labels) -> Members:
     """By the names of an image's label file and of the folders that they are in."""
     paths = {image: [_names(image, file) for file in labels.files.get(image) or [""]] for image in labels.annotations}
     meanings = _meanings({name for each in paths.values() for names in each for name in names})
+    # A folder that holds everything, as in training_data/val/, counts only where no other name does.
+    outermost = {name for name in meanings if all(name in names for each in paths.values() for names in each)}
     members = defaultdict(set)
     for image, each in paths.items():
         for names in each:
-            if split := next(filter(None, map(meanings.get, names)), None):
-                members[split].add(image)
+            if telling := [name for name in names if name in meanings]:
+                members[meanings[min(telling, key=outermost.__contains__)]].add(image)
     return members
 
 

@@ -77,7 +77,9 @@ class Problems:
         if shown and self._may_skip:
             notice(bullets(f"Left out {counted(len(self._messages), 'image')}:", shown))
         elif shown:
-            raise SynthdetError(bullets(f"{counted(len(self._messages), 'problem')} with the images:", shown))
+            raise SynthdetError(
+                bullets(f"{counted(len(self._messages), 'problem')} with the images or their labels:", shown)
+            )
 
 
 def merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> tuple[Object, ...]:

@@ -1,6 +1,6 @@
 """Writing Pascal VOC. Its pixels count from 1, and both ends of a box are inside it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
 from html import escape
 from pathlib import Path

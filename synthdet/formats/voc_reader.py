@@ -48,7 +48,8 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             image = _image_of(folder, name, document)
             sizes[image] = picture_size(folder.root / image)
             stated = _stated_size(document) or sizes[image]
-            objects = tuple(_object(each, file, *stated, request.masks) for each in document.findall("object"))
+            elements = [each for each in document.findall("object") if len(each)]
+            objects = tuple(_object(each, file, *stated, request.masks) for each in elements)
             listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
     problems.report()
     labels = Labels(files={image: list(by_file) for image, by_file in listed.items()})

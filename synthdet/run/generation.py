@@ -81,8 +81,7 @@ def write_dataset(
     if not recipe.per_class or generator.count_for(recipe.per_class) != count:
         recipe = load_recipe(recipe, count=count)
     store = Store(Path(out))
-    if store.root.resolve() in (recipe.sprites, recipe.backgrounds, recipe.distractors, recipe.templates):
-        raise SynthdetError(f"{store.root} holds the source pictures. Give --out a folder of its own.")
+    generator.check_output_folder(store.root)
     refuse_foreign_files(store, wanted)
 
     with sole_writer(store.private):

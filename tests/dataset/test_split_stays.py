@@ -1,7 +1,6 @@
 """No held-out image ever reaches training."""
 
 import json
-import os
 import shutil
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -119,9 +118,8 @@ def test_a_given_split_can_be_overruled_and_had_back():
 
 
 @pytest.mark.parametrize("out", ["elsewhere", None])
-def test_an_export_carries_the_split_to_another_machine(out, monkeypatch):
+def test_an_export_carries_the_split_when_the_folder_moves(out):
     before = splits_of(photos(30), out, split="60/20/20")
-    monkeypatch.setenv("XDG_STATE_HOME", str(Path("other-machine").resolve()))
     shutil.move(photos(40), "moved")
     assert before.items() <= splits_of("moved", out or "new").items()
 

@@ -60,6 +60,19 @@ def test_crowds_are_left_out_and_counted(caplog):
     assert "Left out 1 annotation marked `iscrowd`" in caplog.text
 
 
+def test_a_repeated_image_and_the_annotations_of_a_removed_one_do_no_harm(caplog):
+    labels = coco("a.jpg", "removed.jpg")
+    labels["images"][1] = labels["images"][0]
+    assert rows_of(with_coco(labels)) == CAT
+    assert "Left out 1 annotation whose `image_id` no image has" in caplog.text
+
+
+def test_a_jpeg_that_is_cut_short_is_still_exported():
+    file = with_coco(coco("a.jpg")) / "a.jpg"
+    file.write_bytes(file.read_bytes()[:-500])
+    assert rows_of("data") == CAT
+
+
 def test_cvats_brush_masks_are_no_crowds():
     labels = coco("a.jpg", iscrowd=1, segmentation=RLE | {"counts": RUNS}, attributes={"occluded": False})
     assert np.array_equal(outline(with_coco(labels)), PIXELS)
@@ -99,7 +112,6 @@ def test_a_part_of_a_voc_object_is_no_object():
         (coco("gone.jpg"), "`gone.jpg` is missing"),
         (coco("../outside.jpg"), "is outside"),
         (coco("a.jpg", category_id=5), "no category has the id 5"),
-        (coco("a.jpg", image_id=5), "no image has the id 5"),
         (coco("a.jpg", bbox=[1, 2, 3]), "a `bbox` of four numbers"),
         (coco("a.jpg", bbox=["1,5", 2, 3, 4]), "a `bbox` of four numbers"),
         (coco("a.jpg", segmentation=[[1, 2, 3]]), "or a `segmentation`"),

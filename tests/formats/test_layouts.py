@@ -104,6 +104,9 @@ WITH_SPLITS = {
     "YOLO with COCO's folders": by_split(
         lambda split, images: yolo_files(*paths(f"images/{split}2017", images)) | {"classes.txt": "cat"}, SHORT
     ),
+    "YOLO, inside a folder that is named like a split": by_split(
+        lambda split, images: yolo_files(*paths(f"training_data/{split}/images", images)) | {"classes.txt": "cat"}
+    ),
     "COCO 2017": by_split(
         lambda split, images: (
             photos(f"{split}2017", images)

@@ -1,24 +1,30 @@
 """Generated images for torchvision's detectors, with no files."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import cv2
 import numpy as np
 
 from synthdet.compose.generator import Generator
+from synthdet.core.annotations import Annotation, Box
+from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.extras import install_command
 
 try:
     import torch
 except ImportError:
-    raise SynthdetError("TorchDataset needs torch. Install it, or the `train` extra.") from None
+    raise SynthdetError(f"TorchDataset needs torch. Install it, or:\n  {install_command('train')}") from None
+
+HAS_TORCHVISION = find_spec("torchvision") is not None
 
 
 class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
     """`length` images an epoch: item `i` of epoch `e` is `generator[e * length + i]`.
 
-    An item depends on nothing else, so any number of loader workers, and a DistributedSampler, share it out rightly.
+    An item depends on nothing else, so it works with any number of loader workers, and with a DistributedSampler.
     """
 
     def __init__(self, generator: Generator, length: int, *, masks: bool = False) -> None:
@@ -52,14 +58,33 @@ class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
             "iscrowd": torch.zeros(len(objects), dtype=torch.int64),
         }
         if self._masks:
-            masks = np.zeros((len(objects), *sample.bgr.shape[:2]), np.uint8)
-            for whole, mask in zip(masks, (each.mask for each in objects), strict=True):
-                assert mask
-                whole[mask.box.top : mask.box.bottom, mask.box.left : mask.box.right] = mask.decode()
-            target["masks"] = torch.from_numpy(masks)
-        return torch.from_numpy(sample.pixels).permute(2, 0, 1) / 255, target
+            target["masks"] = torch.from_numpy(_full_masks(sample.annotation))
+        image = torch.from_numpy(sample.pixels).permute(2, 0, 1) / 255
+        return _for_transforms(image, target) if HAS_TORCHVISION else (image, target)
 
     @staticmethod
     def collate(items: Sequence[tuple[Any, dict[str, Any]]]) -> tuple[list[Any], list[dict[str, Any]]]:
         """The loader's `collate_fn`: detectors take lists, as images hold unequal numbers of objects."""
         return [image for image, _ in items], [target for _, target in items]
+
+
+def _full_masks(annotation: Annotation) -> Pixels:
+    """Objects x height x width. An object of a background photo may have only a box, which is then filled."""
+    frame = Box(0, 0, annotation.width, annotation.height)
+    masks = np.zeros((len(annotation.objects), frame.height, frame.width), np.uint8)
+    for full, each in zip(masks, annotation.objects, strict=True):
+        if each.mask:
+            full[each.mask.box.inside(frame)] = each.mask.decode()
+        else:
+            full[Box(*map(round, each.box)).inside(frame)] = 1
+    return masks
+
+
+def _for_transforms(image: Any, target: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """torchvision's v2 transforms move boxes and masks with the image only if their tensors say what they are."""
+    from torchvision import tv_tensors
+
+    target["boxes"] = tv_tensors.BoundingBoxes(target["boxes"], format="XYXY", canvas_size=tuple(image.shape[1:]))
+    if "masks" in target:
+        target["masks"] = tv_tensors.Mask(target["masks"])
+    return tv_tensors.Image(image), target

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import torch
 import torchvision
-from helpers import SMALL
+from helpers import ON_BLACK, SMALL, extent
 from torch.utils.data import DataLoader, DistributedSampler
+from torchvision.transforms import v2
 
 import synthdet
 
@@ -74,6 +75,16 @@ def test_ranks_and_workers_share_each_epoch_and_repeat_nothing(sprites):
             seen.append(target["image_id"])
             assert np.array_equal((255 * pixels).round().permute(1, 2, 0), generator[seen[-1]].pixels)
     assert sorted(seen) == list(range(24))
+
+
+def test_v2_transforms_move_boxes_and_masks_with_the_image(sprites):
+    images = synthdet.TorchDataset(synthdet.Generator(sprites, SMALL | ON_BLACK, objects=1), 1, masks=True)
+    before = images[0][1]["boxes"]
+    image, target = v2.Compose([v2.RandomHorizontalFlip(1), v2.Pad([5, 9, 0, 0])])(*images[0])
+    lit = image.amax(dim=0).numpy() > 0.5
+    assert target["boxes"][0].tolist() == pytest.approx(extent(lit), abs=1)
+    assert target["boxes"][0, 0] == 5 + 96 - before[0, 2]
+    assert np.mean(target["masks"][0].numpy() == lit) > 0.99
 
 
 def test_a_torchvision_detector_takes_the_targets(sprites):

@@ -94,7 +94,7 @@ def main():
     arguments, started = parser.parse_args(), time.monotonic()
     images = arguments.real / "images"
     pictures = {file: np.asarray(read_rgb(file))[..., ::-1].copy() for file in pictures_in(images, "images")}
-    truth = read_truth(arguments.real) if (arguments.real / TRUTH).exists() else None
+    truth = read_truth(arguments.real).texts if (arguments.real / TRUTH).exists() else None
 
     cv2.setNumThreads(1)
     fonts = [file for members in plate_fonts().values() for file in members]

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 import synthdet
 from synthdet.cli.dataset_options import Reading
 from synthdet.cli.groups import Command
-from synthdet.cli.score_table import score_table
+from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.training_options import Device, Imgsz
 from synthdet.core.errors import counted
 
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from synthdet.detector.prediction import Predicted
 
 
-Weights = Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="Trained weights (.pt), or their ONNX export (.onnx).")]
+REAL_HELP = "Labelled images in any format. To score the reading of text, a folder with images/ and truth.tsv."
 
 
 def evaluate(
     *,
-    model: Weights,
-    real: Annotated[Path, Option(metavar="DIR", help="Labelled images: YOLO, CreateML, or images/ and truth.tsv.")],
+    model: Model,
+    real: Annotated[Path, Option(metavar="DIR", help=REAL_HELP)],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("evaluation"),
     reading: Reading,
     imgsz: Imgsz = None,
@@ -34,26 +35,28 @@ def evaluate(
 
 
 def predict(
-    model: Weights,
-    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, or folders of them.")],
+    model: Model,
+    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, videos, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("predictions"),
-    text: Annotated[bool, Option("--text", help="Print each file, the text in it, and the confidence.")] = False,
-    conf: Annotated[float, Option(metavar="SHARE", help="The least confidence to keep.")] = 0.25,
+    text: Annotated[
+        bool, Option("--text", help="Read the detected characters, and print the text of each image.")
+    ] = False,
+    conf: Annotated[float, Option(metavar="SHARE", help="The confidence threshold, from 0 to 1.")] = 0.25,
     imgsz: Imgsz = None,
     device: Device = None,
 ) -> None:
-    """Draw a detector's finds on images, and write them as CreateML."""
+    """Run a detector on images or videos. Draw its detections, and write them as labels."""
     made = synthdet.predict(model, images, out, text=text, conf=conf, imgsz=imgsz, device=device)
     echo(made.table.removesuffix("\n") if text else predicted(made))
 
 
 def export(
-    model: Weights,
+    model: Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")],
     format: Annotated[Literal["coreml", "onnx"], Option(help="Core ML for Apple's Vision, or ONNX.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="The model to write.  [default: beside MODEL]")] = None,
     imgsz: Imgsz = None,
 ) -> None:
-    """Convert trained weights for an app."""
+    """Convert trained weights to Core ML or ONNX, for use in an app."""
     echo(f"Wrote {synthdet.export(model, format, out, imgsz=imgsz)}")
 
 
@@ -61,10 +64,7 @@ def evaluated(made: "Evaluation | TextEvaluation") -> str:
     from synthdet.detector.evaluation import TextEvaluation
 
     if isinstance(made, TextEvaluation):
-        return (
-            f"{counted(made.images, 'image')}: {made.scores.exact:.1%} read exactly, character error rate "
-            f"{made.scores.cer:.1%}.\nscores.json and mistakes.tsv: {made.folder}"
-        )
+        return f"{text_score_line(made.images, made.scores)}\nscores.json and mistakes.tsv: {made.folder}"
     table = score_table({counted(made.images, "real image"): made.scores})
     return f"{table}\n\nscores.json, and pictures of the worst mistakes: {made.folder}"
 
@@ -72,7 +72,7 @@ def evaluated(made: "Evaluation | TextEvaluation") -> str:
 def predicted(made: "Predicted") -> str:
     found = counted(sum(map(len, made.detections.values())), "object")
     return (
-        f"Found {found} in {counted(len(made.detections), 'image')}.\n"
+        f"Detected {found} in {counted(len(made.detections), 'image')}.\n"
         f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}"
     )
 

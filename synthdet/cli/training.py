@@ -9,28 +9,34 @@ import synthdet
 from synthdet.cli.dataset_options import Reading
 from synthdet.cli.groups import Command
 from synthdet.cli.recipe_options import Overwrite, Recipe
-from synthdet.cli.score_table import score_table
+from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.terminal import if_interrupted, typed
 from synthdet.cli.training_options import Training
 from synthdet.core.errors import UsageError
 
 if TYPE_CHECKING:
     from synthdet.detector.training import Trained
+    from synthdet.formats.yolo import Task
 
 
 def train(
     *,
-    folder: Annotated[str | None, Argument(metavar="DIR", help="A dataset; or with --stream, the sprites.")] = None,
+    folder: Annotated[
+        str | None, Argument(metavar="DIR", help="A dataset in any format. With --stream, the folder of sprites.")
+    ] = None,
     training: Training,
     reading: Reading,
-    stream: Annotated[bool, Option("--stream", help="Make new images every epoch, by the options below.")] = False,
+    stream: Annotated[
+        bool, Option("--stream", help="Train on newly generated images in every epoch, by the recipe options below.")
+    ] = False,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="For validation images and runs.  [default: stream]")
+        Path | None,
+        Option(metavar="DIR", help="With --stream, the folder for validation images and runs.  [default: stream]"),
     ] = None,
     overwrite: Overwrite = False,
     recipe: Recipe,
 ) -> None:
-    """Train a detector with Ultralytics."""
+    """Train a detector. Without a GPU, use --model mobilenet."""
     folder = training.reclaim(folder)
     options, keys = training.given() | reading.given(), recipe.given()
     if stream:
@@ -45,7 +51,7 @@ def train(
         run_training(Path(folder), options)
 
 
-def check_training(folder: Path, task: Any, options: dict[str, Any]) -> None:
+def check_training(folder: Path, task: "Task | None", options: dict[str, Any]) -> None:
     from synthdet.detector.training import check_training as check
 
     check(folder, task, **{key: value for key, value in options.items() if key != "resume"})
@@ -57,8 +63,14 @@ def run_training(folder: Path, options: dict[str, Any]) -> None:
 
 
 def trained(made: "Trained") -> str:
-    own = "synthetic" if made.is_synthetic else "validation"
-    lines = [score_table({own: made.validation} | ({"real": made.real.scores} if made.real else {})), ""]
+    from synthdet.detector.evaluation import Evaluation, TextEvaluation
+
+    columns = {"synthetic" if made.is_synthetic else "validation": made.validation}
+    if isinstance(made.real, Evaluation):
+        columns["real"] = made.real.scores
+    lines = [score_table(columns), ""]
+    if isinstance(made.real, TextEvaluation):
+        lines.append(text_score_line(made.real.images, made.real.scores))
     if made.real:
         lines.append(f"Scores on the real images, and their worst mistakes: {made.real.folder}")
     elif made.is_synthetic:

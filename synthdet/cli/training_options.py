@@ -10,27 +10,45 @@ from synthdet.cli.groups import Group, option
 from synthdet.core.errors import UsageError
 
 Train = Annotated[bool, Option("--train", help="Then train a detector, as `synthdet train` does.")]
-Imgsz = Annotated[int | None, Option(metavar="N", min=32, help="The size in pixels at which the model sees images.")]
-Device = Annotated[str | None, Option(metavar="NAME", help="cpu, mps, or a GPU's number.")]
+Imgsz = Annotated[
+    int | None, Option(metavar="N", min=32, help="The long side, in pixels, that images are scaled to for the model.")
+]
+Device = Annotated[
+    str | None,
+    Option(metavar="NAME", help="cpu, mps, a GPU's number, or to train on several, 0,1.  [default: a GPU, if any]"),
+]
+MODEL_HELP = (
+    "The model to start from: mobilenet (small, trains in minutes on a CPU), the name of pretrained YOLO weights, "
+    "a .pt file, or a .yaml architecture to train from scratch.  [default: yolo11n.pt]"
+)
+EPOCHS_HELP = "Passes over the training images.  [default: 50; for mobilenet, what fits in a few minutes]"
 
 
 @dataclass
 class Training(Group):
-    arguments: Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help="For Ultralytics.")] = None
-    model: Annotated[str | None, option("NAME|FILE", "Weights, or a .yaml for none.  [default: yolo11n.pt]")] = None
-    epochs: Annotated[int | None, option("N", "Passes over the training images.  [default: 50]", min=1)] = None
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="KEY=VALUE", help="Any other Ultralytics argument, such as lr0=0.005.")
+    ] = None
+    model: Annotated[str | None, option("NAME|FILE", MODEL_HELP)] = None
+    epochs: Annotated[int | None, option("N", EPOCHS_HELP, min=1)] = None
     imgsz: Imgsz = None
-    batch: Annotated[int | None, option("N", "Images in a training step.  [default: 16]")] = None
+    batch: Annotated[int | None, option("N", "How many images each training step takes.  [default: 16]")] = None
     device: Device = None
     resume: Annotated[bool, Option("--resume", help="Carry on with the latest unfinished training run.")] = False
-    real: Annotated[Path | None, option("DIR", "Your own labelled images, to score on.")] = None
-    mix: Annotated[Path | None, option("DIR", "Your own labelled images, to train on as well.")] = None
+    real: Annotated[Path | None, option("DIR", "Labelled real images to score the trained detector on.")] = None
+    mix: Annotated[
+        Path | None,
+        option("DIR", "Labelled real images to train on as well. Their valid and test splits are left out."),
+    ] = None
 
     def given(self) -> dict[str, Any]:
         if stray := next((word for word in self.arguments or [] if "=" not in word), None):
             raise UsageError(f"Unexpected argument `{stray}`. Give one folder, and Ultralytics arguments as KEY=VALUE.")
         pairs = dict(word.split("=", 1) for word in self.arguments or [])
-        return super().given() | ({"arguments": pairs} if pairs else {})
+        options = super().given()
+        if pairs:
+            options["arguments"] = pairs
+        return options
 
     def refuse(self) -> None:
         """For a command that was not asked to train."""

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-unbroken = threading.Lock()
-"""A child holds this through work that must not be cut short."""
+before_abandoning: list[Callable[[], None]] = []
+"""What a child does last if its parent stops, such as ending the processes that it started itself."""
 
 
 class _Pool(ProcessPoolExecutor):
@@ -58,5 +58,8 @@ def _end_with(lifeline: Any) -> None:
     """An orphan would go on writing in a folder that is no longer locked."""
     with suppress(EOFError, OSError):
         lifeline.recv()
-    with unbroken:
+    try:
+        for step in before_abandoning:
+            step()
+    finally:
         os._exit(1)

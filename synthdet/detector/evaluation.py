@@ -9,19 +9,19 @@ import numpy as np
 
 from synthdet.core.annotations import Object
 from synthdet.core.decode import read_rgb
-from synthdet.core.extras import require
 from synthdet.core.files import StrPath
+from synthdet.core.tables import tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.mistakes import draw_mistakes
-from synthdet.detector.models import check_reads_text, check_scorable, weights_file
-from synthdet.detector.real import check_outside, image_files, with_classes
+from synthdet.detector.models import check_imgsz, model_file
+from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
 from synthdet.detector.trainer import Inference, Trainer, open_trainer
-from synthdet.detector.truth import TRUTH, read_truth
-from synthdet.formats.opening import Reading, open_dataset
+from synthdet.detector.truth import Transcripts
+from synthdet.formats.opening import Reading
 
 
 @dataclass(frozen=True)
@@ -53,43 +53,41 @@ def evaluate(
 
     If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
     """
-    require("train")
-    weights, inference = weights_file(model), Inference(imgsz, device)
-    if Path(real, TRUTH).is_file():
-        truth = read_truth(Path(real))
-        check_outside(Path(out), Path(real, "images"))
-        with open_trainer() as trainer:
-            return score_text(trainer, weights, Path(real), truth, Path(out), inference)
-    dataset = open_dataset(real, **reading)
-    check_outside(Path(out), dataset.images)
+    file, images = model_file(model), open_real(Path(real), reading)
+    check_outside(Path(out), images.images)
     with open_trainer() as trainer:
-        info = trainer.describe(weights)
-        check_scorable(info.task)
-        return score_boxes(trainer, weights, with_classes(dataset, info.classes), Path(out), inference)
+        info = trainer.describe(file)
+        check_imgsz(model, info, imgsz)
+        check_scorable(images, info.task)
+        return score(trainer, file, scorable_by(images, info.classes, model), Path(out), Inference(imgsz, device))
 
 
-def score_boxes(trainer: Trainer, model: Path, real: Dataset, out: Path, inference: Inference) -> Evaluation:
+def score(trainer: Trainer, model: Path, real: Real, out: Path, inference: Inference) -> Evaluation | TextEvaluation:
     with staged(out, ExportMetadata("evaluation")) as folder:
-        scores = trainer.validate(model, real, inference)
-        _write_scores(folder, model, real.root, real.count, scores)
-        detections = [_detect(trainer, model, file, inference) for file in image_files(real)]
-        draw_mistakes(real, detections, folder)
-    return Evaluation(out, real.count, scores)
+        if isinstance(real, Transcripts):
+            return TextEvaluation(out, len(real.texts), _score_text(trainer, model, real, folder, inference))
+        return Evaluation(out, real.count, _score_boxes(trainer, model, real, folder, inference))
 
 
-def score_text(
-    trainer: Trainer, model: Path, real: Path, truth: dict[Path, str], out: Path, inference: Inference
-) -> TextEvaluation:
-    info = trainer.describe(model)
-    check_reads_text(model, info)
-    with staged(out, ExportMetadata("evaluation")) as folder:
-        readings = {file: text_of(_detect(trainer, model, file, inference)).text for file in truth}
-        scores = text_scores(truth.values(), readings.values(), info.classes)
-        _write_scores(folder, model, real, len(truth), scores)
-        misread = [file for file in truth if errors_in(readings[file], truth[file], info.classes)]
-        rows = "".join(f"{file.name}\t{truth[file]}\t{readings[file]}\n" for file in misread)
-        (folder / "mistakes.tsv").write_bytes(rows.encode(errors="replace"))
-    return TextEvaluation(out, len(truth), scores)
+def _score_boxes(trainer: Trainer, model: Path, real: Dataset, folder: Path, inference: Inference) -> Scores:
+    scores = trainer.validate(model, real, inference)
+    _write_scores(folder, model, real.root, real.count, scores)
+    draw_mistakes(real, [_detect(trainer, model, file, inference) for file in image_files(real)], folder)
+    return scores
+
+
+def _score_text(trainer: Trainer, model: Path, real: Transcripts, folder: Path, inference: Inference) -> TextScores:
+    classes = trainer.describe(model).classes
+    readings = {file: text_of(_detect(trainer, model, file, inference)).text for file in real.texts}
+    scores = text_scores(real.texts.values(), readings.values(), classes)
+    _write_scores(folder, model, real.root, len(real.texts), scores)
+    mistakes = [
+        tsv_row(file.relative_to(real.images).as_posix(), truth, readings[file])
+        for file, truth in real.texts.items()
+        if errors_in(readings[file], truth, classes)
+    ]
+    (folder / "mistakes.tsv").write_bytes("".join(mistakes).encode(errors="replace"))
+    return scores
 
 
 def _detect(trainer: Trainer, model: Path, file: Path, inference: Inference) -> tuple[Object, ...]:

@@ -5,7 +5,6 @@ from pathlib import Path
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import require
 from synthdet.core.files import StrPath, unused
-from synthdet.detector.models import weights_file
 from synthdet.detector.trainer import ExportFormat, open_trainer
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}
@@ -16,7 +15,11 @@ def export(model: StrPath, format: ExportFormat, out: StrPath | None = None, *, 
     if format not in _SUFFIXES:
         raise UsageError("--format is coreml or onnx.")
     require(format)
-    weights = weights_file(model)
+    weights = Path(model).resolve()
+    if not (weights.is_file() and weights.suffix == ".pt"):
+        raise SynthdetError(
+            f"{model} is not a .pt file. Give trained weights, such as output/runs/train/weights/best.pt."
+        )
     target = Path(out) if out else unused(Path(model).with_suffix(_SUFFIXES[format]))
     if target.suffix != _SUFFIXES[format]:
         raise UsageError(f"--out must end in {_SUFFIXES[format]}, not `{target.name}`.")

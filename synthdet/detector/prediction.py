@@ -1,4 +1,4 @@
-"""`predict`: detections drawn on images, and written as labels to correct."""
+"""`predict`: detections drawn on images and videos, and written as labels to correct."""
 
 import os
 from collections.abc import Iterable
@@ -6,30 +6,36 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.extras import require
 from synthdet.core.files import StrPath
 from synthdet.core.names import SafeNames
+from synthdet.core.tables import tsv_row
+from synthdet.core.video import frame_rate, frames_of, is_video
 from synthdet.dataset.export_folder import ExportMetadata, staged
-from synthdet.detector.models import check_reads_text, weights_file
+from synthdet.detector.models import check_imgsz, check_reads_text, model_file
+from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import Text, text_of
-from synthdet.detector.trainer import Inference, open_trainer
+from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Inference, Trainer, open_trainer
+from synthdet.detector.video_writer import VideoWriter
 from synthdet.formats.createml import write_createml
-from synthdet.formats.exporting import copy_image
+from synthdet.formats.exporting import JPEG_QUALITY, copy_image
 from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
 from synthdet.sources.folders import pictures_in
 
-LISTING = Path("createml", "annotations.json")
+DRAWN, LABELLED = "drawn", "createml"
+CONFIDENCE_DECIMALS = 3
 
 
 @dataclass(frozen=True)
 class Predicted:
     folder: Path
     detections: dict[Path, list[Object]]
-    """By the image as it was given."""
+    """By the image as it was given. The frames of `clip.mp4` are `clip.mp4#0`, `clip.mp4#1` and so on."""
 
     @property
     def texts(self) -> dict[Path, Text]:
@@ -39,7 +45,7 @@ class Predicted:
     @property
     def table(self) -> str:
         """A line for each image: its file, its text and the confidence, with tabs between."""
-        return "".join(f"{file}\t{text}\t{confidence:.3f}\n" for file, (text, confidence) in self.texts.items())
+        return "".join(tsv_row(str(file), text, f"{confidence:.3f}") for file, (text, confidence) in self.texts.items())
 
 
 def predict(
@@ -48,50 +54,90 @@ def predict(
     out: StrPath = "predictions",
     *,
     text: bool = False,
-    conf: float = 0.25,
+    conf: float = DEFAULT_CONFIDENCE,
     imgsz: int | None = None,
     device: str | None = None,
 ) -> Predicted:
-    """Run the weights `model` on pictures, or folders of them. Write `out/drawn/` and `out/createml/`.
+    """Run `model` on pictures, videos, or folders of them. Write `out/drawn/` and `out/createml/`.
 
     With `text`, the model must know characters, and `out/readings.tsv` is written too.
     """
-    require("train")
+    model_path, target = model_file(model), Path(out)
     if not 0 <= conf <= 1:
         raise UsageError("--conf is a confidence from 0 to 1, such as 0.25.")
-    weights, target = weights_file(model), Path(out)
-    places = [images] if isinstance(images, str | os.PathLike) else images
-    files = list(dict.fromkeys(file for place in places for file in pictures_in(Path(place), "images")))
-    if any(file.resolve().is_relative_to(target.resolve()) for file in files):
-        raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")
+    files = _files_in([images] if isinstance(images, str | os.PathLike) else images, target)
 
     with staged(target, ExportMetadata("predictions")) as folder, open_trainer() as trainer:
-        info = trainer.describe(weights)
+        info = trainer.describe(model_path)
         if info.task == "classify":
-            raise SynthdetError(f"{model} is a classifier, which finds no boxes. Give a detector's weights.")
+            raise SynthdetError(f"{model} is a classifier, which gives no bounding boxes. Give a detector.")
+        check_imgsz(model, info, imgsz)
         if text:
-            check_reads_text(weights, info)
-        inference = Inference(imgsz, device, conf)
-        detections = {file: list(trainer.predict(weights, np.asarray(read_rgb(file)), inference)) for file in files}
-        (folder / LISTING.parent).mkdir()
-        names = SafeNames()
-        annotations = [
-            _write(file, names.claim(file.stem), found, info.classes, folder) for file, found in detections.items()
-        ]
-        with (folder / LISTING).open("w", newline="\n") as stream:
-            write_createml(annotations, stream)
-        made = Predicted(target, detections)
+            check_reads_text(info.classes, model)
+
+        predictor = _Predictor(trainer, model_path, info.classes, Inference(imgsz, device, conf), folder)
+        for file in tqdm(files, unit="file", delay=1, leave=False, disable=None):
+            if is_video(file):
+                predictor.add_video(file)
+            else:
+                predictor.add_picture(file)
+        predictor.write_labels()
+        made = Predicted(target, predictor.detections)
         if text:
             (folder / "readings.tsv").write_bytes(made.table.encode(errors="replace"))
     return made
 
 
-def _write(file: Path, stem: str, found: list[Object], classes: tuple[str, ...], folder: Path) -> Annotation:
-    picture, marks = read_rgb(file), []
-    for each in found:
-        number = classes.index(each.label)
-        marks.append(Mark(each.box, f"{drawable(each.label, number)} {each.confidence:.2f}", class_colour(number)))
-    save_signed(marked(picture, marks), folder / "drawn" / f"{stem}.jpg")
-    # Quarters are exact in binary, so the JSON gets short numbers.
-    objects = tuple(Object(label, Box(*(round(4 * edge) / 4 for edge in box))) for label, box, *_ in found)
-    return Annotation(copy_image(file, folder / LISTING.parent, stem), *picture.size, objects)
+def _files_in(places: Iterable[StrPath], target: Path) -> list[Path]:
+    files = list(dict.fromkeys(file for place in places for file in pictures_in(Path(place), "images", videos=True)))
+    if any(file.resolve().is_relative_to(target.resolve()) for file in files):
+        raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")
+    return files
+
+
+class _Predictor:
+    """Runs the model on one file after another, and fills the output folder."""
+
+    def __init__(self, trainer: Trainer, model: Path, classes: tuple[str, ...], inference: Inference, folder: Path):
+        self._trainer, self._model, self._classes, self._inference = trainer, model, classes, inference
+        self._drawn, self._labelled = folder / DRAWN, folder / LABELLED
+        self._drawn.mkdir()
+        self._labelled.mkdir()
+        self._names = SafeNames()
+        self._annotations: list[Annotation] = []
+        self.detections: dict[Path, list[Object]] = {}
+
+    def add_picture(self, file: Path) -> None:
+        picture, stem = read_rgb(file), self._names.claim(file.stem)
+        drawn = self._add(file, picture, copy_image(file, self._labelled, stem))
+        save_signed(drawn, self._drawn / f"{stem}.jpg")
+
+    def add_video(self, file: Path) -> None:
+        with VideoWriter(self._drawn / f"{self._names.claim(file.stem)}.mp4", frame_rate(file)) as video:
+            frames = tqdm(frames_of(file), file.name, unit="frame", delay=1, leave=False, disable=None)
+            for number, bgr in enumerate(frames):
+                picture, copy = Image.fromarray(bgr[..., ::-1]), self._names.claim(f"{file.stem}-{number:06d}") + ".jpg"
+                picture.save(self._labelled / copy, quality=JPEG_QUALITY)
+                video.write(self._add(file.with_name(f"{file.name}#{number}"), picture, copy))
+
+    def write_labels(self) -> None:
+        with (self._labelled / "annotations.json").open("w", newline="\n") as stream:
+            write_createml(self._annotations, stream)
+
+    def _add(self, source: Path, picture: Image.Image, copy: str) -> Image.Image:
+        """Record the picture's detections under the name of its `copy`, and return it with them drawn."""
+        found = self._trainer.predict(self._model, np.asarray(picture), self._inference)
+        self.detections[source] = list(found)
+        self._annotations.append(Annotation(copy, *picture.size, tuple(map(_rounded, found))))
+        return marked(picture, map(self._mark, found))
+
+    def _mark(self, detection: Object) -> Mark:
+        number = self._classes.index(detection.label)
+        caption = f"{drawable(detection.label, number)} {confidence_of(detection):.2f}"
+        return Mark(detection.box, caption, class_colour(number))
+
+
+def _rounded(detection: Object) -> Object:
+    """To quarters of a pixel, which are exact in binary, so that the JSON gets short numbers."""
+    box = Box(*(round(4 * edge) / 4 for edge in detection.box))
+    return Object(detection.label, box, confidence=round(confidence_of(detection), CONFIDENCE_DECIMALS))

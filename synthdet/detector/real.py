@@ -1,15 +1,56 @@
-"""The user's own labelled images: matching their classes, and keeping those that are scored out of training."""
+"""The user's own labelled images: opening them for --real and --mix, and matching their classes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.similarity import is_copy, read_thumbnail
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.split import held_out_images
+from synthdet.detector.models import check_reads_text
+from synthdet.detector.truth import TRUTH, Transcripts, read_truth
+from synthdet.formats.opening import Reading, open_dataset
+
+Real = Dataset | Transcripts
+"""What `--real` gives: images with bounding boxes, or with their text."""
+
+
+def open_real(folder: Path, reading: Reading) -> Real:
+    return read_truth(folder) if (folder / TRUTH).is_file() else open_dataset(folder, masks=False, **reading)
+
+
+def open_mix(folder: Path, reading: Reading) -> Dataset:
+    """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
+    dataset = open_dataset(folder, masks=False, **reading)
+    held_out = held_out_images(dataset)
+    if not held_out:
+        return dataset
+    kept = [annotation for annotation in dataset.annotations() if annotation.image not in held_out]
+    if not any(annotation.objects for annotation in kept):
+        raise SynthdetError(
+            f"--mix {folder}: all of its labelled images are in valid or test, which are never trained on. "
+            "Give it with --real, or mix in a folder that has a train split."
+        )
+    left_out = counted(dataset.count - len(kept), "image")
+    notice(f"--mix leaves out the {left_out} in the valid and test splits of {folder}.")
+    return replace(dataset, annotations=lambda: kept, count=len(kept))
+
+
+def check_scorable(real: Real, task: str) -> None:
+    tasks = ("detect", "segment", "obb") if isinstance(real, Transcripts) else ("detect", "segment")
+    if task not in tasks:
+        raise SynthdetError(
+            f"Real images are scored on upright bounding boxes, which {task} models do not give. Use a detect model."
+        )
+
+
+def scorable_by(real: Real, classes: Sequence[str], owner: object) -> Real:
+    """What a model with these classes can be scored on. `owner` is the model, or the dataset that it is trained on."""
+    if isinstance(real, Transcripts):
+        check_reads_text(classes, owner)
+        return real
+    return with_classes(real, classes)
 
 
 def with_classes(real: Dataset, classes: Sequence[str]) -> Dataset:
@@ -30,28 +71,12 @@ def with_classes(real: Dataset, classes: Sequence[str]) -> Dataset:
     return replace(real, annotations=annotations, classes=tuple(classes))
 
 
-def image_files(dataset: Dataset) -> list[Path]:
-    return [dataset.images / annotation.image for annotation in dataset.annotations()]
+def image_files(real: Real) -> list[Path]:
+    if isinstance(real, Transcripts):
+        return list(real.texts)
+    return [real.images / annotation.image for annotation in real.annotations()]
 
 
 def check_outside(target: Path, images: Path) -> None:
     if target.resolve().is_relative_to(images.resolve()):
         raise SynthdetError(f"{target} is inside {images}, where synthdet writes nothing. Keep the two apart.")
-
-
-def check_unseen(scored: Sequence[Path], trained: Sequence[Path], flag: str) -> None:
-    """Refuse an image that is among both, under any name, also as a resized or recompressed copy.
-
-    `flag` is the option that brings the `trained` images in.
-    """
-    thumbnails = np.array([read_thumbnail(file) for file in trained])
-    shared = []
-    for file in scored:
-        copies = np.flatnonzero(is_copy(read_thumbnail(file), thumbnails))
-        if len(copies):
-            shared.append(f"{file} (as {trained[copies[0]]})")
-    if shared:
-        raise SynthdetError(
-            f"In both --real and {flag}: {a_few(shared)}. A score on training images means nothing. "
-            "Keep each image in one of the two."
-        )

@@ -7,22 +7,22 @@ from pathlib import Path
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.models import check_scorable
-from synthdet.detector.real import check_outside, check_unseen, image_files
+from synthdet.detector.leaks import check_not_mixed_in
+from synthdet.detector.real import Real, check_outside, check_scorable, open_mix, open_real
 from synthdet.detector.trainer import ModelInfo, Settings, Trainer
-from synthdet.formats.opening import Reading, open_dataset
+from synthdet.formats.opening import Reading
 from synthdet.formats.yolo import Task
 
 
 class TrainOptions(Reading, total=False):
     model: StrPath | None
-    """Named pretrained weights, a local .pt to train further, or a .yaml to train from scratch."""
+    """`mobilenet`, named pretrained weights, a local .pt to train further, or a .yaml to train from scratch."""
     epochs: int | None
     imgsz: int | None
     batch: int | None
     device: str | None
     real: StrPath | None
-    """Labelled images to score on."""
+    """Labelled images to score on, or images/ with a truth.tsv."""
     mix: StrPath | None
     """Labelled images to train on as well."""
     arguments: Mapping[str, object] | None
@@ -33,7 +33,7 @@ class TrainOptions(Reading, total=False):
 class Setup:
     settings: Settings
     model: ModelInfo
-    real: Dataset | None
+    real: Real | None
     mix: Dataset | None
 
 
@@ -42,16 +42,18 @@ def reading_of(options: TrainOptions) -> Reading:
 
 
 def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions) -> Setup:
-    real = _open(options.get("real"), root, options)
-    mix = _open(options.get("mix"), root, options)
+    real = open_real(Path(folder), reading_of(options)) if (folder := options.get("real")) else None
+    mix = open_mix(Path(folder), reading_of(options)) if (folder := options.get("mix")) else None
+    for each in filter(None, (real, mix)):
+        check_outside(root / "runs", each.images)
     if real:
-        check_scorable(task)
+        check_scorable(real, task)
     if mix and task != "detect":
         raise SynthdetError(
             f"--mix brings bounding boxes only, and this dataset is exported for {task}. Use --task detect."
         )
     if real and mix:
-        check_unseen(image_files(real), image_files(mix), "--mix")
+        check_not_mixed_in(real, mix)
     settings = trainer.prepare(_settings_of(options), task)
     return Setup(settings, trainer.describe(str(settings.model)), real, mix)
 
@@ -66,11 +68,3 @@ def _settings_of(options: TrainOptions) -> Settings:
         device=options.get("device"),
         arguments=options.get("arguments") or {},
     )
-
-
-def _open(folder: StrPath | None, root: Path, options: TrainOptions) -> Dataset | None:
-    if not folder:
-        return None
-    dataset = open_dataset(folder, **reading_of(options))
-    check_outside(root / "runs", dataset.images)
-    return dataset

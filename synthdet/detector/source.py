@@ -7,6 +7,8 @@ from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, bullets, muted, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
+from synthdet.dataset.shares import DEFAULT_SHARES
+from synthdet.dataset.split_record import read_record
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.yolo import Task, write_yolo
@@ -21,20 +23,31 @@ class Source:
     task: Task
 
     def update_export(self) -> None:
-        metadata = read_metadata(self.export)
-        if not metadata or (metadata.kind, metadata.fingerprint) != ("yolo", self.dataset.fingerprint):
+        if not self._is_export_current():
             notice(f"Converting to YOLO in {self.export}.")
             write_yolo(self.dataset, self.export, None, self.task)
 
     def count_training_images(self) -> int:
         return sum(1 for _ in (self.export / "train" / "images").iterdir())
 
+    def _is_export_current(self) -> bool:
+        metadata = read_metadata(self.export)
+        if not metadata or (metadata.kind, metadata.fingerprint) != ("yolo", self.dataset.fingerprint):
+            return False
+        if self.export == self.dataset.root:
+            return True
+        # Another export may have split the dataset afresh since, and its valid images must not be trained on.
+        record = read_record(self.dataset)
+        return not record or (record.shares or DEFAULT_SHARES) == tuple(metadata.options["shares"] or DEFAULT_SHARES)
+
 
 def open_source(root: Path, reading: Reading) -> Source:
     """`root` is a dataset, or an export of `to_yolo`, which knows the recipe that it came from."""
-    dataset, metadata = open_dataset(root, **reading), read_metadata(root)
+    metadata = read_metadata(root)
     if not metadata or metadata.kind != "yolo":
-        return Source(dataset, root / "yolo", task_of(root / "yolo"))
+        task = task_of(root / "yolo")
+        return Source(open_dataset(root, masks=task != "detect", **reading), root / "yolo", task)
+    dataset = open_dataset(root, masks=False, **reading)
     keys = metadata.options["recipe"]
     recipe = None if keys is None else Recipe.model_validate(keys)
     return Source(replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe), root, task_of(root))
@@ -62,3 +75,14 @@ def resumed_generator(root: Path, recipe: Recipe | None = None) -> Generator:
             f"{differences}\nUndo that, or start a new run: `synthdet train --stream` with --overwrite and no --resume."
         )
     return generator
+
+
+def images_on_labelled_photos(dataset: Dataset) -> frozenset[str]:
+    """A stream trains on every labelled background photo, so an image that was pasted on one cannot validate it."""
+    images = frozenset(each.image for each in dataset.annotations() if (each.group or "").startswith("photo "))
+    if len(images) == dataset.count:
+        raise SynthdetError(
+            "Every image of this stream has a labelled photo as its background, which leaves none to validate on. "
+            "Generate a dataset and train on that: its split keeps some of the photos for validation."
+        )
+    return images

@@ -23,6 +23,8 @@ class ModelInfo:
     """One of synthdet's tasks, or another that the library knows, such as classify."""
     classes: tuple[str, ...]
     is_mobilenet: bool = False
+    fixed_imgsz: int | None = None
+    """The only image size that it takes, if it is an exported model."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class TrainingJob:
     """The canvas, if every image is a close crop. Real crops are then stretched to it, as their proportions vary."""
     mix: Mix | None = None
     stream: Stream | None = None
+    not_for_validation: frozenset[str] = frozenset()
+    """The file names of those images of the export that show what the stream trains on."""
 
 
 @dataclass(frozen=True)

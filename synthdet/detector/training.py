@@ -7,13 +7,14 @@ from typing import Unpack
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
 from synthdet.core.files import DATASET_MARK, StrPath, sole_writer, unused
-from synthdet.detector.evaluation import Evaluation, score_boxes
-from synthdet.detector.real import with_classes
+from synthdet.detector.evaluation import Evaluation, TextEvaluation, score
+from synthdet.detector.leaks import check_not_in_dataset
+from synthdet.detector.real import scorable_by, with_classes
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
 from synthdet.detector.schedule import schedule_for
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
-from synthdet.detector.source import Source, open_source, resumed_generator, task_of
+from synthdet.detector.source import Source, images_on_labelled_photos, open_source, resumed_generator, task_of
 from synthdet.detector.trainer import Inference, Mix, Stream, Trainer, TrainingJob, open_trainer
 from synthdet.formats.opening import dataset_root
 from synthdet.formats.yolo import Task
@@ -28,7 +29,7 @@ class Trained:
     validation: Scores
     """On the dataset's own valid split."""
     is_synthetic: bool
-    real: Evaluation | None
+    real: Evaluation | TextEvaluation | None
 
 
 def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptions]) -> Trained:
@@ -76,9 +77,9 @@ def run_training(
 ) -> Trained:
     """Train in the folder `run`, or in a new one, and then score on the real images."""
     dataset = source.dataset
-    if setup.real and setup.real.images.resolve().is_relative_to(dataset.images.resolve()):
-        raise SynthdetError(f"--real {setup.real.root} is among the training images. Move it out of {dataset.root}.")
-    real = with_classes(setup.real, dataset.classes) if setup.real else None
+    if setup.real:
+        check_not_in_dataset(setup.real, dataset)
+    real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
     mix = Mix(with_classes(setup.mix, dataset.classes), MIX_SHARE) if setup.mix else None
     source.update_export()
     job = _job_for(source, setup, mix, stream, run or unused(dataset.root / "runs" / setup.settings.name))
@@ -98,7 +99,7 @@ def run_training(
     evaluation = None
     if real:
         inference = Inference(device=setup.settings.device)
-        evaluation = score_boxes(trainer, result.weights.resolve(), real, job.run / "real", inference)
+        evaluation = score(trainer, result.weights.resolve(), real, job.run / "real", inference)
     is_synthetic = dataset.is_generated or dataset.recipe is not None
     return Trained(result.weights, result.validation, is_synthetic, evaluation)
 
@@ -119,4 +120,5 @@ def _job_for(source: Source, setup: Setup, mix: Mix | None, stream: Stream | Non
         close_crop=recipe.size if recipe and recipe.layout.close == 1 else None,
         mix=mix,
         stream=stream,
+        not_for_validation=images_on_labelled_photos(dataset) if stream else frozenset(),
     )

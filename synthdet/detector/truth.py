@@ -1,5 +1,9 @@
-"""Reading `truth.tsv`: a file name, a tab and the text, for each image in `images/`."""
+"""Reading `truth.tsv`, which gives the true text of each image in `images/`."""
 
+import csv
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
@@ -9,22 +13,68 @@ from synthdet.sources.folders import pictures_in
 TRUTH = "truth.tsv"
 
 
-def read_truth(folder: Path) -> dict[Path, str]:
+@dataclass(frozen=True)
+class Transcripts:
+    root: Path
+    images: Path
+    texts: dict[Path, str]
+    """By the image's file."""
+
+
+def read_truth(folder: Path) -> Transcripts:
     file, images = folder / TRUTH, folder / "images"
-    pictures = {composed(each.relative_to(images).as_posix()): each for each in pictures_in(images, "images")}
-    truth: dict[Path, str] = {}
-    for number, line in enumerate(text_lines(file), 1):
-        if not line.strip():
-            continue
-        name, *text = (cell.strip() for cell in composed(line).rstrip().split("\t"))
-        if len(text) > 1 or "\t" not in line:
-            raise SynthdetError(f"{file}, line {number}: write a file name, one tab, and the text.")
-        if not (picture := pictures.get(name.replace("\\", "/").removeprefix("images/"))):
-            raise SynthdetError(f"{file}, line {number}: {images} has no `{name}`. Mend the name; give no header row.")
-        if truth.setdefault(picture, "".join(text)) != "".join(text):
-            raise SynthdetError(f"{file}, line {number}: {name} has another text on an earlier line. Keep one.")
-    if not truth:
+    pictures = _Pictures(images)
+    texts: dict[Path, str] = {}
+    for place, name, text in _rows(file):
+        if texts.setdefault(pictures.find(name, place), text) != text:
+            raise SynthdetError(f"{place}: {name} has another text on an earlier line. Keep one.")
+    if not texts:
         raise SynthdetError(f"{file} is empty. Write a file name, a tab and the text for each image.")
-    if unlisted := [name for name, picture in pictures.items() if picture not in truth]:
+    if unlisted := [name for name, picture in pictures.by_name.items() if picture not in texts]:
         notice(f"Left out {counted(len(unlisted), 'image')} that {file} does not list: {a_few(unlisted)}")
-    return truth
+    return Transcripts(folder, images, texts)
+
+
+class _Pictures:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.by_name = {composed(file.relative_to(folder).as_posix()): file for file in pictures_in(folder, "images")}
+        self._by_folded_name: dict[str, list[Path]] = defaultdict(list)
+        for name, file in self.by_name.items():
+            self._by_folded_name[name.casefold()].append(file)
+
+    def find(self, name: str, place: str) -> Path:
+        """By the path from images/ or from the folder above. Letter case counts only where two files differ in it."""
+        path = name.replace("\\", "/")
+        if exact := self.by_name.get(path.removeprefix("images/")):
+            return exact
+        alike = self._by_folded_name[path.casefold().removeprefix("images/")]
+        if not alike:
+            raise SynthdetError(f"{place}: {self._folder} has no `{name}`. Correct the name, and give no header row.")
+        if len(alike) > 1:
+            raise SynthdetError(f"{place}: `{name}` could be any of {a_few(alike)}. Write it in the file's own case.")
+        return alike[0]
+
+
+def _rows(file: Path) -> Iterator[tuple[str, str, str]]:
+    """For each row that is not blank: its place in the file, the image's name, and the text."""
+    reader = csv.reader((f"{line}\n" for line in text_lines(file)), dialect="excel-tab", strict=True)
+    while True:
+        place = f"{file}, line {reader.line_num + 1}"
+        bad_quote = SynthdetError(
+            f"{place}: a quoted cell does not end where it should. To begin a text with a double quote, "
+            'put the cell in quotes and double that one: """AB" is the text "AB.'
+        )
+        try:
+            cells = [composed(cell).strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            raise bad_quote from None
+        if any("\t" in cell for cell in cells):  # it ran on to a quote in a later row
+            raise bad_quote
+        if not any(cells):
+            continue
+        if len(cells) < 2 or any(cells[2:]):
+            raise SynthdetError(f"{place}: write a file name, one tab, and the text.")
+        yield place, cells[0], cells[1]

@@ -30,6 +30,16 @@ def refuse(event, arguments):
 
 sys.addaudithook(refuse)
 """
+AFTER_IMPORT = """
+import importlib.machinery
+
+def run_module(loader, module, run=importlib.machinery.SourceFileLoader.exec_module):
+    run(loader, module)
+    if module.__name__ == {name!r}:
+        exec({code!r}, {{"module": module}})
+
+importlib.machinery.SourceFileLoader.exec_module = run_module
+"""
 OFFLINE = """
 import os, shutil, pathlib, matplotlib
 config = pathlib.Path("config/Ultralytics").resolve()
@@ -57,6 +67,11 @@ class Watched:
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr
 
+    def after_import(self, name, code):
+        """In every process, run `code` on the `module` of this name as soon as it has been imported."""
+        with (self.home / "sitecustomize.py").open("a") as file:
+            file.write(AFTER_IMPORT.format(name=name, code=code))
+
     @property
     def connections(self):
         return (self.home / "connections").read_text()
@@ -67,6 +82,7 @@ def watch(home):
     (home / "connections").touch()
     # Ultralytics turns its analytics off when it sees pytest, which would hide them from the watch.
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("PYTEST", "XDG_", "YOLO_"))}
+    environment = {key: value for key, value in environment.items() if not key.lower().endswith("_proxy")}
     places = {"HOME": str(home), "PYTHONPATH": str(home), "WATCH_LOG": str(home / "connections")}
     return Watched(home, environment | places | {"ULTRALYTICS_API_KEY": "never-to-be-used"})
 

@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from helpers import tree
+from helpers import save, tree
 from huggingface_hub.constants import HF_HUB_CACHE
+from PIL import Image
 
 import synthdet
 from synthdet.detector.ultralytics.download import mobilenet_backbone
 
 IMAGES = {"size": "96x80", "objects": "1:3", "object_size": "0.3:0.5"}
+LEARNT = 0.7  # mAP50; an untrained detector scores under 0.05
 
 
 @dataclass
@@ -54,7 +56,7 @@ def run(tmp_path_factory, watched, sprites):
 
 
 def test_the_detector_learns(run):
-    assert json.loads((run.folder / "output/runs/train/real/scores.json").read_text())["overall"]["map50"] > 0.7
+    assert json.loads((run.folder / "output/runs/train/real/scores.json").read_text())["overall"]["map50"] > LEARNT
 
 
 def test_generate_and_train_in_one_go(run):
@@ -114,6 +116,7 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, 
     assert Path("evaluation/false-alarms.jpg").is_file()
     shutil.copy(run.weights, "best.pt")
     theirs = watched.ultralytics(
+        'import sys; sys.modules["synthdet"] = None\n'  # the weights must open without it
         'print("SCORES", *YOLO("best.pt").val(data="same/data.yaml", plots=False).mean_results())'
     )
     assert ours["map50"] > 0.01
@@ -122,21 +125,29 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, 
     )
 
 
-def test_onnx_gives_the_boxes_of_the_weights(run, watched):
-    import onnxruntime
+@pytest.fixture(scope="module")
+def exported(run, watched):
+    run.weights.with_suffix(".onnx").write_text("mine")
+    assert "best-2.onnx" in watched.cli("export", run.weights, "--format", "onnx")
+    assert run.weights.with_suffix(".onnx").read_text() == "mine"
+    return run.weights.with_name("best-2.onnx")
 
-    shutil.copy(run.weights, "best.pt")
-    Path("best.onnx").write_text("mine")
-    assert "best-2.onnx" in watched.cli("export", "best.pt", "--format", "onnx")
-    assert Path("best.onnx").read_text() == "mine"
-    np.save("in.npy", pixels := np.random.default_rng(0).random((1, 3, 96, 96), np.float32))
-    watched.ultralytics("""
-import numpy, torch
-numpy.save("out.npy", YOLO("best.pt").model.eval()(torch.tensor(numpy.load("in.npy")))[0].detach())
-""")
-    assert onnxruntime.InferenceSession("best-2.onnx").run(None, {"images": pixels})[0] == pytest.approx(
-        np.load("out.npy"), abs=1e-3
+
+def test_the_onnx_export_detects_what_the_weights_do(run, exported):
+    image = save(Image.open(run.real / "00000001.jpg").resize((96, 96)), Path("square.png"))
+    ours, theirs = (synthdet.predict(model, image).detections[image] for model in (exported, run.weights))
+    assert [each.label for each in ours] == [each.label for each in theirs] != []
+    assert np.array([(*each.box, each.confidence) for each in ours]) == pytest.approx(
+        np.array([(*each.box, each.confidence) for each in theirs]), abs=0.01
     )
+    with pytest.raises(synthdet.UsageError, match="96 pixels only"):
+        synthdet.predict(exported, image, imgsz=128)
+
+
+def test_the_onnx_export_is_scored(run, exported, watched):
+    watched.cli("evaluate", exported, "--real", run.real)
+    assert json.loads(Path("evaluation/scores.json").read_text())["overall"]["map50"] > LEARNT
+    assert watched.connections == ""
 
 
 def test_core_ml_is_the_pipeline_that_vision_takes(run, watched):

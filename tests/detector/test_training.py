@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import yaml
 from helpers import SMALL, box, createml
 from PIL import Image
 
 import synthdet
+from synthdet.detector.ultralytics.data import training_data
 
 
 def interrupted(fake, train, *arguments, **options):
@@ -27,7 +30,7 @@ def test_each_run_gets_a_folder_of_its_own_and_an_export_that_is_up_to_date(fake
 
 
 def test_an_export_that_was_moved_still_knows_its_recipe(fake, sprites):
-    synthdet.generate(sprites, count=12, settings={"pose.mirror": True, "layout.close": 1}, **SMALL)
+    synthdet.generate(sprites, count=12, settings={"pose.mirror": True, "layout.close": 1}, size="96x80")
     synthdet.to_yolo("output", "elsewhere")
     shutil.rmtree("output")
     assert synthdet.train("elsewhere").is_synthetic
@@ -106,3 +109,84 @@ def test_real_images_are_scored_on_the_classes_that_the_detector_has(fake, datas
     assert scored.classes == ("blue", "green", "red")
     assert [each.label for annotation in scored.annotations() for each in annotation.objects] == ["red"]
     assert "no class named pink" in caplog.text
+
+
+def photos(folder, names, seed=0):
+    """A CreateML folder of different pictures, each with one `red` object."""
+    createml(Path(folder), {name: [box(40, 40, 20, 20, "red")] for name in names})
+    for number, name in enumerate(names):
+        blocks = np.random.default_rng([seed, number]).integers(0, 256, (6, 6, 3), np.uint8)
+        Image.fromarray(blocks).resize((100, 100), Image.Resampling.BICUBIC).save(Path(folder, name), quality=95)
+    return Path(folder)
+
+
+def images_of(dataset):
+    return sorted(Path(each.image).name for each in dataset.annotations())
+
+
+@pytest.mark.parametrize("export", [synthdet.to_createml, synthdet.to_yolo, synthdet.to_coco, synthdet.to_voc])
+def test_mix_takes_any_format_and_never_a_held_out_image(fake, dataset, export):
+    splits = {"train": ["a.jpg", "b.jpg"], "valid": ["c.jpg"], "test": ["d.jpg"]}
+    for seed, (split, names) in enumerate(splits.items()):
+        photos(f"mine/{split}", names, seed)
+    synthdet.train(dataset, mix=export("mine", "exported").folder, real="mine/valid")
+    assert (images_of(fake.jobs[0].mix.dataset), fake.jobs[0].mix.dataset.count) == (["a.jpg", "b.jpg"], 2)
+    synthdet.train(dataset, real="exported")
+    assert fake.validated[1].count == 4
+
+
+def test_mix_leaves_out_what_an_earlier_export_held_out(fake, dataset):
+    export = synthdet.to_yolo(photos("mine", [f"{number}.jpg" for number in range(10)]), split="60/20/20").folder
+    synthdet.train(dataset, mix="mine")
+    assert images_of(fake.jobs[0].mix.dataset) == sorted(file.name for file in export.glob("train/images/*"))
+
+
+def test_training_follows_a_split_that_was_changed_in_another_export(fake, dataset):
+    synthdet.to_yolo(dataset)
+    held_out = {file.name for file in synthdet.to_coco(dataset, split="50/50").folder.glob("valid/*.jpg")}
+    synthdet.train(dataset)
+    assert {file.name for file in fake.jobs[0].export.glob("valid/images/*")} == held_out
+
+
+def test_a_background_is_not_scored_on_even_as_a_copy_or_after_it_was_moved(fake, sprites):
+    backgrounds = photos("scenes", ["a.jpg", "b.jpg"])
+    (backgrounds / "annotations.json").unlink()
+    synthdet.generate(sprites, count=12, backgrounds=backgrounds, **SMALL)
+    real = photos("real", ["x.jpg"], seed=1)
+    synthdet.train("output", real=real)
+    Image.open(backgrounds / "b.jpg").resize((80, 80)).save(real / "x.jpg", quality=90)
+    with pytest.raises(synthdet.SynthdetError, match=r"backgrounds of output: .*x\.jpg \(as .*b\.jpg"):
+        synthdet.train("output", real=real)
+    (backgrounds / "b.jpg").replace(real / "x.jpg")
+    with pytest.raises(synthdet.SynthdetError, match=r"backgrounds of output: .*x\.jpg"):
+        synthdet.train("output", real=real)
+
+
+def test_the_held_out_images_of_labelled_backgrounds_may_be_scored_on(fake, sprites):
+    for seed, split in enumerate(("train", "valid")):
+        photos(f"mine/{split}", [f"{split}{number}.jpg" for number in range(4)], seed)
+    synthdet.generate(sprites, count=24, backgrounds="mine", **SMALL)
+    assert synthdet.train("output", real="mine/valid").real.images == 4
+    with pytest.raises(synthdet.SynthdetError, match="backgrounds of output"):
+        synthdet.train("output", real="mine")
+
+
+def test_a_stream_does_not_validate_on_the_labelled_photos_that_it_trains_on(fake, sprites):
+    options = {"backgrounds": photos("mine", ["a.jpg", "b.jpg"]), "count": 48, **SMALL}
+    synthdet.train_stream(sprites, settings={"background.photos": 0.5}, **options)
+    job = fake.jobs[0]
+    annotations = [job.stream.generator[index].annotation for index in range(48)]
+    assert job.not_for_validation == {each.image for each in annotations if "photo" in (each.group or "")} != set()
+    training_data(job)
+    assert len((job.run / "valid.txt").read_text().splitlines()) == 48 - len(job.not_for_validation)
+    with pytest.raises(synthdet.SynthdetError, match="none to validate on"):
+        synthdet.train_stream(sprites, "other", settings={"background.photos": 1}, **options)
+
+
+def test_mobilenet_trains_on_part_of_a_large_dataset(fake, dataset, monkeypatch):
+    monkeypatch.setattr("synthdet.detector.schedule.USUAL_IMAGES", 40)
+    synthdet.train(dataset, model="mobilenet")
+    data = yaml.safe_load(training_data(fake.jobs[0]).read_bytes())
+    listed = [Path(line) for line in Path(data["train"][0]).read_text().splitlines()]
+    assert (fake.jobs[0].schedule.epochs, len(set(listed))) == (4, 10)
+    assert {file.parent for file in listed} == {dataset.resolve() / "yolo/train/images"}

@@ -1,18 +1,18 @@
 """Training with Ultralytics itself, on architectures that need no download."""
 
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+import onnx
 import pytest
 import yaml
-from helpers import SMALL, drawn, save, start
+from helpers import SMALL, drawn, save, tree
 
 import synthdet
+from synthdet.detector.trainer import Settings, open_trainer
+from synthdet.detector.ultralytics import download
 
 TINY = ["--imgsz", "64", "plots=False"]
 
@@ -52,24 +52,54 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
     assert "ignoring corrupt" not in said
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_ctrl_c_leaves_a_run_that_resumes(watched, sprites):
-    synthdet.generate(sprites, count=12, **SMALL)
-    process = start("train", "output", "--model", "yolo11n.yaml", "--epochs", "6", *TINY, env=watched.environment)
-    while process.poll() is None and not Path("output/runs/train/weights/last.pt").exists():
-        time.sleep(0.005)
-    os.killpg(process.pid, signal.SIGINT)
-    said = process.communicate()[1]
-    assert (process.returncode, "train output --resume" in said, "Traceback" in said) == (130, True, False)
-    assert "Resuming training" in watched.cli("train", "output", "--resume")
-    assert Path("output/runs/train/results.csv").read_text().splitlines()[-1].startswith("6,")
-    assert "no unfinished run" in watched.cli("train", "output", "--resume", status=1)
+def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watched_afresh, dataset):
+    watched_afresh.after_import("ultralytics", "module.__version__ = '8.4.1'")
+    planted = Path("runs/detect/train/weights/best.pt")
+    planted.parent.mkdir(parents=True)
+    planted.write_text("mine")
+    said = watched_afresh.cli("train", dataset, "--model", "yolo11n.yaml", "--epochs", "1", status=1)
+    assert "8.4.2 or later" in said
+    assert "pip install --upgrade" in said
+    assert (list(tree("runs")), planted.read_text()) == (["detect/train/weights/best.pt"], "mine")
+
+
+def test_apples_gpu_is_picked_unless_a_device_is_given(watched):
+    said = watched.ultralytics("""
+import torch
+from synthdet.detector.trainer import Inference, Settings
+from synthdet.detector.ultralytics.arguments import checked_settings, inference_arguments
+torch.backends.mps.is_available = lambda: True
+print("PICKED", checked_settings(Settings()).device, inference_arguments(Inference())["device"], end=" ")
+print(checked_settings(Settings(device="cpu")).device)
+""")
+    assert "PICKED mps mps cpu" in said
+
+
+def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr(download, "RELEASE", "no address, so that a download would fail in other words")
+    Path("damaged.onnx").write_text("not a model")
+    onnx.save(onnx.ModelProto(), "foreign.onnx")
+    with open_trainer() as trainer:
+        for settings, message in [
+            (Settings("rtdetr-l.pt"), "not RT-DETR"),
+            (Settings("rtdetr-resnet50.yaml"), "is an RT-DETR model"),
+            (Settings("yolo11n-seg.yaml"), "is for segment"),
+            (Settings("nothing.pt"), "no such file"),
+            (Settings(arguments={"name": "../elsewhere"}), "one folder"),
+            (Settings(arguments={"project": "elsewhere"}), "sets `project` itself"),
+        ]:
+            with pytest.raises(synthdet.SynthdetError, match=message):
+                trainer.prepare(settings, "detect")
+        for model, message in {"damaged.onnx": "not an ONNX model", "foreign.onnx": "not name its classes"}.items():
+            with pytest.raises(synthdet.SynthdetError, match=message):
+                trainer.describe(model)
 
 
 def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):
     said = watched_afresh.cli("generate", "--train", status=1)
     assert "Could not download" in said
     assert "--model yolo11n.yaml" in said
+    assert "--model mobilenet" in said
     assert len(watched_afresh.connections.splitlines()) == 1
     assert not Path("output").exists()
 

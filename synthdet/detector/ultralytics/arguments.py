@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from synthdet.core.errors import UsageError
@@ -24,13 +25,16 @@ def checked_settings(settings: Settings) -> Settings:
     given = _checked(_without_none(settings.arguments) | _without_none(flags))
     if not isinstance(given.get("imgsz", 0), int):
         raise UsageError("imgsz is one number when training: the long side, in pixels.")
+    name = given.pop("name", settings.name)
+    if Path(name).name != name or name in ("", ".."):
+        raise UsageError(f"name={name}: give the name of one folder, which is then made in the dataset's runs/.")
     return Settings(
         model=settings.model,
         epochs=given.pop("epochs", None),
         imgsz=given.pop("imgsz", None),
         batch=given.pop("batch", None),
         device=given.pop("device", None),
-        name=given.pop("name", settings.name),
+        name=name,
         arguments=given,
     )
 
@@ -41,8 +45,6 @@ def training_arguments(job: TrainingJob, is_mobilenet: bool) -> Arguments:
         "fliplr": 0.5 if job.mirror else 0.0,
         # A close crop would be mostly padding in a square, and a mosaic would cut its line of text.
         "rect": job.close_crop is not None,
-        # With several GPUs the AMP check runs in processes where we cannot stop it from downloading a model.
-        "amp": "," not in str(settings.device),
     }
     if is_mobilenet:
         defaults |= short_run_arguments(job.schedule)
@@ -52,7 +54,8 @@ def training_arguments(job: TrainingJob, is_mobilenet: bool) -> Arguments:
         "batch": job.schedule.batch,
         "device": settings.device,
     }
-    place = {"save_dir": str(job.run.resolve()), "name": job.run.name, "exist_ok": True}
+    run = job.run.resolve()
+    place = {"save_dir": str(run), "project": str(run.parent), "name": run.name, "exist_ok": True}
     return defaults | dict(settings.arguments) | _without_none(chosen) | place
 
 
@@ -65,7 +68,7 @@ def inference_arguments(inference: Inference) -> Arguments:
 def _checked(arguments: Arguments) -> Arguments:
     from synthdet.detector.ultralytics.library import get_cfg, select_device, smart_value
 
-    typed: Arguments = {}
+    typed = _without_none({"device": _default_device()})
     for key, value in arguments.items():
         if key in ALWAYS_TEXT:
             typed[key] = str(value)
@@ -77,6 +80,13 @@ def _checked(arguments: Arguments) -> Arguments:
     except (SyntaxError, TypeError, ValueError) as error:
         raise UsageError(str(error).split("Arguments received")[0].strip()) from None
     return typed
+
+
+def _default_device() -> str | None:
+    """Ultralytics finds a CUDA GPU by itself, but not Apple's."""
+    import torch
+
+    return "mps" if torch.backends.mps.is_available() else None
 
 
 def _without_none(arguments: Mapping[str, object]) -> Arguments:

@@ -1,6 +1,8 @@
 """The `Trainer` itself, which hands each call to the child process."""
 
 import os
+import pickle
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
@@ -27,6 +29,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
+PLAIN_YOLO_NAME = re.compile(r"yolov?\d(?!.*world)")
 MOST_THREADS = 8  # torch gains little from more on models this small
 
 
@@ -47,6 +50,7 @@ class UltralyticsTrainer:
     def prepare(self, settings: Settings, task: Task) -> Settings:
         settings = self._in_child(arguments.checked_settings, settings)
         model = self._find_model(settings.model or DEFAULT_MODELS[task])
+        self._in_child(models.check_trainable, model)
         if (its_task := self.describe(model).task) != task:
             fitting = Path(DEFAULT_MODELS[task]).with_suffix(Path(model).suffix or ".pt")
             raise SynthdetError(
@@ -61,7 +65,9 @@ class UltralyticsTrainer:
     def train(self, job: TrainingJob) -> TrainingResult:
         data_yaml = data.training_data(job)
         without_mix = replace(job, mix=None)  # it is on disk by now, and a Dataset cannot be pickled
-        return self._in_child(training.train, without_mix, data_yaml)
+        with ScratchFolder() as scratch:
+            (scratch / "job").write_bytes(pickle.dumps(without_mix))
+            return self._in_child(training.train, scratch / "job", data_yaml)
 
     def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
         task: Task = "segment" if self.describe(model).task == "segment" else "detect"
@@ -88,6 +94,8 @@ class UltralyticsTrainer:
                 raise SynthdetError(f"--model {name}: only a .pt or a .yaml file can be trained.")
             return str(Path(name).resolve())
         if self._in_child(models.is_pretrained_name, name):
+            if not PLAIN_YOLO_NAME.match(name):  # before it is downloaded
+                raise models.untrainable(name)
             return str(pretrained_weights(name))
         if name.endswith(".yaml") and Path(name).name == name:  # one of Ultralytics' own architectures
             return name

@@ -21,8 +21,7 @@ VALIDATION_SHARE = 0.1  # of the training images, where only some of a dataset a
 def training_data(job: TrainingJob) -> Path:
     export = job.export.resolve()
     if job.stream:
-        folders = [str(folder) for folder in sorted(export.glob("*/images")) if not is_empty(folder)]
-        return write_data_yaml(job.run, {"train": folders, "val": folders}, job.classes)
+        return _streamed_data(job)
     train, valid = export / "train" / "images", export / "valid" / "images"
     if is_empty(valid):
         raise SynthdetError(f"{job.export} has no validation images, which training needs. Add images to the dataset.")
@@ -47,11 +46,21 @@ def validation_data(dataset: Dataset, folder: Path, task: Task) -> Path:
     return write_data_yaml(folder, {"train": images, "val": images}, dataset.classes)
 
 
+def _streamed_data(job: TrainingJob) -> Path:
+    """Ultralytics needs `train` to name some images, though it is given the stream's in their place."""
+    files = sorted(job.export.resolve().glob("*/images/*"))
+    listing = _write_list([file for file in files if file.name not in job.not_for_validation], job.run / "valid.txt")
+    return write_data_yaml(job.run, {"train": str(listing), "val": str(listing)}, job.classes)
+
+
 def _subset(images: Path, count: int, listing: Path) -> Path:
     """Write a list of `count` of the images. A resumed run gets the same ones."""
     files = sorted(file for file in images.iterdir() if not is_litter(file.name))
-    chosen = Random(0).sample(files, min(count, len(files)))
-    listing.write_text("".join(f"{file}\n" for file in chosen), encoding="utf-8")
+    return _write_list(Random(0).sample(files, min(count, len(files))), listing)
+
+
+def _write_list(files: list[Path], listing: Path) -> Path:
+    listing.write_text("".join(f"{file}\n" for file in files), encoding="utf-8")
     return listing.resolve()
 
 

@@ -1,19 +1,28 @@
 """Ultralytics, imported so that it downloads nothing and reports to nobody. Only for the child process."""
 
+import logging
 import shutil
 from pathlib import Path
 
 import matplotlib
-import ultralytics.utils.downloads
-from ultralytics import YOLO as YOLO
-from ultralytics.cfg import get_cfg as get_cfg
-from ultralytics.cfg import smart_value as smart_value
-from ultralytics.utils import LOGGER as LOGGER
-from ultralytics.utils import SETTINGS, USER_CONFIG_DIR
-from ultralytics.utils.torch_utils import select_device as select_device
 
-PRETRAINED_NAMES: frozenset[str] = frozenset(ultralytics.utils.downloads.GITHUB_ASSETS_NAMES)
+from synthdet.core.errors import SynthdetError
+
+OLDEST_VERSION = "8.4.2"  # earlier ones ignore `save_dir`, and overwrite the user's ./runs/detect/train
 REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "wandb"}
+
+logging.disable(logging.WARNING)  # on its first import it tells of its settings file, which is ours and not the user's
+import ultralytics.utils.checks  # noqa: E402
+
+logging.disable(logging.NOTSET)
+
+
+def _check_version() -> None:
+    if not ultralytics.utils.checks.check_version(ultralytics.__version__, f">={OLDEST_VERSION}"):
+        raise SynthdetError(
+            f"synthdet needs Ultralytics {OLDEST_VERSION} or later, and {ultralytics.__version__} is installed. "
+            'Upgrade it with:\n  pip install --upgrade "ultralytics<8.5"'
+        )
 
 
 def _refuse_download(file: str | Path, *_: object, **__: object) -> str:
@@ -22,13 +31,20 @@ def _refuse_download(file: str | Path, *_: object, **__: object) -> str:
     return str(file)
 
 
-def _supply_fonts() -> None:
+def _supply_fonts(folder: Path) -> None:
     """Without these two, every check of a dataset downloads a font."""
-    for font in (USER_CONFIG_DIR / "Arial.ttf", USER_CONFIG_DIR / "Arial.Unicode.ttf"):
+    for font in (folder / "Arial.ttf", folder / "Arial.Unicode.ttf"):
         if not font.exists():
             shutil.copyfile(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), font)
 
 
+_check_version()
 ultralytics.utils.downloads.attempt_download_asset = _refuse_download
-SETTINGS.update(dict.fromkeys(SETTINGS.keys() & REPORTING_SETTINGS, False))
-_supply_fonts()
+ultralytics.settings.update(dict.fromkeys(ultralytics.settings.keys() & REPORTING_SETTINGS, False))
+_supply_fonts(ultralytics.utils.USER_CONFIG_DIR)
+
+YOLO, RTDETR = ultralytics.YOLO, ultralytics.RTDETR
+LOGGER = ultralytics.utils.LOGGER
+PRETRAINED_NAMES: frozenset[str] = frozenset(ultralytics.utils.downloads.GITHUB_ASSETS_NAMES)
+get_cfg, smart_value = ultralytics.cfg.get_cfg, ultralytics.cfg.smart_value
+select_device = ultralytics.utils.torch_utils.select_device

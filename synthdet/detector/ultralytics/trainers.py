@@ -1,42 +1,74 @@
-"""Ultralytics' trainer classes, with synthdet's changes. Only for the child process."""
+"""Ultralytics' trainer classes, with synthdet's changes. Only for the child process, and those of its GPUs."""
 
 import os
-import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from ultralytics.engine.trainer import BaseTrainer
+import ultralytics.engine.trainer
 from ultralytics.models import yolo
+from ultralytics.utils.torch_utils import strip_optimizer
 
-import synthdet.detector.ultralytics.library  # noqa: F401  (the process of each GPU starts by importing this module)
-from synthdet.core.processes import unbroken
-from synthdet.core.scratch import ScratchFolder
 from synthdet.detector.trainer import TrainingJob
 from synthdet.detector.ultralytics import mobilenet
+from synthdet.detector.ultralytics.estimate import TimeEstimate
+from synthdet.detector.ultralytics.library import LOGGER  # this import also keeps each GPU's process offline
 from synthdet.detector.ultralytics.streaming import StreamingDataset
+from synthdet.detector.ultralytics.training import current_job
 
-JOB_FILE = "SYNTHDET_TRAINING_JOB"
+
+def _strip_optimizer(checkpoint: Path, updates: object = None) -> Any:
+    """Ultralytics' own rewrites the checkpoint in place, where Ctrl-C would leave half of it."""
+    partial = checkpoint.with_suffix(".partial")
+    LOGGER.disabled = True  # it would name the partial file
+    try:
+        stripped = strip_optimizer(checkpoint, partial, updates)
+    finally:
+        LOGGER.disabled = False
+    partial.replace(checkpoint)
+    return stripped
 
 
-class JobTrainer(BaseTrainer):  # type: ignore[misc]
+ultralytics.engine.trainer.strip_optimizer = _strip_optimizer
+
+
+class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
     """What the trainers of all tasks share."""
 
+    last: Path
+    best: Path
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.job: TrainingJob = pickle.loads(Path(os.environ[JOB_FILE]).read_bytes())
+        self.job = current_job()
         super().__init__(*args, **kwargs)
+
+    def train(self) -> None:
+        if self.ddp:
+            # This process only launches one for each GPU. Unless it is resuming, it first deletes the run's folder,
+            # with our lock, record and data. Those processes go by the arguments, not by this attribute.
+            self.resume = True
+        super().train()
 
     def _setup_train(self) -> None:
         super()._setup_train()
         self.ema.ema.close_crop = self.job.close_crop  # so that it is saved with the weights
-        if self.device.type == "cpu":  # Ultralytics leaves one core idle, which is half of a small machine
+        if self.device.type == "cpu":
+            # Ultralytics leaves one core idle, which is half of a small machine.
             torch.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
+            could_be_mobilenet = self.args.task == "detect" and not mobilenet.is_mobilenet(self.model)
+            self.add_callback("on_train_batch_end", TimeEstimate(LOGGER.info, could_be_mobilenet))
 
     def save_model(self) -> Any:
-        with unbroken:
-            return super().save_model()
+        """Write each checkpoint under another name first, so that a run can be stopped at any moment."""
+        best, last = self.best, self.last
+        self.best, self.last = best.with_suffix(".partial"), last.with_suffix(".partial")
+        self.best.unlink(missing_ok=True)
+        saved = super().save_model()
+        for partial, checkpoint in ((self.best, best), (self.last, last)):
+            if partial.exists():
+                partial.replace(checkpoint)
+        self.best, self.last = best, last
+        return saved
 
 
 class DetectionTrainer(JobTrainer, yolo.detect.DetectionTrainer):  # type: ignore[misc]
@@ -88,14 +120,5 @@ class StreamingTrainer(DetectionTrainer):
 TRAINERS = {"detect": DetectionTrainer, "segment": SegmentationTrainer, "obb": OBBTrainer}
 
 
-@contextmanager
-def trainer_class(job: TrainingJob, task: str) -> Iterator[type[JobTrainer]]:
-    """The class that trains `job`.
-
-    Ultralytics builds the trainer itself, and again in the process of each GPU, from its own arguments alone. So the
-    job waits in a file, which the environment names.
-    """
-    with ScratchFolder() as scratch:
-        (scratch / "job").write_bytes(pickle.dumps(job))
-        os.environ[JOB_FILE] = str(scratch / "job")
-        yield StreamingTrainer if job.stream else TRAINERS[task]
+def trainer_class(job: TrainingJob, task: str) -> type[JobTrainer]:
+    return StreamingTrainer if job.stream else TRAINERS[task]

@@ -17,10 +17,11 @@ from synthdet.extraction.prompting import SMALL, Segmented, segment_box, segment
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
 
 GRID = 256  # the photo and its masks are compared at this size
-POINTS = 5  # with the boxes, they cost about a quarter of an encoding
+POINTS = 5  # with the boxes, they cost about a third of an encoding
 PLAUSIBLE = 0.6  # the least score and stability of a candidate
 BACKGROUND = 0.25  # a mask along more than this share of the frame is a table or a wall
 CUT_WEIGHT = 0.15  # what runs out of the frame is often something else in the room
+RIVALS, ALIKE = 3, 0.6  # how many masks of the subject are refined, and their least IoU with the best
 SHARP = 40  # levels of change across an outline that make it a clear edge
 
 
@@ -50,7 +51,12 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
     box = _in_photo(bounds(best.pixels), frame)
     if max(box.width, box.height) < SMALL * max(frame.width, frame.height):
         return segment_boxes(segmenter, rgb, [box])[0]
-    readings = [segment_box(photo, frame, box), tidied(best.proposal, frame, box)]
+    # A box makes a better prompt than a point does, and a rival's box may take in a part that the best one missed.
+    alike = [
+        each for each in candidates if (each.pixels & best.pixels).sum() > ALIKE * (each.pixels | best.pixels).sum()
+    ]
+    boxes = [_in_photo(bounds(each.pixels), frame) for each in sorted(alike, key=merit, reverse=True)[:RIVALS]]
+    readings = [tidied(best.proposal, frame, box), *(segment_box(photo, frame, each) for each in boxes)]
     return max(readings, key=lambda reading: reading.confidence)
 
 

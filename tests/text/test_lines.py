@@ -15,7 +15,7 @@ from PIL import ImageDraw
 from synthdet import Generator, generate, load_recipe
 
 PATTERN = "[A-Z]{2}-[0-9]{3,5}"
-RED_INK = {"text": {"ink": "#ff0000", "ground": "#000000"}, "background": {"colour": "#000000"}}
+RED_INK = {"text": {"ink": "#ff0000"}, "background": {"colour": "#000000"}}
 INDICES = st.integers(0, 10**6)
 
 
@@ -25,13 +25,15 @@ def lines_of(annotation):
     return [(annotation.objects[a], annotation.objects[a + 1 : b]) for a, b in pairwise([*starts, None])]
 
 
-@given(INDICES, st.integers(0, 60), st.sampled_from([0, 1]), st.sampled_from([0, 1]))
-def test_boxes_equal_the_ink_under_perspective(fonts, index, perspective, close, panels):
+@given(INDICES, st.integers(0, 60), st.booleans(), st.booleans())
+def test_boxes_equal_the_ink_under_perspective(fonts, index, perspective, close, has_template):
     """On a black template, red is ink and nothing else; so each box is checked against the ink nearest to it."""
     save(drawn("rectangle", (0, 0, 299, 79), (0, 0, 0), (300, 80)), Path("blank.png"))
-    keys = RED_INK | {"size": "400x200", "objects": "1:2", "object_size": "0.9:1.6", "rotation": 25, "fonts": fonts}
-    settings = {"pose.perspective": perspective, "layout.close": close, "templates": "blank.png" if panels else None}
-    recipe = load_recipe(keys, pattern="[A-HK-Z0-9]{4,7}", settings=settings | {"text.panels": 0})
+    keys = RED_INK | {"size": "400x200", "rotation": 25, "fonts": fonts}
+    settings = {"pose.perspective": perspective}
+    settings |= {"layout.close": 1} if close else {"objects": "1:2", "object_size": "0.9:1.6"}
+    settings |= {"templates": "blank.png"} if has_template else {"text.panels": 0}
+    recipe = load_recipe(keys, pattern="[A-HK-Z0-9]{4,7}", settings=settings)
     sample = Generator(recipe=recipe)[index]
     letters = [each for each in sample.annotation.objects if not each.text]
     assert letters
@@ -44,14 +46,10 @@ def test_boxes_equal_the_ink_under_perspective(fonts, index, perspective, close,
 
 
 @pytest.mark.parametrize("close", [0, 1])
-def test_the_transcript_is_the_labels_from_left_to_right(fonts, close):
-    keys = {
-        "size": "384x128",
-        "object_size": "1:2",
-        "layout.close": close,
-        "negatives.occluders": 1,
-        "layout.overlap": True,
-    }
+def test_the_transcript_is_the_labels_from_left_to_right(fonts, sprites, close):
+    keys = {"size": "384x128", "layout.close": close}
+    if not close:  # crowded, so that lines and distractors would overlap if they could
+        keys |= {"object_size": "1:2", "layout.overlap": True, "distractors": sprites}
     samples = Generator(config="plates", fonts=fonts, pattern=PATTERN, settings=keys).samples(range(40))
     lines = [lines_of(sample.annotation) for sample in samples]
     assert sum(map(bool, lines)) >= 38

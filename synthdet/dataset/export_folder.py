@@ -77,7 +77,7 @@ def _swap_in(target: Path, metadata: ExportMetadata) -> None:
     (new / EXPORT_MARK).mkdir(exist_ok=True)
     incoming = [entry for entry in sorted(new.iterdir()) if entry.name != EXPORT_MARK]
     outgoing = _entries_named(target, top_names(target / INDEX) | {entry.name for entry in incoming})
-    changes = changes_in(target, outgoing, target / INDEX)
+    changes = changes_in(target, outgoing, target / INDEX, new)
     if changes.foreign:
         raise SynthdetError(
             f"Replacing {target} would lose what you added or changed: {a_few(changes.foreign)}. "

@@ -33,8 +33,8 @@ def top_names(index: Path) -> set[str]:
     return {name.partition("/")[0] for name, _ in _rows(index)}
 
 
-def changes_in(folder: Path, entries: Iterable[Path], index: Path) -> Changes:
-    """How these entries of `folder` differ from the index."""
+def changes_in(folder: Path, entries: Iterable[Path], index: Path, replacement: Path | None = None) -> Changes:
+    """How these entries of `folder` differ from the index. `replacement` holds the files that would take their place."""
     with _table(_rows(index)) as table:
 
         def listed(name: str) -> int | None:
@@ -50,6 +50,14 @@ def changes_in(folder: Path, entries: Iterable[Path], index: Path) -> Changes:
                 return any(listed(stem + image) is not None for image in (".jpg", ".png"))
             return is_system_litter(name.rpartition("/")[2])
 
+        def is_changed(name: str, checksum: int) -> bool:
+            if checksum != _UNCHECKED or name.endswith(_TEXT):
+                return checksum != _checksum(folder, name)
+            if not replacement or (folder / name).stat().st_mtime <= index.stat().st_mtime:
+                return False
+            # It was saved after the export, or the whole export was copied.
+            return (replacement / name).exists() and _checksum(folder, name) != _checksum(replacement, name)
+
         foreign, (deleted,) = [], table.execute("SELECT count(*) FROM files").fetchone()
         for name in _files(folder, entries):
             checksum = listed(name)
@@ -57,8 +65,7 @@ def changes_in(folder: Path, entries: Iterable[Path], index: Path) -> Changes:
                 is_foreign = not is_leftover(name)
             else:
                 deleted -= 1
-                was_checked = checksum != _UNCHECKED or name.endswith(_TEXT)
-                is_foreign = was_checked and checksum != _checksum(folder, name)
+                is_foreign = is_changed(name, checksum)
             if is_foreign:
                 foreign.append(folder / name)
         return Changes(sorted(foreign), deleted)

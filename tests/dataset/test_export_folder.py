@@ -3,6 +3,7 @@
 import itertools
 import operator
 import os
+import re
 import shutil
 import sys
 from functools import partial
@@ -81,6 +82,15 @@ def test_editing_an_exports_images_changes_nothing_else_and_is_not_undone(datase
     with pytest.raises(SynthdetError, match=r"would lose .*\.jpg"):
         to_yolo(dataset)
     assert (tree(dataset / "createml"), tree(coco), tree(yolo)) == (*before, edited)
+
+
+def test_an_edited_image_is_noticed_in_an_export_of_an_earlier_release(dataset):
+    index = to_yolo(dataset).folder / ".synthdet-export/files"
+    index.write_text(re.sub(r'jpg", \d+', 'jpg", 0', index.read_text()))  # it had no checksums of images
+    os.utime(index, (0, 0))
+    Image.new("RGB", (48, 40)).save(dataset / "yolo/train/images/00000000.jpg")
+    with pytest.raises(SynthdetError, match=r"changed: \S*00000000\.jpg\. Move"):
+        to_yolo(dataset)
 
 
 def test_a_copied_export_does_not_pass_for_an_edited_one(dataset):

@@ -146,7 +146,7 @@ def test_the_split_of_an_export_by_an_earlier_release_is_kept():
     metadata = {"kind": "yolo", "fingerprint": "0", "options": {"shares": None}}
     images = {name: content for name, content in files.items() if name.endswith(".jpg")}
     folder_of(images | {".synthdet-export/receipt": metadata, ".synthdet-export/files": index}, "data/yolo")
-    assert splits.items() <= splits_of(photos(12), None).items()
+    assert splits.items() <= splits_of(photos(12)).items()
 
 
 def test_held_out_images_are_those_given_or_placed(dataset):

@@ -42,6 +42,7 @@ class Exporting(Group):
         str | None,
         option(
             "85/10/5",
-            "Percentages for train, valid and test, or `given` for the split that DIR came with.  [default: the split that DIR has, or else 85/10/5]",
+            "Percentages for train, valid and test, or `given` for the split that DIR came with.  "
+            "[default: the split that DIR has, or else 85/10/5]",
         ),
     ] = None

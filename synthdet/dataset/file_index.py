@@ -34,7 +34,7 @@ def top_names(index: Path) -> set[str]:
 
 
 def changes_in(folder: Path, entries: Iterable[Path], index: Path, replacement: Path | None = None) -> Changes:
-    """How these entries of `folder` differ from the index. `replacement` holds the files that would take their place."""
+    """How these entries of `folder` differ from the index. `replacement` holds the files that would replace them."""
     with _table(_rows(index)) as table:
 
         def listed(name: str) -> int | None:

@@ -9,7 +9,7 @@ from typing import Any
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.files import class_name, text_lines
 from synthdet.core.yaml_text import parse_yaml
-from synthdet.formats.folder import Folder
+from synthdet.formats.folder import Folder, folded
 from synthdet.formats.given_splits import images_in_list
 
 LEVELS_UP = 3  # from DATASET/images/train to a data.yaml beside DATASET
@@ -116,21 +116,27 @@ class Configs:
     def _images_at(self, file: Path, path: Any, entry: str) -> set[str]:
         is_own = file.is_relative_to(self._root)
         for place in _places(file.parent, path if isinstance(path, str) else "", entry):
-            if place.is_dir() and self._root.is_relative_to(place):
-                if is_own and place != self._root:
-                    continue
-                return set(self._folder.images)
-            if place.is_dir() and place.is_relative_to(self._root):
-                prefix = f"{place.relative_to(self._root).as_posix()}/"
-                return {image for image in self._folder.images if image.startswith(prefix)}
-            if place.is_file() and place.is_relative_to(self._root):
-                return images_in_list(self._folder, place, place.relative_to(self._root).as_posix())
-            if place.is_file() and not is_own:
-                paths = ((place.parent / line.strip()).resolve() for line in text_lines(place))
-                return {each.relative_to(self._root).as_posix() for each in paths if self._root in each.parents}
-            if place.exists() and not is_own:
-                break  # it lists another folder
+            if place.is_relative_to(self._root):
+                if images := self._images_inside(place.relative_to(self._root).as_posix()):
+                    return images
+            elif not is_own and place.exists():
+                return self._images_outside(place)
+        notice(f"{file} lists `{entry}`, where {self._folder.root} has no images. Correct the path, or remove it.")
         return set()
+
+    def _images_inside(self, name: str) -> set[str]:
+        """Those that a list or a subfolder of the dataset holds."""
+        if listing := self._folder.at(name):
+            return images_in_list(self._folder, self._folder.root / listing, listing)
+        prefix = "" if name == "." else f"{folded(name)}/"
+        return {image for image in self._folder.images if folded(image).startswith(prefix)}
+
+    def _images_outside(self, place: Path) -> set[str]:
+        """Those of this folder that a list or folder elsewhere holds."""
+        if place.is_dir():
+            return set(self._folder.images) if self._root.is_relative_to(place) else set()
+        paths = ((place.parent / line.strip()).resolve() for line in text_lines(place))
+        return {each.relative_to(self._root).as_posix() for each in paths if self._root in each.parents}
 
 
 def is_name_file(name: str) -> bool:

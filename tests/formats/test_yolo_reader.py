@@ -137,3 +137,10 @@ def test_a_damaged_image_is_an_error_unless_the_caller_can_do_without_it(caplog)
 def test_a_faulty_row_is_explained(row, message):
     with pytest.raises(SynthdetError, match=rf"a\.txt, line 2: .*{message}"):
         to_yolo(labelled(BOX, row))
+
+
+def test_a_data_yaml_entry_is_matched_in_any_letter_case_or_else_named(caplog):
+    settings = "train: one\nval: TWO\ntest: three\nnames: [cat]"
+    folder = folder_of(yolo_files("one/a.jpg", "two/b.jpg") | {"data.yaml": settings})
+    assert open_dataset(folder).given_splits == {"one/a.jpg": "train", "two/b.jpg": "valid"}
+    assert "lists `three`, where data has no images" in caplog.text

@@ -13,6 +13,7 @@ LARGEST = 1280  # pixels; a longer sprite is shrunk, since no canvas needs more
 LEAST_BAND = 2  # pixels; lenses and JPEG mix the colours this far on each side of an edge
 BAND = 0.01  # of the object's length: how far a careful polygon strays from the edge
 CONTRAST = 20, 45  # levels; below the first, colour says nothing of where the edge is, and above the second it decides
+MISFIT = 0.2, 0.4  # of the contrast; a colour this far from any mix of the two is a third one
 COVERED = 0.4  # a pixel stays if this share of it and its neighbours is object
 CRUMB = 0.002  # of the largest part's area
 
@@ -53,7 +54,7 @@ def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
     coverage = ((distance - texture) / np.maximum(contrast, 1)).clip(0, 1)
     trust = np.interp(contrast, CONTRAST, (0, 1)).astype(np.float32)
     coverage = np.where(spine | (depth > band + 1), 1, 1 - trust * (1 - coverage))
-    unmixed = colour + (1 - coverage[..., None]) * (foreground - background)
+    unmixed = _unmixed(colour, foreground, background, coverage)
 
     smoothed = cv2.GaussianBlur(coverage * inside, (0, 0), 0.8)
     solid = _peeled(inside, core | (smoothed > COVERED), math.ceil(band))
@@ -61,6 +62,13 @@ def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
     alpha = (2 * cv2.GaussianBlur(solid.astype(np.float32), (0, 0), 0.7) - 0.5).clip(0, 1)
     alpha = np.where(solid, np.maximum(alpha, 0.6), 0)
     return np.asarray(np.dstack([unmixed, 255 * alpha]).round().clip(0, 255), np.uint8)
+
+
+def _unmixed(colour: Floats, foreground: Floats, background: Floats, coverage: Floats) -> Floats:
+    """With the object's colour in place of the background's. A third colour, such as an outline's, is left alone."""
+    correction = (1 - coverage[..., None]) * (foreground - background)
+    misfit = _length(colour + correction - foreground) / np.maximum(_length(foreground - background), 1)
+    return np.asarray(colour + np.interp(misfit, MISFIT, (1, 0))[..., None] * correction)
 
 
 def _peeled(inside: Pixels, is_object: Pixels, layers: int) -> Pixels:

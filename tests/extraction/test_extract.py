@@ -253,6 +253,20 @@ def test_a_sheet_gives_its_frames_pixel_for_pixel(key):
     assert [Image.open(file).tobytes() for file in made.sprites["slime"]] == frames
 
 
+@pytest.mark.parametrize("key", [(255, 0, 255), (0, 255, 0)])
+def test_smooth_frames_keep_no_tint_of_the_key_colour(key):
+    sheet = Image.new("RGB", (768, 512), key)
+    for number in range(6):
+        x, y = number % 3 * 256, number // 3 * 256
+        ImageDraw.Draw(sheet).ellipse((x + 30, y + 30 + 12 * number, x + 220, y + 220), "silver", (30, 30, 30), 7)
+    save(sheet.resize((192, 128)), Path("art/ghost.png"))
+    files = synthdet.extract("art", model=NoModel()).sprites["ghost"]
+    assert len(files) == 6
+    for file in files:
+        sprite = np.asarray(Image.open(file))
+        assert np.ptp(sprite[sprite[..., 3] > 0][:, :3], axis=1).max() < 40
+
+
 def test_a_cut_out_among_the_photos_is_taken_as_it_is(sprites):
     made = synthdet.extract(sprites / "red.png", model=NoModel())
     source = Image.open(sprites / "red.png")

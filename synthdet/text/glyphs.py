@@ -14,7 +14,7 @@ from synthdet.core.annotations import Box
 from synthdet.core.arrays import Pixels
 from synthdet.text.fonts import Font, opened
 
-WEIGHTS = 0, 0.02, 0.04  # ink added around each stroke, as shares of the font's size
+WEIGHTS = 0.0, 0.02, 0.04  # ink added around each stroke, as shares of the font's size
 HEAVY_ALPHA = 175  # the mean over a glyph's box, above which it is more blot than letter
 SOLID_ALPHA = 230  # a bar or a dot fills its box at any weight
 INK_ALPHA = 64  # fainter pixels count as paper

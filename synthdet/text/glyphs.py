@@ -14,7 +14,7 @@ from synthdet.core.annotations import Box
 from synthdet.core.arrays import Pixels
 from synthdet.text.fonts import Font, opened
 
-WEIGHTS = 0.0, 0.02, 0.04  # ink added around each stroke, as shares of the font's size
+WEIGHTS = 0, 0.02, 0.04  # ink added around each stroke, as shares of the font's size
 HEAVY_ALPHA = 175  # the mean over a glyph's box, above which it is more blot than letter
 SOLID_ALPHA = 230  # a bar or a dot fills its box at any weight
 INK_ALPHA = 64  # fainter pixels count as paper
@@ -55,7 +55,7 @@ def glyph_of(font: Font, character: str, weight: float, size: int) -> Glyph:
 
 def legible_weight(fonts: Mapping[str, Font], most: float, size: int) -> float:
     """One weight for all of a line's characters, each in its font: the heaviest up to `most` that they can bear."""
-    for weight in reversed(WEIGHTS[1:]):
+    for weight in sorted(WEIGHTS[1:], reverse=True):
         if weight <= most:
             glyphs = [glyph_of(font, character, weight, size) for character, font in fonts.items()]
             is_mostly_heavy = sum(glyph.is_heavy for glyph in glyphs) > len(glyphs) / 2

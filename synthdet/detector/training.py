@@ -94,12 +94,12 @@ def run_training(
         )
         record.save()
         result = trainer.train(job)
-        record.finish()
+        evaluation = None
+        if real:
+            inference = Inference(device=setup.settings.device)
+            evaluation = score(trainer, result.weights.resolve(), real, job.run / "real", inference)
+        record.finish()  # only now, so that --resume also finishes the scoring
 
-    evaluation = None
-    if real:
-        inference = Inference(device=setup.settings.device)
-        evaluation = score(trainer, result.weights.resolve(), real, job.run / "real", inference)
     is_synthetic = dataset.is_generated or dataset.recipe is not None
     return Trained(result.weights, result.validation, is_synthetic, evaluation)
 

@@ -73,21 +73,42 @@ def test_mixed_images_count_and_the_users_folders_stay_untouched(run):
     assert tree(run.folder / "mine") == run.users_files
 
 
-def test_the_backbone_starts_with_the_features_that_it_was_pretrained_to_give(watched):
-    """Apart from the border, where zeros now pad raw pixels. Ultralytics' own batch norm would move them by 80%."""
-    said = watched.ultralytics("""
+BACKBONES = """
 import timm, torch
+from ultralytics.nn.tasks import DetectionModel
 from synthdet.detector.ultralytics import mobilenet
-network = YOLO(mobilenet.ARCHITECTURE).model.eval()
-mobilenet.load_pretrained_backbone(network)
-mobilenet.restore_batch_norm(network)
+
+def compare(name, ours, theirs):
+    print("ERROR", name, ((ours - theirs).norm() / theirs.norm()).item())
+
+def rebuilt(weights):  # as Ultralytics does to train further
+    network = DetectionModel(weights.yaml, verbose=False).eval()
+    network.load(weights)
+    return network
+
+pixels = torch.nn.functional.interpolate(torch.rand(2, 3, 16, 16, generator=torch.manual_seed(0)), size=256)
+new = YOLO(mobilenet.ARCHITECTURE).model.eval()
+mobilenet.load_pretrained_backbone(new)
+mobilenet.prepare_for_training(new, None)
 original = timm.create_model("mobilenetv3_small_100.lamb_in1k", checkpoint_path=mobilenet.mobilenet_backbone()).eval()
 mean, std = (torch.tensor(original.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
-pixels = torch.nn.functional.interpolate(torch.rand(2, 3, 16, 16, generator=torch.manual_seed(0)), size=256)
-theirs = original.forward_features((pixels - mean) / std)
-print("ERROR", ((network.model[0](pixels)[-1] - theirs).norm() / theirs.norm()).item())
-""")
-    assert float(said.split("ERROR")[1].split()[0]) < 0.25
+compare("pretrained", new.model[0](pixels)[-1], original.forward_features((pixels - mean) / std))
+
+trained = YOLO("best.pt").model.eval()
+further = rebuilt(trained)
+compare("theirs", further.model[0](pixels)[-1], trained.model[0](pixels)[-1])
+mobilenet.prepare_for_training(further, trained)
+compare("ours", further.model[0](pixels)[-1], trained.model[0](pixels)[-1])
+"""
+
+
+def test_training_starts_from_the_features_of_the_pretrained_or_the_given_weights(run, watched):
+    shutil.copy(run.weights, "best.pt")
+    rows = [line.split() for line in watched.ultralytics(BACKBONES).splitlines() if line.startswith("ERROR")]
+    errors = {name: float(error) for _, name, error in rows}
+    assert errors["pretrained"] < 0.25  # zeros now pad raw pixels, which moves the border; a wrong eps gives 0.8
+    assert errors["theirs"] < 0.001
+    assert errors["ours"] < 0.001
 
 
 def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, watched):

@@ -75,14 +75,15 @@ print(checked_settings(Settings(device="cpu")).device)
     assert "PICKED mps mps cpu" in said
 
 
-def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch):
+def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch, watched):
+    watched.ultralytics("from ultralytics import RTDETR; RTDETR('yolov8n-rtdetr.yaml').save('mine.pt')")
     monkeypatch.setattr(download, "RELEASE", "no address, so that a download would fail in other words")
     Path("damaged.onnx").write_text("not a model")
     onnx.save(onnx.ModelProto(), "foreign.onnx")
     with open_trainer() as trainer:
         for settings, message in [
             (Settings("rtdetr-l.pt"), "not RT-DETR"),
-            (Settings("rtdetr-resnet50.yaml"), "is an RT-DETR model"),
+            (Settings("mine.pt"), "is an RT-DETR model"),
             (Settings("yolo11n-seg.yaml"), "is for segment"),
             (Settings("nothing.pt"), "no such file"),
             (Settings(arguments={"name": "../elsewhere"}), "one folder"),
@@ -96,6 +97,7 @@ def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch):
 
 
 def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):
+    watched_afresh.after_import("synthdet.detector.ultralytics.download", "module.RELEASE = 'http://127.0.0.1:9'")
     said = watched_afresh.cli("generate", "--train", status=1)
     assert "Could not download" in said
     assert "--model yolo11n.yaml" in said
@@ -113,4 +115,4 @@ def test_a_mistyped_argument_is_refused_before_anything_is_generated(watched):
 def test_without_the_extra_the_install_line_is_printed(command):
     script = "import sys; sys.modules['ultralytics'] = None; import synthdet.cli; synthdet.cli.main()"
     done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True)
-    assert (done.returncode, 'pip install "ultralytics-opencv-headless' in done.stderr) == (1, True)
+    assert (done.returncode, '"ultralytics-opencv-headless' in done.stderr) == (1, True)

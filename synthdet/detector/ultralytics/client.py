@@ -29,7 +29,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
-PLAIN_YOLO_NAME = re.compile(r"yolov?\d(?!.*world)")
+OTHER_KINDS_OF_MODEL = re.compile("rtdetr|sam|world|yoloe|_nas_|clip", re.IGNORECASE)  # refused before any download
 MOST_THREADS = 8  # torch gains little from more on models this small
 
 
@@ -93,12 +93,11 @@ class UltralyticsTrainer:
             if not name.endswith((".pt", ".yaml", ".yml")):
                 raise SynthdetError(f"--model {name}: only a .pt or a .yaml file can be trained.")
             return str(Path(name).resolve())
-        if self._in_child(models.is_pretrained_name, name):
-            if not PLAIN_YOLO_NAME.match(name):  # before it is downloaded
+        is_architecture = name.endswith(".yaml") and Path(name).name == name  # one that comes with Ultralytics
+        if is_architecture or self._in_child(models.is_pretrained_name, name):
+            if OTHER_KINDS_OF_MODEL.search(name):
                 raise models.untrainable(name)
-            return str(pretrained_weights(name))
-        if name.endswith(".yaml") and Path(name).name == name:  # one of Ultralytics' own architectures
-            return name
+            return name if is_architecture else str(pretrained_weights(name))
         raise SynthdetError(f"--model {name}: no such file. Give a .pt, or a name such as yolo11n.pt or mobilenet.")
 
     def _in_child(

@@ -2,6 +2,8 @@
 
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
@@ -15,6 +17,16 @@ logging.disable(logging.WARNING)  # on its first import it tells of its settings
 import ultralytics.utils.checks  # noqa: E402
 
 logging.disable(logging.NOTSET)
+
+
+@contextmanager
+def only_warnings() -> Iterator[None]:
+    level = LOGGER.level
+    LOGGER.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        LOGGER.setLevel(level)
 
 
 def _check_version() -> None:

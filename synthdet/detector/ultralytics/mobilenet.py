@@ -1,5 +1,7 @@
 """`--model mobilenet`: a small detector on an ImageNet backbone, which learns in minutes on a CPU."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ ARCHITECTURE = Path(__file__).with_name("mobilenet.yaml")
 # What the backbone was pretrained with.
 PIXEL_MEAN, PIXEL_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 BATCH_NORM_EPS, BATCH_NORM_MOMENTUM = 1e-5, 0.1
+ULTRALYTICS_EPS = 1e-3  # what it gives every batch normalisation, whenever it builds a model
 
 # The order in which timm's model has its layers, and each layer its tensors.
 LAYERS = ["conv_stem", "conv", "conv_pw", "bn1", "conv_dw", "bn2", "conv_reduce", "conv_expand", "conv_pwl", "bn3"]
@@ -24,23 +27,25 @@ SHARE_WITHOUT_MOSAIC = 1 / 4  # at the end of the run
 
 
 def is_mobilenet(network: Any) -> bool:
-    """Whether this torch module has the architecture, with any weights. An ONNX model has no `yaml`."""
+    """Whether this is a torch module of the architecture, with any weights."""
     backbone = getattr(network, "yaml", {}).get("backbone", [])
     return any("mobilenet_v3_small" in arguments for *_, arguments in backbone)
 
 
 def short_run_arguments(schedule: Schedule) -> dict[str, object]:
     """Ultralytics' own optimiser, warm-up and batch accumulation suit runs that are a hundred times longer."""
-    return {
+    arguments: dict[str, object] = {
         "optimizer": "AdamW",
         "lr0": LEARNING_RATE,
-        "nbs": max(int(schedule.batch or 0), 1),  # a step for every batch
         "warmup_epochs": schedule.epochs * WARM_UP_SHARE,
         "warmup_bias_lr": 0.0,
         "close_mosaic": round(schedule.epochs * SHARE_WITHOUT_MOSAIC),
         "deterministic": False,  # which matters only on a GPU, and would rule out the cache
         "cache": "ram",  # Ultralytics does without it if the images do not fit
     }
+    if schedule.batch and schedule.batch >= 1:  # a smaller one asks Ultralytics to choose
+        arguments["nbs"] = int(schedule.batch)  # a step for every batch
+    return arguments
 
 
 def load_pretrained_backbone(network: Any) -> None:
@@ -61,16 +66,38 @@ def load_pretrained_backbone(network: Any) -> None:
         batch_norm.running_mean += (convolution.weight * mean).sum(dim=(1, 2, 3))
 
 
-def restore_batch_norm(network: Any) -> None:
-    """Ultralytics gives every batch norm an eps of 1e-3 whenever it builds a model.
+def prepare_for_training(network: Any, weights: Any) -> None:
+    """Give the backbone the batch normalisation that it was pretrained with.
 
-    A seventh of the backbone's channels have a variance below that, so it would undo much of the pretraining.
+    Ultralytics has just built `network` with its own eps, and copied in the tensors of the model `weights`, if any. A
+    seventh of the pretrained channels have a variance below that eps, so it would undo much of the pretraining.
     """
-    import torch
+    loaded_eps = next(_normalised_layers(weights))[1].eps if is_mobilenet(weights) else BATCH_NORM_EPS
+    for _, batch_norm in _normalised_layers(network):
+        batch_norm.eps, batch_norm.momentum = loaded_eps, BATCH_NORM_MOMENTUM
+    _rescale_to(network, BATCH_NORM_EPS)
 
-    for layer in network.model[0].modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):
-            layer.eps, layer.momentum = BATCH_NORM_EPS, BATCH_NORM_MOMENTUM
+
+def prepare_for_use(network: Any) -> None:
+    """Express the trained backbone with Ultralytics' eps, so that Ultralytics alone can train it further."""
+    _rescale_to(network, ULTRALYTICS_EPS)
+
+
+def _rescale_to(network: Any, eps: float) -> None:
+    """Change the eps and not the output: batch normalisation cancels a factor that its input and sqrt(eps) share."""
+    for convolution, batch_norm in _normalised_layers(network):
+        factor = math.sqrt(eps / batch_norm.eps)
+        convolution.weight.data *= factor
+        batch_norm.running_mean *= factor
+        batch_norm.running_var *= factor**2
+        batch_norm.eps = eps
+
+
+def _normalised_layers(network: Any) -> Iterator[tuple[Any, Any]]:
+    """Each convolution of the backbone that a batch normalisation follows, with that."""
+    from torchvision.ops import Conv2dNormActivation
+
+    return ((block[0], block[1]) for block in network.model[0].modules() if isinstance(block, Conv2dNormActivation))
 
 
 def _timm_order(name: str) -> tuple[object, ...]:

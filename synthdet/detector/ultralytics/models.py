@@ -1,7 +1,5 @@
 """Loading a model, and running it. These functions run in the child process."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -83,11 +81,13 @@ def scores_of(metrics: Any) -> Scores:
 
 
 def predict(model: str, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
+    from synthdet.detector.ultralytics.library import only_warnings
+
     loaded, close_crop = _load_for_predicting(model, Path(model).stat().st_mtime_ns)
     picture = Image.fromarray(pixels)
     seen = picture.resize(close_crop) if close_crop else picture
     bgr = np.ascontiguousarray(np.asarray(seen)[..., ::-1])
-    with _only_warnings():  # `predict --text` keeps standard output for its table
+    with only_warnings():  # `predict --text` keeps standard output for its table
         (result,) = loaded.predict(bgr, conf=inference.confidence, verbose=False, **_arguments_for(model, inference))
 
     found = result.obb if loaded.task == "obb" else result.boxes
@@ -101,10 +101,12 @@ def predict(model: str, pixels: Pixels, inference: Inference) -> tuple[Object, .
 
 
 def export(model: str, format: ExportFormat, imgsz: int | None) -> Path:
+    from synthdet.detector.ultralytics.library import only_warnings
+
     loaded, arguments = load(model), inference_arguments(Inference(imgsz, "cpu"))
     if format == "coreml":
         arguments = arguments | {"nms": True}  # or Vision gives no labelled boxes
-    with _only_warnings():  # its closing hints would name our temporary copy
+    with only_warnings():  # its closing hints would name our temporary copy
         exported = Path(loaded.export(format=format, **arguments))
     if format == "onnx" and (close_crop := _close_crop_of(loaded)):
         write_close_crop(exported, close_crop)
@@ -126,15 +128,3 @@ def _arguments_for(model: str, inference: Inference) -> Arguments:
     if is_onnx(model) and inference.device is None:  # the `onnx` extra installs the runtime for CPUs
         inference = replace(inference, device="cpu")
     return inference_arguments(inference)
-
-
-@contextmanager
-def _only_warnings() -> Iterator[None]:
-    from synthdet.detector.ultralytics.library import LOGGER
-
-    level = LOGGER.level
-    LOGGER.setLevel("WARNING")
-    try:
-        yield
-    finally:
-        LOGGER.setLevel(level)

@@ -12,24 +12,24 @@ from ultralytics.utils.torch_utils import strip_optimizer
 from synthdet.detector.trainer import TrainingJob
 from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.estimate import TimeEstimate
-from synthdet.detector.ultralytics.library import LOGGER  # this import also keeps each GPU's process offline
+from synthdet.detector.ultralytics.library import LOGGER, only_warnings  # this also keeps each GPU offline
 from synthdet.detector.ultralytics.streaming import StreamingDataset
 from synthdet.detector.ultralytics.training import current_job
 
 
-def _strip_optimizer(checkpoint: Path, updates: object = None) -> Any:
-    """Ultralytics' own rewrites the checkpoint in place, where Ctrl-C would leave half of it."""
+def _finish_checkpoint(checkpoint: Path, updates: object = None) -> Any:
+    """In place of Ultralytics' last step on a checkpoint, which rewrites it where Ctrl-C would leave half of it."""
     partial = checkpoint.with_suffix(".partial")
-    LOGGER.disabled = True  # it would name the partial file
-    try:
-        stripped = strip_optimizer(checkpoint, partial, updates)
-    finally:
-        LOGGER.disabled = False
+    with only_warnings():  # it would name the partial file
+        contents = strip_optimizer(checkpoint, partial, updates)
+    if mobilenet.is_mobilenet(contents["model"]):
+        mobilenet.prepare_for_use(contents["model"])
+        torch.save(contents, partial)
     partial.replace(checkpoint)
-    return stripped
+    return contents
 
 
-ultralytics.engine.trainer.strip_optimizer = _strip_optimizer
+ultralytics.engine.trainer.strip_optimizer = _finish_checkpoint
 
 
 class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
@@ -74,15 +74,16 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
 class DetectionTrainer(JobTrainer, yolo.detect.DetectionTrainer):  # type: ignore[misc]
     def get_model(self, cfg: Any = None, weights: Any = None, verbose: bool = True) -> Any:
         network = super().get_model(cfg, weights, verbose)
-        if mobilenet.is_mobilenet(network):
-            mobilenet.restore_batch_norm(network)
-        if self.job.settings.model == mobilenet.NAME and not self.resume:
+        if self.job.settings.model == mobilenet.NAME and weights is None and self.args.pretrained:
             mobilenet.load_pretrained_backbone(network)
+        if mobilenet.is_mobilenet(network):
+            mobilenet.prepare_for_training(network, weights)
         return network
 
     def preprocess_batch(self, batch: dict[str, Any]) -> Any:
         batch = super().preprocess_batch(batch)
-        if self.device.type == "cpu" and mobilenet.is_mobilenet(self.model):  # its backbone runs 1.6 times as fast so
+        if self.device.type == "cpu" and mobilenet.is_mobilenet(self.model):
+            # In this layout its backbone is 1.6 times as fast.
             batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)
         return batch
 

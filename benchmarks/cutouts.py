@@ -22,7 +22,8 @@ from synthdet.core.scratch import ScratchFolder
 
 def iou_in_photo(sprite, photo, truth):
     alpha = (sprite[..., 3] > 127).astype(np.uint8)
-    differences = cv2.matchTemplate(photo, np.ascontiguousarray(sprite[..., :3]), cv2.TM_SQDIFF, mask=alpha)
+    inner = cv2.erode(alpha, np.ones((3, 3), np.uint8), borderValue=0)  # the edge's colours have been changed
+    differences = cv2.matchTemplate(photo, np.ascontiguousarray(sprite[..., :3]), cv2.TM_SQDIFF, mask=inner)
     left, top = cv2.minMaxLoc(differences)[2]
     placed = np.zeros(truth.shape, bool)
     placed[top : top + alpha.shape[0], left : left + alpha.shape[1]] = alpha

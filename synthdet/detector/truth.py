@@ -75,6 +75,8 @@ def _rows(file: Path) -> Iterator[tuple[str, str, str]]:
             raise bad_quote
         if not any(cells):
             continue
-        if len(cells) < 2 or any(cells[2:]):
-            raise SynthdetError(f"{place}: write a file name, one tab, and the text.")
+        if len(cells) < 2:
+            raise SynthdetError(f"{place} has no tab. Write a file name, one tab, and the text.")
+        if any(cells[2:]):
+            raise SynthdetError(f"{place} has more than two columns. Keep only the file name and the text.")
         yield place, cells[0], cells[1]

@@ -83,6 +83,7 @@ def test_any_text_survives_a_spreadsheets_quoting(real, texts, quoting):
         ("a.jpg,AB", "one tab"),
         ("file\ttext", "no `file`"),
         ("a.jpg\tA\nA.jpg\tB", "line 2: A.jpg has another text"),
+        ("a.jpg\tAB\tchecked", "more than two columns"),
         ("", "empty"),
         ('a.jpg\t"AB\né.jpg\tC', "line 1: a quoted cell"),
         ('a.jpg\t"AB\né.jpg\t12"', "line 1: a quoted cell"),

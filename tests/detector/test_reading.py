@@ -84,6 +84,7 @@ def test_any_text_survives_a_spreadsheets_quoting(real, texts, quoting):
         ("file\ttext", "no `file`"),
         ("a.jpg\tA\nA.jpg\tB", "line 2: A.jpg has another text"),
         ("a.jpg\tAB\tchecked", "more than two columns"),
+        ('a.jpg\t"AB"12', "line 1: a quoted cell"),
         ("", "empty"),
         ('a.jpg\t"AB\né.jpg\tC', "line 1: a quoted cell"),
         ('a.jpg\t"AB\né.jpg\t12"', "line 1: a quoted cell"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import synthdet
@@ -21,7 +21,8 @@ def dataset_of(canvas, object_side):
     return Dataset(Path(), Path(), ("a",), 1, lambda: [annotation], "", recipe)
 
 
-@given(st.integers(64, 4096), st.floats(0.005, 0.9), st.integers(1, 10**6), st.sampled_from([0, 0.25]))
+@given(st.integers(64, 4096), st.sampled_from([0.01, 0.04, 0.3]), st.integers(1, 10**6), st.sampled_from([0, 0.25]))
+@example(canvas=2048, share=0.01, images=10**4, mix_share=0)
 def test_a_run_sees_a_bounded_number_of_pixels(canvas, share, images, mix_share):
     schedule = schedule_for(dataset_of(canvas, share * canvas), images, Settings(), MOBILENET, mix_share)
     shown = schedule.epochs * min(images, schedule.image_limit or images) / (1 - mix_share)

@@ -8,7 +8,7 @@ empty: 0.02
 background: {kind: texture, photos: 0.6, calm: 0.35, shapes: 0:32, text: 0:4}
 pose: {perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
-negatives: {decoys: 2:6, occluders: 0.1}
+negatives: {decoys: 1:5, occluders: 0.1}
 appearance:
   markings: 0.55
   bloom: 0.13
@@ -18,7 +18,7 @@ appearance:
   shading: 0.18
   glare: 0.07
   light: 0.4
-  shadow: 0.3
+  shadow: 0.2
 camera:
   uneven_light: 0.3
   white_balance: 0.4

@@ -96,7 +96,7 @@ class Planner:
         background = Background.sample(rng, (width, height), self._recipe, self._photos)
         if not self._source.allows_stray_words:
             background = replace(background, words=0)
-        unlit = [] if background.is_labelled else self._negatives.decoys(rng, width, height)
+        unlit = [] if background.is_labelled or background.is_calm else self._negatives.decoys(rng, width, height)
         # A decoy is lit like an object, or the light would give it away.
         decoys = tuple([self._effects.with_appearance(each, rng) for each in unlit])
         self._latest_background = {(index, attempt): (background, decoys)}

@@ -19,6 +19,8 @@ from synthdet.compose.randomness import scale_between
 from synthdet.core.arrays import Pixels
 
 WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarged
+CALM_TEXTURE_SHARES = 0.08, 0.7  # from paint to wood grain
+REFLECTION_PROBABILITY = 0.4  # on a calm surface
 
 
 def mixed_surfaces(rng: Random, size: tuple[int, int]) -> Pixels:
@@ -36,9 +38,9 @@ def calm_surface(rng: Random, width: int, height: int) -> Pixels:
     """A faint texture under uneven light, with perhaps a lamp's reflection."""
     size = _working_size(width, height)
     colour = rng.choice((natural_colour, printed_colour))(rng)
-    share = scale_between(rng, 0.08, 0.7)
+    share = scale_between(rng, *CALM_TEXTURE_SHARES)
     canvas = cv2.addWeighted(texture(rng, *size), share, filled(*size, colour), 1 - share, 0)
-    if rng.random() < 0.4:
+    if rng.random() < REFLECTION_PROBABILITY:
         down, across = np.mgrid[0:1:24j, 0:1:24j]
         y, x = ((axis - rng.random()) / scale_between(rng, 0.06, 0.6) for axis in (down, across))
         spot = rng.uniform(0.3, 1.3) * np.exp(-(x**2) - y**2)

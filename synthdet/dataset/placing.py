@@ -14,7 +14,7 @@ from tqdm import tqdm
 from synthdet.core.annotations import Annotation
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
-from synthdet.core.similarity import SIDE, descriptors, read_thumbnail
+from synthdet.core.similarity import BLANK_LEVELS, SIDE, read_thumbnail
 from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.dataset.shares import SPLITS, Shares, Tally
 
@@ -88,7 +88,7 @@ def place_others(
 
 def _content_key(thumbnail: Pixels) -> str:
     """Empty for a blank picture, which cannot be told from another."""
-    return hashlib.sha256(thumbnail.tobytes()).hexdigest()[:16] if descriptors(thumbnail).any() else ""
+    return hashlib.sha256(thumbnail.tobytes()).hexdigest()[:16] if np.ptp(thumbnail) > BLANK_LEVELS else ""
 
 
 def _shared_out(groups: list[Group], tally: Tally, total: int) -> list[tuple[Group, str]]:

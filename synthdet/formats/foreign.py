@@ -65,6 +65,8 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # with the next line, this files them among the old objects, which it seldom visits
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -5,7 +5,7 @@ from typing import Unpack, get_args
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import DATASET_MARK, StrPath
-from synthdet.dataset.dataset import Dataset as Dataset
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import is_edited
 from synthdet.dataset.store import Store
 from synthdet.formats.edited import open_edited

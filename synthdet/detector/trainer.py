@@ -67,7 +67,7 @@ class Mix:
 
     dataset: Dataset
     share: float
-    """They are repeated to make at least this share of each epoch."""
+    """Their share of each epoch. If they are too few for that, they are repeated."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Unpack
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
 from synthdet.core.files import DATASET_MARK, StrPath, sole_writer, unused
+from synthdet.dataset.dataset import Dataset
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score
 from synthdet.detector.leaks import check_not_in_dataset
 from synthdet.detector.real import scorable_by, with_classes
@@ -20,7 +21,7 @@ from synthdet.formats.opening import dataset_root
 from synthdet.formats.yolo import Task
 from synthdet.recipe import Recipe
 
-MIX_SHARE = 0.25  # of an epoch: enough for a few real images to count, too little for them to be learnt by heart
+MIX_SHARE = 0.25  # of an epoch, at least, so that even a few real images count
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,9 @@ def run_training(
     if setup.real:
         check_not_in_dataset(setup.real, dataset)
     real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
-    mix = Mix(with_classes(setup.mix, dataset.classes), MIX_SHARE) if setup.mix else None
+    mixed = with_classes(setup.mix, dataset.classes) if setup.mix else None
     source.update_export()
-    job = _job_for(source, setup, mix, stream, run or unused(dataset.root / "runs" / setup.settings.name))
+    job = _job_for(source, setup, mixed, stream, run or unused(dataset.root / "runs" / setup.settings.name))
 
     with sole_writer(job.run / DATASET_MARK):
         record = UnfinishedRun(
@@ -104,9 +105,10 @@ def run_training(
     return Trained(result.weights, result.validation, is_synthetic, evaluation)
 
 
-def _job_for(source: Source, setup: Setup, mix: Mix | None, stream: Stream | None, run: Path) -> TrainingJob:
+def _job_for(source: Source, setup: Setup, mixed: Dataset | None, stream: Stream | None, run: Path) -> TrainingJob:
     dataset, recipe = source.dataset, source.dataset.recipe
     images = stream.epoch_images if stream else source.count_training_images()
+    mix = Mix(mixed, max(MIX_SHARE, mixed.count / (mixed.count + images))) if mixed else None
     schedule = schedule_for(dataset, images, setup.settings, setup.model, mix.share if mix else 0)
     if stream and schedule.image_limit:
         stream = Stream(stream.generator, schedule.image_limit)

@@ -190,3 +190,15 @@ def test_mobilenet_trains_on_part_of_a_large_dataset(fake, dataset, monkeypatch)
     listed = [Path(line) for line in Path(data["train"][0]).read_text().splitlines()]
     assert (fake.jobs[0].schedule.epochs, len(set(listed))) == (4, 10)
     assert {file.parent for file in listed} == {dataset.resolve() / "yolo/train/images"}
+
+
+@pytest.mark.parametrize(("model", "shown"), [("mobilenet", 4 * 10), ("other.pt", 50 * (34 + 60))])
+def test_many_real_images_keep_to_mobilenets_budget_and_are_otherwise_all_used(
+    fake, sprites, monkeypatch, model, shown
+):
+    monkeypatch.setattr("synthdet.detector.schedule.USUAL_IMAGES", 40)
+    synthdet.generate(sprites, count=40, **SMALL)
+    synthdet.train("output", model=model, mix=photos("mine", [f"{number}.jpg" for number in range(60)]))
+    places = map(Path, yaml.safe_load(training_data(fake.jobs[0]).read_bytes())["train"])
+    counts = [len(list(place.iterdir()) if place.is_dir() else place.read_text().splitlines()) for place in places]
+    assert fake.jobs[0].schedule.epochs * sum(counts) == pytest.approx(shown, rel=0.11)

@@ -65,9 +65,12 @@ def _write_list(files: list[Path], listing: Path) -> Path:
 
 
 def _mixed_in(mix: Mix, other_images: int, folder: Path) -> list[Path]:
-    """The folder of the real images, once for each time that an epoch shows them."""
+    """The folder of the real images, once for each time that an epoch shows them; or a list of some of them."""
     images = _copy(mix.dataset, folder, "detect")
-    wanted = other_images * mix.share / (1 - mix.share)
+    wanted = max(1, round(other_images * mix.share / (1 - mix.share)))
+    if wanted < mix.dataset.count:  # as only some of the other images are used, too
+        notice(f"Mixing in {wanted:,} of the {counted(mix.dataset.count, 'real image')}.")
+        return [_subset(images, wanted, folder / "mix.txt")]
     repeats = math.ceil(wanted / mix.dataset.count)
     notice(f"Mixing in {counted(mix.dataset.count, 'real image')}, each {counted(repeats, 'time')} an epoch.")
     return [images] * repeats

@@ -20,7 +20,8 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
+def in_empty_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))  # where splits are recorded
     monkeypatch.chdir(tmp_path)
 
 

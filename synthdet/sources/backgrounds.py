@@ -13,27 +13,43 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, counted, notice
 from synthdet.core.similarity import is_copy, is_near_identical, thumbnail
 from synthdet.core.video import frame_count, frames_of
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import held_out_images
 from synthdet.formats.opening import holds_labels, open_dataset
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.photo import Frame
 
+LABEL_FOLDERS = "labels", "annotations", "Annotations"
 MOST_FRAMES = 600  # looked at in one video, evenly spaced
 
 
 def background_files(place: Path) -> dict[Path, Annotation | None]:
     """Each photo or video, with its labels. Of a labelled dataset, the held-out images are left out."""
-    if not (place.is_dir() and holds_labels(place)):
+    dataset = _dataset_of(place)
+    listed = {dataset.images / each.image: each for each in dataset.annotations()} if dataset else {}
+    labelled = {file: each for file, each in listed.items() if file.is_relative_to(place)}
+    if not (dataset and labelled):
         return dict.fromkeys(pictures_in(place, "backgrounds", videos=True))
-    dataset = open_dataset(place)
     held_out = held_out_images(dataset)
-    annotations = [each for each in dataset.annotations() if each.image not in held_out]
-    if not annotations:
+    training: dict[Path, Annotation | None] = {
+        file: each for file, each in labelled.items() if each.image not in held_out
+    }
+    if not training:
         raise SynthdetError(f"backgrounds: every image in {place} is held out. Give a folder with training images.")
-    if held_out:
-        notice(f"Not pasting on the {counted(len(held_out), 'held-out image')} in {place}.")
-    return {dataset.images / each.image: each for each in annotations}
+    if len(training) < len(labelled):
+        notice(f"Not pasting on the {counted(len(labelled) - len(training), 'held-out image')} in {place}.")
+    return training
+
+
+def _dataset_of(place: Path) -> Dataset | None:
+    """The labelled dataset that it is, or whose images it holds, as `images/` beside `labels/` does."""
+    if place.is_dir() and holds_labels(place):
+        return open_dataset(place)
+    for parent in place.parents[:2]:
+        if any((parent / name).is_dir() for name in LABEL_FOLDERS) and holds_labels(parent):
+            return open_dataset(parent)
+    return None
 
 
 def distinct_frames(file: Path, canvas: tuple[int, int], cache: ArrayCache) -> Iterator[Frame]:

@@ -123,6 +123,16 @@ def test_held_out_photos_are_not_pasted_on(sprites):
     assert {np.median(each.pixels) for each in samples} == {40}
 
 
+def test_the_images_folder_of_a_dataset_brings_its_labels_and_a_folder_beside_it_has_none(sprites):
+    for name in ("p/images/a.png", "p/rooms/b.png"):
+        save(Image.new("RGB", (100, 100)), Path(name))
+    Path("p/labels").mkdir()
+    Path("p/labels/a.txt").write_text("0 0.5 0.5 0.2 0.2")
+    Path("p/classes.txt").write_text("cat")
+    assert "cat" in Generator(sprites, backgrounds="p/images").classes
+    assert "cat" not in Generator(sprites, backgrounds="p/rooms").classes
+
+
 def test_changed_labels_make_another_dataset(sprites):
     synthdet.generate(sprites, backgrounds=createml(Path("p"), {"a.png": [box(20, 20, 10, 10)]}), count=1, **SMALL)
     with pytest.raises(SynthdetError, match=r"changed: a\.png \(labels\)"):

@@ -5,7 +5,7 @@ objects: auto
 rotation: 15
 empty: 0.02
 
-background: {kind: texture, photos: 0.6, calm: 0.35, shapes: 0:32, text: 0:4}
+background: {kind: texture, photos: 0.35, calm: 0.35, shapes: 0:32, text: 0:4}
 pose: {perspective: 30, stretch: 0.15}
 layout: {scatter: 3, cluster: 1, grid: 0.3, overlap: true, min_visible: 0.65}
 negatives: {decoys: 1:5, occluders: 0.1}

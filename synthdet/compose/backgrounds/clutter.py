@@ -9,6 +9,7 @@ from threading import Lock
 import cv2
 import numpy as np
 
+from synthdet.compose.backgrounds.fine_textures import fine_texture
 from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
@@ -105,6 +106,8 @@ def _face(number: int, is_wordless: bool) -> Pixels:
     rng, width, height = Random(number), FACE_SIDE, FACE_SIDE
     if rng.random() < 0.3:
         return texture(rng, width, height)
+    if rng.random() < 0.2:
+        return fine_texture(rng, width, height)
     ground = printed_colour(rng)
     face = gradient(rng, width, height, ground, rng.choice((ground, natural_colour(rng))))
     if rng.random() < 0.4:

@@ -6,6 +6,7 @@ from random import Random
 import cv2
 import numpy as np
 
+from synthdet.compose.backgrounds.fine_textures import fine_texture
 from synthdet.compose.backgrounds.textures import (
     filled,
     gradient,
@@ -20,6 +21,7 @@ from synthdet.core.arrays import Pixels
 
 WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarged
 CALM_TEXTURE_SHARES = 0.08, 0.7  # from paint to wood grain
+FINE_PROBABILITY = 0.25  # of each surface
 REFLECTION_PROBABILITY = 0.4  # on a calm surface
 
 
@@ -35,11 +37,14 @@ def mixed_surfaces(rng: Random, size: tuple[int, int]) -> Pixels:
 
 
 def calm_surface(rng: Random, width: int, height: int) -> Pixels:
-    """A faint texture under uneven light, with perhaps a lamp's reflection."""
+    """One texture under uneven light, with perhaps a lamp's reflection."""
     size = _working_size(width, height)
     colour = rng.choice((natural_colour, printed_colour))(rng)
     share = scale_between(rng, *CALM_TEXTURE_SHARES)
-    canvas = cv2.addWeighted(texture(rng, *size), share, filled(*size, colour), 1 - share, 0)
+    if rng.random() < FINE_PROBABILITY:
+        canvas = fine_texture(rng, *size)
+    else:
+        canvas = cv2.addWeighted(texture(rng, *size), share, filled(*size, colour), 1 - share, 0)
     if rng.random() < REFLECTION_PROBABILITY:
         down, across = np.mgrid[0:1:24j, 0:1:24j]
         y, x = ((axis - rng.random()) / scale_between(rng, 0.06, 0.6) for axis in (down, across))
@@ -49,6 +54,8 @@ def calm_surface(rng: Random, width: int, height: int) -> Pixels:
 
 
 def _surface(rng: Random, width: int, height: int) -> Pixels:
+    if rng.random() < FINE_PROBABILITY:
+        return fine_texture(rng, width, height)
     if rng.random() < 0.2:
         return gradient(rng, width, height, natural_colour(rng), natural_colour(rng))
     return texture(rng, width, height)

@@ -1,4 +1,4 @@
-"""Turn cut-out pictures into a labelled object-detection dataset, and then into a detector."""
+"""Turn a few pictures of objects into a labelled object-detection dataset, and then into a detector."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

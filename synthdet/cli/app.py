@@ -24,4 +24,4 @@ def _print_version(wanted: bool) -> None:
 def _top(
     version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Turn cut-out pictures into a labelled object-detection dataset, and then into a detector."""
+    """Turn a few pictures of objects into a labelled object-detection dataset, and then into a detector."""

@@ -12,7 +12,7 @@ from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.terminal import if_interrupted, typed
 from synthdet.cli.training import check_training, run_training
 from synthdet.cli.training_options import Train, Training
-from synthdet.core.errors import counted
+from synthdet.core.errors import UsageError, counted
 
 if TYPE_CHECKING:
     from synthdet.run.generation import Generated
@@ -41,10 +41,15 @@ def generate(
     training: Training,
     classes: Classes = None,
 ) -> None:
-    """Make a labelled dataset from a folder of cut-outs, or from fonts."""
+    """Make a labelled dataset from sprites (cut-outs), or from fonts."""
     sprites = training.reclaim(sprites) if train else sprites
     options, keys = training.given() | {"classes": classes}, recipe.given()
-    check_training(out, None, options) if train else training.refuse()
+    if train:
+        check_training(out, None, options)
+    elif classes:
+        raise UsageError("--classes names the classes of --real and --mix. Add --train, or leave it out.")
+    else:
+        training.refuse()
     with if_interrupted("Run the same command to finish."):
         made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, cluster=cluster, **keys)
     echo(generated(made, suggest_next=not train))

@@ -105,7 +105,7 @@ class Generator:
             from synthdet.text.source import TextSource  # its libraries are slow to import
 
             if recipe.like:
-                recipe = fitted(recipe, () if recipe.has_lines else TextSource(recipe, self._loader).classes)
+                recipe = fitted(recipe, (), only=[recipe.text.label] if recipe.has_lines else None)
             self.catalog = load_catalog({}, recipe, self._loader, check_photos)
             self.source = TextSource(recipe, self._loader)
         else:

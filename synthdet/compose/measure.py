@@ -23,7 +23,7 @@ class Drawn(NamedTuple):
     mask: Pixels
     """Its amodal mask: its pixels in the window, covered or not."""
     parts: list[Part]
-    change: float
+    squared_difference: float
     """The sum of the squared changes that it made to the canvas."""
 
 
@@ -63,7 +63,7 @@ def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects
     if thing.parts:
         return min(_contrast_of_part(part, image, frame) for part in thing.parts)
     area = cv2.countNonZero(in_frame(thing.mask, thing.window, frame))
-    when_pasted = math.sqrt(thing.change / max(area, 1))
+    when_pasted = math.sqrt(thing.squared_difference / max(area, 1))
     if not has_camera_effects:
         return when_pasted
     # Overexposure can wipe it out afterwards.

@@ -38,9 +38,9 @@ def render(scene: Scene, recipe: Recipe) -> Rendering:
     things: list[Drawn] = []
     for placement in scene.placements:
         patch, mask, parts = _draw(placement, canvas)
-        change = paste(patch, canvas, frame)
+        squared_difference = paste(patch, canvas, frame)
         drawn_in.append(patch.window.clipped(frame))
-        things.append(Drawn(placement.label, placement.angle, placement.window, mask, parts, change))
+        things.append(Drawn(placement.label, placement.angle, placement.window, mask, parts, squared_difference))
     for effect in scene.camera:
         canvas = effect.apply(canvas, scene.blur_unit)
 

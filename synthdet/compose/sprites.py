@@ -95,7 +95,7 @@ class SpriteSource:
 
     def decoy_outline(self, rng: Random) -> Sprite | None:
         sprite = rng.choice(self._variants[rng.choice(self.classes)])
-        return None if sprite.shape.has_telling_outline else sprite
+        return None if sprite.shape.has_distinctive_outline else sprite
 
     def blur_unit(self, placements: Sequence[Placement]) -> float:
         return self._blur_unit

@@ -13,6 +13,7 @@ from synthdet.show.stats import TINY, TRAINING_SIDE, DatasetStats, quantile
 from synthdet.sources.like import RealScenes
 
 FEW = 15  # objects of one class
+MOST_TINY, MOST_CROWDED_OUT = 0.05, 0.1  # of the objects
 SIZE_TOLERANCE = 1.15  # a detector copes with this much more or less than it was shown
 MOST_MISSED = 0.2  # of a class's real boxes
 
@@ -30,13 +31,13 @@ def dataset_findings(stats: DatasetStats) -> Iterator[Finding]:
     spellings = Counter(name.casefold() for name in stats.classes)
     if twins := [name for name in stats.classes if spellings[name.casefold()] > 1]:
         yield Finding("Names that differ only in case", f"Each is a class of its own: {a_few(twins, 12)}.")
-    if stats.tiny > 0.05 * stats.objects:
+    if stats.tiny > MOST_TINY * stats.objects:
         yield Finding(
             "Objects too small",
             f"{stats.tiny / stats.objects:.0%} of the objects are under {TINY} pixels long at a training "
             f"size of {TRAINING_SIDE}. Use larger objects, or train with a larger --imgsz.",
         )
-    if stats.shrunk + stats.left_out > 0.1 * stats.objects:
+    if stats.shrunk + stats.left_out > MOST_CROWDED_OUT * stats.objects:
         yield Finding(
             "Crowded images",
             f"{stats.shrunk:,} objects were shrunk and {stats.left_out:,} left out. Lower --objects or --object-size.",

@@ -51,7 +51,7 @@ def report(
     all_stats = [made]
     findings: list[Finding] = []
     if real:
-        real_dataset = open_dataset(real, **reading)
+        real_dataset = open_dataset(real, masks=False, **reading)
         all_stats.append(DatasetStats(real_dataset))
         findings += real_findings(made, RealScenes.of(real_dataset.annotations()), Path(real), recipe)
     findings += dataset_findings(made)

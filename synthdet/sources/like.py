@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, a_few
+from synthdet.dataset.split import held_out_images
 from synthdet.formats.opening import open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
@@ -41,7 +42,7 @@ class RealScenes:
             for each in objects:
                 sizes[each.label].append(max(each.box.width, each.box.height) / max(shapes[-1]))
         shapes.sort(key=lambda shape: (shape[0] / shape[1], shape[0]))
-        return cls(shapes[len(shapes) // 2], counts, dict(sizes))
+        return cls(shapes[len(shapes) // 2] if shapes else (1, 1), counts, dict(sizes))
 
     def canvas(self, long_side: int) -> tuple[int, int]:
         """With the real proportions, and no larger than the real images."""
@@ -64,15 +65,19 @@ class RealScenes:
         return low, high
 
 
-def fitted(recipe: Recipe, classes: Collection[str]) -> Recipe:
+def fitted(recipe: Recipe, classes: Collection[str], only: Collection[str] | None = None) -> Recipe:
     """The recipe with numbers in place of `like`, for each key that the user has not given as well.
 
-    `classes` are those that will be pasted. Of lines of text, only the carriers are measured.
+    Each of `classes` gets sizes of its own. If `only` is given, the boxes of other classes are not measured.
     """
     assert recipe.like
-    real = RealScenes.of(open_dataset(recipe.like).annotations(), [recipe.text.label] if recipe.has_lines else None)
+    dataset = open_dataset(recipe.like, masks=False)
+    held_out = held_out_images(dataset)
+    real = RealScenes.of((each for each in dataset.annotations() if each.image not in held_out), only)
     if not real.sizes:
-        raise SynthdetError(f"like: {recipe.like} has no `{recipe.text.label}` box. Name its class in text.label.")
+        wanted = f"`{a_few(only)}` " if only else ""
+        raise SynthdetError(f"like: the training images in {recipe.like} have no {wanted}box. Give another folder.")
+
     given = recipe.choices.over_like
     canvas = recipe.size if "size" in given else real.canvas(max(recipe.size))
     keys: dict[str, Any] = {"like": None, "size": canvas}
@@ -81,7 +86,6 @@ def fitted(recipe: Recipe, classes: Collection[str]) -> Recipe:
     if "object_size" not in given:
         by_class = {name: real.size_range(name, canvas) for name in sorted(real.sizes) if name in classes}
         lows, highs = zip(real.size_range(None, canvas), *by_class.values(), strict=True)
-        keys |= {"object_size": (min(lows), max(highs)), "class_sizes": by_class}  # for other classes and decoys
-        if "class_sizes" in given:
-            by_class |= recipe.class_sizes
+        keys["object_size"] = min(lows), max(highs)  # for other classes, and for decoys
+        keys["class_sizes"] = by_class | (recipe.class_sizes if "class_sizes" in given else {})
     return load_recipe(recipe, settings=keys).with_choices(recipe.choices)

@@ -42,7 +42,7 @@ class Shape:
     """Stored pixels to a sprite unit."""
     fill: float
     """The share of `bounds` that is drawn."""
-    has_telling_outline: bool
+    has_distinctive_outline: bool
     """Whether a person could name its class from its outline alone."""
     has_own_mask: bool
     """Whether its alpha is no guide to its mask, as with glass or a glow."""
@@ -89,7 +89,7 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
         hull=(_hull(drawn) - centre) / unit,
         resolution=unit * shrink,
         fill=cv2.countNonZero(drawn) / (width * height),
-        has_telling_outline=not _is_convex(mask) or _is_one_colour(rgba, mask),
+        has_distinctive_outline=not _is_convex(mask) or _is_one_colour(rgba, mask),
         has_own_mask=matte.mask is not None,
         is_pixel_art=unit < largest and _is_pixel_art(pixels),
         flaws=flaws,

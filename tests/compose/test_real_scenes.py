@@ -21,7 +21,7 @@ REAL = {"lime": (0, 255, 0), "navy": (0, 0, 255)}
 
 
 def labelled_photos(folder, seed, has_masks, size=(400, 300), count=3):
-    """As COCO. On black, each real object is alone in its channel: a wedge if it has a mask, else a rectangle."""
+    """As COCO. On black, each real object is alone in its channel, and is a wedge, which does not fill its box."""
     rng, images, annotations = np.random.default_rng(seed), [], []
     for number in range(count):
         photo = Image.new("RGB", size)
@@ -29,7 +29,7 @@ def labelled_photos(folder, seed, has_masks, size=(400, 300), count=3):
             width, height = rng.integers(size[0] // 8, size[0] // 3), rng.integers(size[1] // 8, size[1] // 2)
             x, y = category * size[0] // 2 + rng.integers(size[0] // 2 - width), rng.integers(size[1] - height)
             right, bottom = x + width, y + height
-            corners = [(x, y), (right, y), (right, (y + bottom) // 2 if has_masks else bottom), (x, bottom)]
+            corners = [(x, y), (right, y), (right, (y + bottom) // 2), (x, bottom)]
             ImageDraw.Draw(photo).polygon(corners, colour)
             encoded = coco_masks.encode(np.asfortranarray(np.asarray(photo)[..., category + 1] > 0))
             entry = {"id": len(annotations) + 1, "image_id": number, "category_id": category + 1}
@@ -121,6 +121,17 @@ def test_held_out_photos_are_not_pasted_on(sprites):
         save(Image.new("RGB", (100, 100), (shade,) * 3), Path("p", split, "a.png"))
     samples = Generator(sprites, backgrounds="p", **SMALL).samples(range(12))
     assert {np.median(each.pixels) for each in samples} == {40}
+
+
+def test_a_photo_that_no_crop_can_take_is_shown_whole(sprites):
+    photo = Image.new("RGB", (100, 100))
+    ImageDraw.Draw(photo).line((5, 5, 94, 94), "lime", 5)
+    left, top, right, bottom = photo.getbbox()
+    createml(Path("p"), {"a.png": [box((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, "pen")]})
+    save(photo, Path("p/a.png"))
+    generator = Generator(sprites / "red.png", size="160x90", backgrounds="p", settings={"layout.overlap": True})
+    for sample in generator.samples(range(12)):
+        assert sample.annotation.objects[0].box == pytest.approx(extent(sample.pixels[..., 1] > 128), abs=2)
 
 
 def test_the_images_folder_of_a_dataset_brings_its_labels_and_a_folder_beside_it_has_none(sprites):

@@ -1,11 +1,13 @@
 """The window of a photo that an image shows, and where the photo's own objects land in it."""
 
+import math
 from random import Random
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from synthdet.compose.backgrounds.textures import filled
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Pixels
@@ -16,7 +18,6 @@ from synthdet.sources.photo import Photo
 CLOSEST = 0.6  # a window's side over that of the widest window
 LEAST_PHOTO_PIXELS = 0.7  # to a pixel of the canvas; a closer window is allowed down to this, past which it would blur
 WINDOWS_TRIED = 8  # for one that cuts no labelled object
-FRAMED_ENOUGH = 0.9  # the share of its box with which an object counts as whole
 
 
 class PhotoObject(NamedTuple):
@@ -27,13 +28,15 @@ class PhotoObject(NamedTuple):
     """It can reach past the frame."""
     mask: Pixels
     has_mask: bool
-    """If not, it came with only a bounding box, and is taken to fill that."""
+    """If not, it came with only a bounding box, which its mask fills. What would be left of it if that box's edge were
+    cropped or covered is unknown, so neither may happen.
+    """
 
 
 class Crop(NamedTuple):
     photo: Photo
     window: Box[int]
-    """In the photo's pixels."""
+    """In the photo's pixels. It reaches past a labelled photo if no window inside keeps the labels true."""
     size: tuple[int, int]
     is_mirrored: bool = False
 
@@ -44,20 +47,28 @@ class Crop(NamedTuple):
         is_mirrored = recipe.pose.mirror and rng.random() < 0.5
         if not photo.annotation:
             return cls(photo, _window(rng, photo, size), size, is_mirrored)
-        # A sliver of an object must be labelled, and makes a poor example.
         crops = [cls(photo, _window(rng, photo, size), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
-        return min(crops, key=cls._damage)
+        best = min(crops, key=cls._truncation)
+        return (
+            best if best._truncation() < math.inf else cls(photo, _window_around(rng, photo, size), size, is_mirrored)
+        )
 
     def draw(self) -> Pixels:
-        left, top, right, bottom = self.window
-        canvas = cv2.resize(self.photo.pixels()[top:bottom, left:right], self.size)
+        pixels, whole = self.photo.pixels(), Box(0, 0, *self.photo.size)
+        if whole.holds(self.window):
+            seen = pixels[self.window.inside(whole)]
+        else:
+            blue, green, red = map(round, cv2.mean(pixels)[:3])
+            seen = filled(self.window.width, self.window.height, (blue, green, red))
+            seen[whole.inside(self.window)] = pixels
+        canvas = cv2.resize(seen, self.size)
         return cv2.flip(canvas, 1) if self.is_mirrored else canvas
 
     def objects(self) -> list[PhotoObject]:
         """Those whose box reaches into the frame."""
         found, frame = [], Box(0, 0, *self.size)
         for number, each in enumerate(self.photo.annotation.objects if self.photo.annotation else ()):
-            window = self._landed(each.mask.box if each.mask else each.box)
+            window = self._on_canvas(each.mask.box if each.mask else each.box)
             if not window.overlaps(frame):
                 continue
             if each.mask:
@@ -70,7 +81,7 @@ class Crop(NamedTuple):
             found.append(PhotoObject(each.label, window, mask, each.mask is not None))
         return found
 
-    def _landed(self, box: Box[float]) -> Box[int]:
+    def _on_canvas(self, box: Box[float]) -> Box[int]:
         """From the pixels of the photo's file to those of the canvas. It stays at least a pixel across."""
         assert self.photo.annotation
         (width, height), window = self.size, self.window
@@ -82,12 +93,16 @@ class Crop(NamedTuple):
             left, right = width - right, width - left
         return Box(left, top, max(right, left + 1), max(bottom, top + 1))
 
-    def _damage(self) -> float:
-        """How much of the objects that it shows is cut off."""
+    def _truncation(self) -> float:
+        """How much is cut off the objects that it shows. A sliver must be labelled, and makes a poor example."""
         assert self.photo.annotation
-        windows = [self._landed(each.box) for each in self.photo.annotation.objects]
-        shares = [window.clipped(Box(0, 0, *self.size)).area / window.area for window in windows]
-        return sum(1 - share for share in shares if 0 < share < FRAMED_ENOUGH)
+        total = 0.0
+        for each in self.photo.annotation.objects:
+            window = self._on_canvas(each.box)
+            shown = window.clipped(Box(0, 0, *self.size))
+            if shown.area and shown != window:
+                total += 1 - shown.area / window.area if each.mask else math.inf
+        return total
 
 
 def _window(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
@@ -99,4 +114,12 @@ def _window(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
     scale = scale_between(rng, closest, widest)
     width, height = (max(1, round(side * scale)) for side in size)
     x, y = rng.randint(0, photo.size[0] - width), rng.randint(0, photo.size[1] - height)
+    return Box(x, y, x + width, y + height)
+
+
+def _window_around(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
+    """The least that holds the whole photo, with the canvas's proportions."""
+    scale = max(photo.size[0] / size[0], photo.size[1] / size[1])
+    width, height = (max(own, round(side * scale)) for own, side in zip(photo.size, size, strict=True))
+    x, y = rng.randint(photo.size[0] - width, 0), rng.randint(photo.size[1] - height, 0)
     return Box(x, y, x + width, y + height)

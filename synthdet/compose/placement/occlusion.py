@@ -61,7 +61,7 @@ class Candidate:
         return self.placement._replace(window=self.window)
 
 
-class Occupant:
+class BackgroundObject:
     """An object of the background photo. It lies under everything, and must stay visible like any other."""
 
     is_labelled = may_be_covered = True
@@ -70,6 +70,11 @@ class Occupant:
         self.window = found.window
         self.mask = in_frame(found.mask, found.window, frame)
         self.visible: Pixels | None = None
+        self._has_mask = found.has_mask
+
+    def keeps_its_label(self, visible: Pixels) -> bool:
+        """An object of unknown shape touches its box's edge somewhere, so that box is true while its edge shows."""
+        return self._has_mask or bool(visible[[0, -1]].all() and visible[:, [0, -1]].all())
 
 
 class OcclusionStack:
@@ -79,7 +84,7 @@ class OcclusionStack:
         self.placed: list[Candidate] = []
         self._rules = recipe.layout
         self._frame = Box(0, 0, *recipe.size)
-        self._occupants = [Occupant(each, self._frame) for each in photo_objects]
+        self._background_objects = [BackgroundObject(each, self._frame) for each in photo_objects]
 
     def is_clear(self, window: Box[int]) -> bool:
         return not self._touched(window)
@@ -87,7 +92,7 @@ class OcclusionStack:
     def add_below(self, candidate: Candidate, window: Box[int]) -> bool:
         """Under all that was pasted. Nothing can go under an object of the photo."""
         touched = self._touched(window)
-        if touched and (not self._rules.overlap or isinstance(touched[0], Occupant)):
+        if touched and (not self._rules.overlap or isinstance(touched[0], BackgroundObject)):
             return False
         candidate.window = window
         self.placed.insert(0, candidate)
@@ -99,7 +104,7 @@ class OcclusionStack:
         if touched and not (may_cover and all(below.may_be_covered for below in touched)):
             return False
 
-        remains: dict[Candidate | Occupant, Pixels] = {}
+        remains: dict[Candidate | BackgroundObject, Pixels] = {}
         if candidate.is_labelled and not self._frame.holds(window):
             uncroppable = candidate.uncroppable_box
             if uncroppable and not self._frame.holds(uncroppable.moved(window.left, window.top)):
@@ -112,6 +117,8 @@ class OcclusionStack:
         for each, visible in remains.items():
             if cv2.countNonZero(visible) < self._rules.min_visible * cv2.countNonZero(each.mask):
                 return False
+            if isinstance(each, BackgroundObject) and not each.keeps_its_label(visible):
+                return False
 
         for each, visible in remains.items():
             each.visible = visible
@@ -119,7 +126,7 @@ class OcclusionStack:
         self.placed.append(candidate)
         return True
 
-    def _touched(self, window: Box[int]) -> list[Candidate | Occupant]:
+    def _touched(self, window: Box[int]) -> list[Candidate | BackgroundObject]:
         """From the bottom up."""
-        things: list[Candidate | Occupant] = [*self._occupants, *self.placed]
+        things: list[Candidate | BackgroundObject] = [*self._background_objects, *self.placed]
         return [each for each in things if window.overlaps(each.window)]

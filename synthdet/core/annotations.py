@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 Number = TypeVar("Number", bound=float, covariant=True)
 
+# How an Annotation's `group` starts. The split of a stored dataset is worked out from these, so they must never change.
+BACKGROUND_GROUP = "background "  # images that share a generated background
+PHOTO_GROUP = "photo "  # images pasted on one labelled photo, or on near-identical ones
+IMAGES_PER_BACKGROUND = 8
+
 
 class Box(NamedTuple, Generic[Number]):
     """Pixel edges from the top left, half-open: `pixels[top:bottom, left:right]` is the box."""
@@ -114,7 +119,7 @@ class Annotation:
     group: str | None = None
     """Images of one group must share a split.
 
-    A group named "background ..." lies within one aligned block of 8 images. Any other may recur anywhere.
+    A BACKGROUND_GROUP lies within one aligned block of IMAGES_PER_BACKGROUND. Any other may recur anywhere.
     """
 
     def to_json(self) -> str:

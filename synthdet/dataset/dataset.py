@@ -7,6 +7,8 @@ from pathlib import Path
 from synthdet.core.annotations import Annotation
 from synthdet.recipe import Recipe
 
+LEVELS_UP = 3  # how far above a folder of images its dataset is looked for
+
 
 @dataclass(frozen=True)
 class Dataset:

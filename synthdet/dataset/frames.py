@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.core.errors import counted, notice
-from synthdet.core.similarity import NEAR_IDENTICAL, descriptors
+from synthdet.core.errors import SynthdetError, counted, notice
+from synthdet.core.similarity import NEAR_IDENTICAL, SIDE, descriptors, read_thumbnail
 
 # Correlations. Unrelated photos stay under 0.6, and a pan of 3% of the width leaves about 0.8.
 NEXT_FRAME, SAME_FRAME = 0.65, 0.98
@@ -17,11 +20,28 @@ LONGEST_CHAIN = 0.4  # of the dataset
 MOST_IN_A_GROUP = 0.85  # of the dataset; a larger group would leave too little to hold out
 RUNS = 20  # into which one long clip is cut, so that a share of 5% gets one
 ALL_PAIRS, BLOCK, SHUFFLES = 4096, 512, 3
+READING_THREADS = 4  # each may hold a whole photo in memory
 
 
 def in_frame_order(images: Iterable[str]) -> list[str]:
     """frame_9 before frame_10."""
     return sorted(images, key=lambda image: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), image), image))
+
+
+def read_thumbnails(folder: Path, images: Sequence[str]) -> Pixels:
+    """A stack, with a blank for each image that cannot be decoded."""
+
+    def read(image: str) -> Pixels:
+        try:
+            return read_thumbnail(folder / image, quickly=True)
+        except SynthdetError:  # a JPEG that is cut short can still be copied, and trainers take it
+            return np.zeros((SIDE, SIDE), np.uint8)
+
+    with ThreadPoolExecutor(READING_THREADS) as pool:
+        thumbnails = pool.map(read, images)
+        return np.array(
+            list(tqdm(thumbnails, "Comparing", len(images), unit="image", delay=1, leave=False, disable=None))
+        )
 
 
 def group_images(images: Sequence[str], thumbnails: Pixels) -> list[list[int]]:

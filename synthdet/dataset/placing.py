@@ -5,20 +5,16 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from synthdet.core.annotations import Annotation
+from synthdet.core.annotations import BACKGROUND_GROUP, IMAGES_PER_BACKGROUND, Annotation
 from synthdet.core.arrays import Pixels
-from synthdet.core.errors import SynthdetError
-from synthdet.core.similarity import BLANK_LEVELS, SIDE, read_thumbnail
-from synthdet.dataset.frames import group_images, in_frame_order
+from synthdet.core.similarity import BLANK_LEVELS
+from synthdet.dataset.frames import group_images, in_frame_order, read_thumbnails
 from synthdet.dataset.shares import SPLITS, Shares, Tally
 
-BACKGROUND_BLOCK = 8  # see Annotation.group
 LARGE_GROUP = 0.1  # of the dataset; such a group could overfill valid or test by itself
 FEW_GROUPS = 10  # with fewer, the order decides whether any can be spared for valid
 
@@ -35,10 +31,10 @@ def place_generated(annotations: Iterable[Annotation], shares: Shares) -> Iterat
     backgrounds: dict[str, str] = {}
     recurring: dict[str, str] = {}
     for index, annotation in enumerate(annotations):  # the seed has shuffled them already
-        if index % BACKGROUND_BLOCK == 0:
+        if index % IMAGES_PER_BACKGROUND == 0:
             backgrounds.clear()
         labels, group = labels_in([annotation]), annotation.group
-        if group and not group.startswith("background"):
+        if group and not group.startswith(BACKGROUND_GROUP):
             if group not in recurring:  # such groups end up about equal in size, so each counts as one
                 recurring[group] = recurring_tally.choose(set(), 1)
                 recurring_tally.add(recurring[group], set(), 1)
@@ -63,10 +59,7 @@ def place_others(
     """
     by_image = {each.image: each for each in annotations}
     images = in_frame_order(by_image)
-    thumbnails = np.zeros((len(images), SIDE, SIDE), np.uint8)
-    for index, image in enumerate(tqdm(images, "Comparing", unit="image", delay=1, leave=False, disable=None)):
-        with suppress(SynthdetError):  # a JPEG that is cut short can still be copied, and trainers take it
-            thumbnails[index] = read_thumbnail(folder / image, quickly=True)
+    thumbnails = read_thumbnails(folder, images)
     keys = dict(zip(images, map(_content_key, thumbnails), strict=True))
     renamed = {image: by_content[key] for image, key in keys.items() if image not in settled and key in by_content}
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from synthdet.core.annotations import Annotation, is_generated_name
 from synthdet.core.errors import UsageError, a_few, notice
-from synthdet.core.files import composed
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.placing import labels_in, place_generated, place_others
-from synthdet.dataset.shares import DEFAULT_SHARES, Shares, parse_shares, shares_text
-from synthdet.dataset.split_record import SplitRecord, read_record
+from synthdet.dataset.shares import DEFAULT_SHARES, parse_shares, shares_text
+from synthdet.dataset.split_record import SplitRecord, read_record, splits_in_other_folders
 from synthdet.dataset.store import Store
 
 SplitOption = str | Sequence[float] | None
@@ -38,12 +37,11 @@ def split_dataset(dataset: Dataset, option: SplitOption = None, target: Path | N
 
 
 def held_out_images(dataset: Dataset) -> frozenset[str]:
-    """The images that are in valid or test, as given or as placed. Empty if the dataset was never split."""
-    record = read_record(dataset)
-    if dataset.is_generated and not record:
-        return frozenset()
-    splits = _settled(dataset, record or SplitRecord())
-    return frozenset(image for image, split in splits.items() if split != "train")
+    """The images that are in valid or test: as given, as generated, or as placed by an export."""
+    splits = list(_settled(dataset, read_record(dataset) or SplitRecord()).items())
+    if not dataset.is_generated:
+        splits += splits_in_other_folders(dataset)
+    return frozenset(image for image, split in splits if split != "train")
 
 
 def _as_asked(record: SplitRecord, dataset: Dataset, option: SplitOption) -> SplitRecord:
@@ -72,18 +70,23 @@ def _split_other(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Im
     annotations = sorted(dataset.annotations(), key=lambda annotation: annotation.image)
     splits, by_content = _settled(dataset, record), dict(record.by_content)
     # Given splits are recorded too, so that none moves if the user deletes all of valid.
-    placed = {} if dataset.is_generated else dict(splits)
+    placed = {image: split for image, split in splits.items() if not _is_generated(dataset, image)}
     if len(splits) < len(annotations):
-        shares = _shares(dataset, record)
-        # An image of the given train may go to valid, but must not follow one that is like it into test.
-        sharing = [
-            each for each in annotations if shares is not BESIDE_A_GIVEN_TEST or splits.get(each.image) != "test"
-        ]
+        shares, sharing = record.shares or DEFAULT_SHARES, annotations
+        given = set() if record.shares else set(dataset.given_splits.values())
+        if given and "valid" not in given:
+            notice("The dataset has no validation split, so one is taken from its training images.")
+        if "test" in given:
+            # An image of the given train may go to valid, but must not follow one that is like it into test.
+            shares, sharing = BESIDE_A_GIVEN_TEST, [each for each in annotations if splits.get(each.image) != "test"]
         placed |= place_others(dataset.images, sharing, splits, by_content, shares)
         splits |= placed
-    placed = record.placed | {composed(image): split for image, split in placed.items()}
     images = ((annotation, splits[annotation.image]) for annotation in annotations)
-    return replace(record, placed=placed, by_content=by_content), images
+    return replace(record, by_content=by_content).with_placed(dataset.images, placed), images
+
+
+def _is_generated(dataset: Dataset, image: str) -> bool:
+    return dataset.is_generated and is_generated_name(image)
 
 
 def _holds_out(dataset: Dataset) -> bool:
@@ -99,18 +102,14 @@ def _settled(dataset: Dataset, record: SplitRecord) -> dict[str, str]:
     if dataset.is_generated:  # by the labels as they were generated, so that no edit moves an image
         pairs = place_generated(Store(dataset.root).annotations(), record.shares or DEFAULT_SHARES)
         generated = {annotation.image: split for annotation, split in pairs}
-    images = (annotation.image for annotation in dataset.annotations())
-    splits = {image: given.get(image) or record.placed.get(composed(image)) or generated.get(image) for image in images}
+
+    def split_of(image: str) -> str | None:
+        if image in generated:
+            return record.placed.get(image, generated[image])
+        return given.get(image) or record.split_of(image, dataset.images / image)
+
+    splits = {each.image: split_of(each.image) for each in dataset.annotations()}
     return {image: split for image, split in splits.items() if split}
-
-
-def _shares(dataset: Dataset, record: SplitRecord) -> Shares:
-    if record.shares:
-        return record.shares
-    given = set(dataset.given_splits.values())
-    if given and "valid" not in given:
-        notice("The dataset has no validation split, so one is taken from its training images.")
-    return BESIDE_A_GIVEN_TEST if "test" in given else DEFAULT_SHARES
 
 
 def _checked(images: Images, classes: Sequence[str]) -> Images:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import class_name
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import held_out_images
 from synthdet.extraction.mask_files import mask_files, mask_folder
-from synthdet.formats.opening import Reading, holds_labels, open_dataset
+from synthdet.formats.opening import Reading, labelled_images
 from synthdet.sources.folders import pictures_in
 
 _TRAIN = {"train", "training"}
@@ -30,7 +31,8 @@ class Photo(NamedTuple):
 
 
 def find_photos(place: Path, reading: Reading) -> list[Photo]:
-    photos = list(_labelled(place, reading) if holds_labels(place) else _unlabelled(place))
+    dataset = labelled_images(place, reading, skip_unreadable=True)
+    photos = list(_labelled(dataset) if dataset else _unlabelled(place))
     if all(photo.is_held_out for photo in photos):
         raise SynthdetError(
             f"{place} has objects only in its valid and test splits. Give a folder with training images."
@@ -42,8 +44,7 @@ def find_photos(place: Path, reading: Reading) -> list[Photo]:
     return [photo._replace(mask_files=tuple(masks.get(photo.file, ()))) for photo in photos]
 
 
-def _labelled(folder: Path, reading: Reading) -> Iterator[Photo]:
-    dataset = open_dataset(folder, skip_unreadable=True, **reading)
+def _labelled(dataset: Dataset) -> Iterator[Photo]:
     held_out = held_out_images(dataset)
     for annotation in dataset.annotations():
         if annotation.objects:

@@ -14,7 +14,16 @@ from synthdet.core.errors import SynthdetError
 from synthdet.core.files import class_name
 from synthdet.formats.folder import Folder
 from synthdet.formats.json_files import check_other_json, looks_like_createml, read_json
-from synthdet.formats.labels import Labels, Problems, Reader, Request, Units, merged, name_unlabelled
+from synthdet.formats.labels import (
+    Labels,
+    Problems,
+    Reader,
+    Request,
+    UnclearLabelsError,
+    Units,
+    merged,
+    name_unlabelled,
+)
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")
@@ -150,9 +159,9 @@ def _check_units(file: Path, boxes: Iterable[RawBox], units: Units | None) -> No
         if largest > NO_FRACTION:
             break
     if not units and 0 < largest <= LIKE_A_FRACTION:
-        raise SynthdetError(
-            f"{file}: no coordinate is above {largest:g}, so they look like fractions of the image, not pixels. "
-            "Add --units fractions if they are, or --units pixels if not."
+        raise UnclearLabelsError(
+            f"{file}: no coordinate is above {largest:g}, so they look like fractions of the image, not pixels.",
+            "--units fractions if they are, or --units pixels if not",
         )
     if units == "fractions" and largest > NO_FRACTION:
         raise SynthdetError(f"{file}: {largest:g} is no fraction of an image. Leave out --units fractions.")
@@ -171,14 +180,14 @@ def _check_anchor(root: Path, as_centres: Iterable[Annotation]) -> None:
     evidence = f"{root}: {centres} of {total} boxes reach outside their image if x, y is the centre"
     # One box outside may be a slip, unless it is the only box.
     if centres >= max(min(2, total), SOME_OUTSIDE * total, 1) and corners <= centres / 3:
-        raise SynthdetError(
-            f"{evidence}, but {corners} if it is the top left corner. "
-            "Add --anchor corner to read corners, or --anchor centre to keep centres and clip."
+        raise UnclearLabelsError(
+            f"{evidence}, but {corners} if it is the top left corner.",
+            "--anchor corner to read corners, or --anchor centre to keep centres and clip",
         )
     if centres >= max(4, MANY_OUTSIDE * total):
-        raise SynthdetError(
-            f"{evidence}, and {corners} if it is a corner. Were the images resized or turned after labelling? "
-            "If the boxes are right, add --anchor centre (or --anchor corner) to clip them."
+        raise UnclearLabelsError(
+            f"{evidence}, and {corners} if it is a corner. Were the images resized or turned after labelling?",
+            "--anchor centre (or --anchor corner) to clip the boxes, if they are right",
         )
 
 

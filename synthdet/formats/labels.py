@@ -26,6 +26,17 @@ class Reading(TypedDict, total=False):
     classes: StrPath | None
 
 
+class UnclearLabelsError(SynthdetError):
+    """The labels cannot be read without one of the `Reading` options."""
+
+    def __init__(self, cause: str, option: str) -> None:
+        super().__init__(cause, option)
+        self.cause, self.option = cause, option
+
+    def __str__(self) -> str:
+        return f"{self.cause} Add {self.option}."
+
+
 class Request(NamedTuple):
     reading: Reading
     masks: bool = True

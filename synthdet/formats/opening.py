@@ -1,19 +1,26 @@
 """The one way in: opening a folder of labelled images, whoever made it."""
 
+import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack, get_args
 
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError, muted
 from synthdet.core.files import DATASET_MARK, StrPath
-from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.export_folder import is_edited
 from synthdet.dataset.store import Store
 from synthdet.formats.edited import open_edited
 from synthdet.formats.folder import Folder
 from synthdet.formats.foreign import READERS, open_foreign
-from synthdet.formats.labels import Anchor, Request, Units
+from synthdet.formats.json_files import looks_like_coco, looks_like_createml
+from synthdet.formats.labels import Anchor, Request, UnclearLabelsError, Units
 from synthdet.formats.labels import Reading as Reading
+from synthdet.formats.split_names import split_named
 from synthdet.recipe import Recipe
+
+_IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations")
 
 
 def open_dataset(
@@ -51,6 +58,29 @@ def open_dataset(
     )
 
 
+def labelled_images(
+    place: StrPath, reading: Reading | None = None, *, masks: bool = True, skip_unreadable: bool = False
+) -> Dataset | None:
+    """The labelled images in a dataset, or in a part of one such as its `images/train`. None for plain photos.
+
+    A part keeps the whole dataset's `root`, `images` and split. Give no `reading` if the command has no such options.
+    """
+    is_whole = holds_labels(place)
+    root = Path(place) if is_whole else _dataset_above(Path(place))
+    if root is None:
+        return None
+    try:
+        dataset = open_dataset(root, masks=masks, skip_unreadable=skip_unreadable, **reading or {})
+    except UnclearLabelsError as error:
+        if reading is not None:
+            raise
+        raise SynthdetError(
+            f"{error.cause} Convert it with `synthdet to-yolo {root} --out NEW`, adding {error.option}. "
+            "Then give NEW instead."
+        ) from None
+    return dataset if is_whole else _part_of(dataset, Path(place))
+
+
 def holds_labels(folder: StrPath) -> bool:
     """Whether this is a labelled dataset in a known format, as against plain photos. It parses and prints nothing."""
     if not Path(folder).is_dir():
@@ -72,3 +102,45 @@ def dataset_root(folder: StrPath) -> Path:
     if place.name == "yolo" and is_edited(place):
         return root
     return root.parent if root.name == place.name else place.parent
+
+
+def _dataset_above(place: Path) -> Path | None:
+    """The folder that holds the labels of the images in `place`."""
+    place = _absolute(place)
+    for parent in place.parents[:LEVELS_UP]:
+        name = place.relative_to(parent).parts[0]
+        is_for_images = name.lower() in _IMAGE_FOLDERS or split_named(name)
+        if not (is_for_images or parent == place.parent):
+            continue
+        if _has_labels_at_top(parent) and holds_labels(parent):
+            if is_for_images:
+                return parent
+            with muted(), suppress(SynthdetError):  # it may be a dataset that has nothing to do with this folder
+                if _part_of(open_dataset(parent, masks=False, skip_unreadable=True), place):
+                    return parent
+    return None
+
+
+def _has_labels_at_top(folder: Path) -> bool:
+    """A quick look, which spares a search through a large folder of other things."""
+    with suppress(OSError):
+        for entry in folder.iterdir():
+            if entry.name.lower() in _LABEL_FOLDERS:
+                return True
+            if entry.suffix.lower() == ".json" and (looks_like_coco(entry) or looks_like_createml(entry)):
+                return True
+    return False
+
+
+def _part_of(dataset: Dataset, place: Path) -> Dataset | None:
+    place, images = _absolute(place), _absolute(dataset.images)
+    inside = [each for each in dataset.annotations() if (images / each.image).is_relative_to(place)]
+    if not inside:
+        return None
+    fingerprint = f"{dataset.fingerprint} {place.relative_to(images).as_posix()}"
+    return replace(dataset, annotations=lambda: inside, count=len(inside), fingerprint=fingerprint)
+
+
+def _absolute(path: Path) -> Path:
+    """Links are not followed, as a dataset's `images` is often one."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

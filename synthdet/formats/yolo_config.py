@@ -11,6 +11,7 @@ from synthdet.core.files import class_name, text_lines
 from synthdet.core.yaml_text import parse_yaml
 from synthdet.formats.folder import Folder, folded
 from synthdet.formats.given_splits import images_in_list
+from synthdet.formats.labels import UnclearLabelsError
 
 LEVELS_UP = 3  # from DATASET/images/train to a data.yaml beside DATASET
 _YAML = (".yaml", ".yml")
@@ -37,7 +38,7 @@ class Configs:
 
     def __init__(self, folder: Folder, given: Path | None) -> None:
         self._folder, self._root = folder, folder.root.resolve()
-        self._given = given and Config(given, _read_names(given), {})
+        self._given = Config(given, _read_names(given), {}) if given else None
         inside = [self._root / name for name in folder.with_suffix(*_YAML)]
         self._yamls = _usual_first([self._config(file) for file in inside if _has_names(file)])
         self._name_files = [self._root / name for name in folder.files if is_name_file(name)]
@@ -83,7 +84,7 @@ class Configs:
         if self._given:
             return next((config for config in configs if config.names == self._given.names), self._given)
         files = a_few([config.file for config in configs])
-        raise SynthdetError(f"{files} name different classes. Say which to use with --classes FILE.")
+        raise UnclearLabelsError(f"{files} name different classes.", "--classes FILE, to say which to use")
 
     def _listing_from_above(self) -> list[Config]:
         """A file further up counts only if it lists this folder."""

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.decode import picture_size
-from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.errors import a_few, counted, notice
 from synthdet.formats.folder import Folder, folded, stem_of, without_suffix
-from synthdet.formats.labels import Labels, Problems, Reader, Request
+from synthdet.formats.labels import Labels, Problems, Reader, Request, UnclearLabelsError
 from synthdet.formats.yolo_config import Config, Configs, is_name_file
 from synthdet.formats.yolo_rows import layout_of, object_of, read_rows
 
@@ -53,9 +53,10 @@ def _read(folder: Folder, _: list[str], request: Request) -> Labels:
     images_of = defaultdict(list)
     for image, file in pairs.items():
         if not (config := configs.of(image, file) or fallback):
-            raise SynthdetError(
+            raise UnclearLabelsError(
                 f"{folder.root} has YOLO labels, such as {file}, but no class names: no classes.txt, and no data.yaml "
-                "that lists it. Add --classes FILE, with a data.yaml or one class name a line."
+                "that lists it.",
+                "--classes FILE, with a data.yaml or one class name a line",
             )
         used[config.file] = config
         images_of[config.file].append(image)

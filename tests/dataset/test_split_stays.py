@@ -139,6 +139,24 @@ def test_a_renamed_image_keeps_its_split():
     assert {str(99 - int(stem[5:])): split for stem, split in splits_of("data").items()} == before
 
 
+@pytest.mark.parametrize("step", [-1, 1])
+def test_renumbered_images_keep_their_splits(step):
+    before = splits_of(photos(20), split="60/20/20")
+    for suffix in ("jpg", "txt"):
+        Path(f"data/0.{suffix}").unlink()
+        for number in range(1, 20)[::-step]:
+            Path(f"data/{number}.{suffix}").rename(f"data/{number + step}.{suffix}")
+    expected = {str(number + step): before[str(number)] for number in range(1, 20)}
+    assert held_out_images(open_dataset("data")) == {f"{stem}.jpg" for stem in expected if expected[stem] != "train"}
+    assert splits_of("data") == splits_of("data") == expected
+
+
+def test_a_retouched_image_keeps_its_split():
+    before = splits_of(photos(20), split="60/20/20")
+    folder_of({f"{number}.jpg": scene(number) for number in range(20)})
+    assert splits_of("data") == before
+
+
 def test_the_split_of_an_export_by_an_earlier_release_is_kept():
     splits = {str(n): ["train", "valid", "test"][n % 3] for n in range(9)}
     files = yolo_files(*(f"{split}/images/{stem}.jpg" for stem, split in splits.items()))
@@ -151,10 +169,11 @@ def test_the_split_of_an_export_by_an_earlier_release_is_kept():
 
 def test_held_out_images_are_those_given_or_placed(dataset):
     for folder in (photos(20), dataset):
-        before = tree(".")
-        assert (held_out_images(open_dataset(folder)), tree(".")) == (frozenset(), before)
+        before, at_first = tree("."), held_out_images(open_dataset(folder))
+        assert tree(".") == before
         held_out = {f"{stem}.jpg" for stem, split in splits_of(folder, f"{folder}-out").items() if split != "train"}
         assert held_out_images(open_dataset(folder)) == held_out != set()
+        assert at_first == (held_out if folder == dataset else set())  # generating fixes the split
     given_split = folder_of(yolo_files("train/a.jpg", "val/b.jpg") | NAMES, "given")
     assert held_out_images(open_dataset(given_split)) == {"val/b.jpg"}
 

@@ -39,12 +39,12 @@ def extract(
     """Cut the objects out of photos, and save them as sprites."""
     with if_interrupted("Run the same command to finish."):
         made = synthdet.extract(photos, out, model=model, device=device, **reading.given())
-    echo(extracted(made))
+    echo(extracted(made, photos))
     if not (made.sprites or made.deleted):
         raise Exit(1)
 
 
-def extracted(made: "Extracted") -> str:
+def extracted(made: "Extracted", photos: Path) -> str:
     total = sum(map(len, made.sprites.values()))
     already = f" ({total - made.new_sprites:,} there already)" if total > made.new_sprites else ""
     counts = [f"{label} {len(files):,}" for label, files in made.sprites.items()]
@@ -58,7 +58,8 @@ def extracted(made: "Extracted") -> str:
         lines.append(f"Did not use {counted(made.held_out, 'photo')} in the valid and test splits.")
     lines.append(f"Look through {made.contact_sheet}, and delete any sprite that is wrong.")
     if total:
-        lines.append(f"Next: synthdet generate {typed(made.folder)} --config photo")
+        scenes = f" --backgrounds {typed(photos)} --like {typed(photos)}" if made.from_labels else ""
+        lines.append(f"Next: synthdet generate {typed(made.folder)} --config photo{scenes}")
     return "\n".join(lines)
 
 

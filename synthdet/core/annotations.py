@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+import cv2
 import numpy as np
 
 if TYPE_CHECKING:
@@ -29,6 +31,12 @@ class Box(NamedTuple, Generic[Number]):
     right: Number
     bottom: Number
 
+    @staticmethod
+    def around(pixels: Pixels) -> Box[int]:
+        """The bounding box of whatever is not zero. It has no area if everything is."""
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(pixels, np.uint8))
+        return Box(x, y, x + width, y + height)
+
     @property
     def width(self) -> Number:
         return self.right - self.left  # type: ignore[return-value]
@@ -47,6 +55,11 @@ class Box(NamedTuple, Generic[Number]):
 
     def moved(self, x: int, y: int) -> Box[Number]:
         return Box(self[0] + x, self[1] + y, self[2] + x, self[3] + y)  # type: ignore[arg-type]
+
+    def padded(self, margin: float = 0) -> Box[int]:
+        """Wider by `margin` on every side, and then out to whole pixels."""
+        left, top = math.floor(self[0] - margin), math.floor(self[1] - margin)
+        return Box(left, top, math.ceil(self[2] + margin), math.ceil(self[3] + margin))
 
     def overlaps(self, other: Box[float]) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
@@ -74,6 +87,14 @@ class Mask(NamedTuple):
     box: Box[int]
     runs: str
     """Run lengths along the rows, outside first: a digit for the bytes a run takes, then little-endian base64."""
+
+    @classmethod
+    def of(cls, pixels: Pixels, left: int = 0, top: int = 0) -> Mask | None:
+        """From ones and zeros whose corner is at this place in the image. None if there are only zeros."""
+        box = Box.around(pixels)
+        if not box.area:
+            return None
+        return cls.encode(box.moved(left, top), pixels[box.top : box.bottom, box.left : box.right])
 
     @classmethod
     def encode(cls, box: Box[int], pixels: Pixels) -> Mask:

@@ -64,7 +64,11 @@ def plain_suffix(file: Path) -> str | None:
 
 def read_rgb(file: Path, side: int | None = None) -> Image.Image:
     """As `read_picture`, with white behind anything transparent."""
-    image = read_picture(file, side)
+    return on_white(read_picture(file, side))
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    """RGB, from RGB or RGBA."""
     if image.mode != "RGBA":
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")

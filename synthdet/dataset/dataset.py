@@ -7,7 +7,7 @@ from pathlib import Path
 from synthdet.core.annotations import Annotation
 from synthdet.recipe import Recipe
 
-LEVELS_UP = 3  # how far above a folder of images its dataset is looked for
+LEVELS_UP = 3  # how far above a folder the rest of its dataset is looked for, as from DATASET/images/train
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import EXPORT_MARK, is_litter, replacing, sole_writer
-from synthdet.dataset.file_index import changes_in, top_names, write_index
+from synthdet.dataset.file_index import changes_in, damaged, top_names, write_index
 
 METADATA, INDEX, JOURNAL = (f"{EXPORT_MARK}/{name}" for name in ("receipt", "files", "journal"))
 NEW, OLD = f"{EXPORT_MARK}/new", f"{EXPORT_MARK}/old"
+_RENAMES = TypeAdapter(list[tuple[str, str]])
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,11 @@ def _entries_named(folder: Path, names: set[str]) -> list[Path]:
 def _tidy(target: Path) -> None:
     """Undo a swap that an error or a kill cut short, and remove what is left of the staging."""
     if (target / JOURNAL).exists():
-        for source, destination in reversed(json.loads((target / JOURNAL).read_bytes())):
+        try:
+            renames = _RENAMES.validate_json((target / JOURNAL).read_bytes())
+        except ValidationError:
+            raise damaged(target / JOURNAL) from None
+        for source, destination in reversed(renames):
             if os.path.lexists(target / destination) and not os.path.lexists(target / source):
                 shutil.move(target / destination, target / source)  # which copies, if it cannot rename
         (target / JOURNAL).unlink()

@@ -10,8 +10,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from pydantic import TypeAdapter, ValidationError
+
+from synthdet.core.errors import SynthdetError
 from synthdet.core.files import is_system_litter
 
+_ROW = TypeAdapter(tuple[str, int])
 _TEXT = (".txt", ".json", ".xml", ".yaml", ".tsv")
 _IMAGE_END = 4096  # bytes; any edit to a JPEG or PNG changes its length or the ends of its compressed data
 _UNCHECKED = 0  # the checksum of each image in an export of synthdet 0.3 or earlier
@@ -21,6 +25,14 @@ class Changes(NamedTuple):
     foreign: list[Path]
     """The files that someone has added or changed."""
     deleted: int
+
+
+def damaged(record: Path) -> SynthdetError:
+    """Without its records, nothing tells an export's own files from the user's."""
+    return SynthdetError(
+        f"{record} is damaged. Delete {record.parents[1]}, once you have saved anything of your own from it, "
+        "and export again."
+    )
 
 
 def write_index(folder: Path, entries: Iterable[Path], stream: TextIO) -> None:
@@ -90,8 +102,11 @@ def _storable(name: str) -> str:
 
 def _rows(index: Path) -> Iterator[tuple[str, int]]:
     if index.exists():
-        with index.open(encoding="utf-8") as stream:
-            yield from map(json.loads, stream)
+        with index.open("rb") as stream:
+            try:
+                yield from map(_ROW.validate_json, stream)
+            except ValidationError:
+                raise damaged(index) from None
 
 
 def _checksum(folder: Path, name: str) -> int:

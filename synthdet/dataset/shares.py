@@ -10,6 +10,7 @@ SPLITS = ("train", "valid", "test")
 Shares = tuple[float, ...]
 DEFAULT_SHARES = (0.85, 0.1, 0.05)
 CLASS_WEIGHT = 2  # keeping a class's shares counts double, as its scores rest on far fewer images
+MOST_AHEAD = 0.5  # images; a split that is further ahead of its share gets none, whatever a class needs
 
 
 def parse_shares(split: str | Sequence[float]) -> Shares:
@@ -55,7 +56,7 @@ class Tally:
             by_class = math.fsum(behind(split, self.holding[label]) for label in labels)
             return behind(split, self.images) + CLASS_WEIGHT * by_class / max(len(labels), 1)
 
-        return max((split for split in self.shares if behind(split, self.images) > -0.5), key=need)
+        return max((split for split in self.shares if behind(split, self.images) > -MOST_AHEAD), key=need)
 
     def add(self, split: str, labels: Set[str], size: int) -> None:
         self.images[split] += size

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from synthdet.core.annotations import Box
+from synthdet.core.annotations import Box, Mask
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.extraction.masks import bounds, cropped_mask, frame_of, parts_of
-from synthdet.extraction.matting import cut_out, trimmed
+from synthdet.extraction.masks import frame_of, parts_of
+from synthdet.extraction.matting import matted, trimmed
 from synthdet.sources.sheets import sheet_frames
 
 KEY_TOLERANCE = 24  # levels; about what JPEG does to a flat colour
@@ -17,7 +17,7 @@ PALETTE = 64  # a frame with no more colours than this is pixel art, and its edg
 
 def ready_sprites(rgba: Pixels) -> list[tuple[Box[int], Pixels]]:
     """Each sprite and where it is in the picture. Nothing if this is a photo."""
-    whole, drawn = frame_of(rgba), bounds(rgba[..., 3])
+    whole, drawn = frame_of(rgba), Box.around(rgba[..., 3])
     # A photo with transparent padding is still a photo, and its alpha fills its bounding box.
     if drawn.area and (rgba[drawn.inside(whole)][1:-1, 1:-1, 3] < 250).any():
         return [(box, trimmed(rgba[box.inside(whole)])) for box in sheet_frames(rgba) or [drawn]]
@@ -42,10 +42,10 @@ def _keyed(rgb: Pixels, key: Floats) -> Pixels:
 
 def _keyed_frame(keyed: Pixels, box: Box[int], key: Floats) -> Pixels:
     frame = keyed[box.inside(frame_of(keyed))]
-    mask = cropped_mask(frame[..., 3] // 255, box)
+    mask = Mask.of(frame[..., 3] // 255, box.left, box.top)
     if mask is None or len(np.unique(np.ascontiguousarray(frame).view(np.uint32))) <= PALETTE:
         return trimmed(frame)
-    rgba = cut_out(keyed[..., :3], mask)
+    rgba = matted(keyed[..., :3], mask)
     return _despilled(rgba, key) if np.ptp(key) >= VIVID and rgba[..., 3].any() else rgba
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from synthdet.core.decode import read_picture
 from synthdet.core.errors import SynthdetError
-from synthdet.extraction.record import Entry
+from synthdet.extraction.record import CutRecord
 from synthdet.show.drawing import contact_sheet, save_signed
 
 TILE, CAPTION, SQUARE = 192, 34, 12  # pixels
@@ -21,14 +21,14 @@ MOST_KEPT, MOST_SET_ASIDE = 200, 40
 _FONT = cv2.FontFace("sans")
 
 
-def write_contact_sheet(file: Path, entries: Sequence[Entry]) -> None:
+def write_contact_sheet(file: Path, entries: Sequence[CutRecord]) -> None:
     kept = _some([each for each in entries if each.is_kept], MOST_KEPT)
     set_aside = _some([each for each in entries if not each.is_kept], MOST_SET_ASIDE)
     tiles = [_tile(file.parent, entry) for entry in [*kept, *set_aside]]
     save_signed(contact_sheet(tiles or [Image.new("RGB", (TILE, TILE))], COLUMNS), file)
 
 
-def _some(entries: Sequence[Entry], most: int) -> list[Entry]:
+def _some(entries: Sequence[CutRecord], most: int) -> list[CutRecord]:
     """From each class in turn, so that a rare one is shown too."""
     by_class = defaultdict(list)
     for entry in entries:
@@ -37,7 +37,7 @@ def _some(entries: Sequence[Entry], most: int) -> list[Entry]:
     return sorted(in_turn[:most], key=lambda entry: entry.file)
 
 
-def _tile(root: Path, entry: Entry) -> Image.Image:
+def _tile(root: Path, entry: CutRecord) -> Image.Image:
     """On dark and light squares, since a halo shows on one or the other."""
     squares = np.add.outer(np.arange(TILE + CAPTION) // SQUARE, np.arange(TILE) // SQUARE) % 2
     tile = Image.fromarray(np.where(squares, 90, 165).astype(np.uint8)).convert("RGB")

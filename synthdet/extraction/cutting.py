@@ -8,20 +8,22 @@ from PIL import Image
 
 from synthdet.core.annotations import Annotation, Box, Mask
 from synthdet.core.arrays import Pixels
-from synthdet.core.decode import read_picture
+from synthdet.core.decode import on_white, read_picture
 from synthdet.core.errors import SynthdetError
 from synthdet.extraction.artwork import ready_sprites
 from synthdet.extraction.mask_files import mask_in, read_masks, separate_objects
-from synthdet.extraction.masks import frame_of, padded
-from synthdet.extraction.matting import cut_out
+from synthdet.extraction.masks import frame_of
+from synthdet.extraction.matting import matted
 from synthdet.extraction.photos import Photo
 from synthdet.extraction.prompting import Segmented, segment_boxes
 from synthdet.extraction.screening import Fault, Reason, worst_fault
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.subject import segment_subject
 
+MISSED_SIDE = 512  # pixels; the picture of an object that got no mask only shows what was missed
 
-class CutOut(NamedTuple):
+
+class CutObject(NamedTuple):
     label: str
     box: Box[float]
     """Its label's box; or, in a photo without labels, its own."""
@@ -50,13 +52,13 @@ def load(photo: Photo) -> Loaded:
     return Loaded(rgba, masks)
 
 
-def cut_outs(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutOut]:
+def cut_objects(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutObject]:
     """For a labelled photo, one for each object, in order."""
+    rgb = np.asarray(on_white(Image.fromarray(loaded.rgba)))
     if photo.annotation:
-        return _labelled(photo.annotation, _on_white(loaded.rgba), loaded.masks, segmenter)
+        return _labelled(photo.annotation, rgb, loaded.masks, segmenter)
     if not loaded.masks and (ready := ready_sprites(loaded.rgba)):
-        return [CutOut(photo.label, box, rgba) for box, rgba in ready]
-    rgb = _on_white(loaded.rgba)
+        return [CutObject(photo.label, box, rgba) for box, rgba in ready]
     if len(loaded.masks) == 1:
         found = [Segmented(mask) for mask in separate_objects(loaded.masks[0])]
     else:
@@ -64,7 +66,7 @@ def cut_outs(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutOut]
     return [_screened(photo.label, each.mask.box if each.mask else frame_of(rgb), rgb, each, found) for each in found]
 
 
-def _labelled(annotation: Annotation, rgb: Pixels, masks: list[Mask], segmenter: Segmenter) -> list[CutOut]:
+def _labelled(annotation: Annotation, rgb: Pixels, masks: list[Mask], segmenter: Segmenter) -> list[CutObject]:
     objects = annotation.objects
     found = [Segmented(each.mask or mask_in(each.box, masks)) for each in objects]
     unmasked = [number for number, each in enumerate(found) if each.mask is None]
@@ -77,17 +79,12 @@ def _labelled(annotation: Annotation, rgb: Pixels, masks: list[Mask], segmenter:
 
 def _screened(
     label: str, box: Box[float], rgb: Pixels, own: Segmented, found: Sequence[Segmented], visible: float = 1
-) -> CutOut:
+) -> CutObject:
     frame = frame_of(rgb)
-    rgba = cut_out(rgb, own.mask, own.tolerance) if own.mask else None
+    rgba = matted(rgb, own.mask, own.tolerance) if own.mask else None
     if own.mask is None or rgba is None or not rgba[..., 3].any():
-        crop = Image.fromarray(rgb).crop(padded(box, 1).clipped(frame)).convert("RGBA")
-        crop.thumbnail((512, 512))  # only to show what was missed
-        return CutOut(label, box, np.asarray(crop), Fault(Reason.DOUBTFUL, 2))
+        crop = Image.fromarray(rgb).crop(box.padded(1).clipped(frame)).convert("RGBA")
+        crop.thumbnail((MISSED_SIDE, MISSED_SIDE))
+        return CutObject(label, box, np.asarray(crop), Fault(Reason.DOUBTFUL, 2))
     others = [each.mask for each in found if each.mask and each is not own]
-    return CutOut(label, box, rgba, worst_fault(own.mask, frame, others, own.confidence, visible))
-
-
-def _on_white(rgba: Pixels) -> Pixels:
-    picture = Image.fromarray(rgba)
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB"))
+    return CutObject(label, box, rgba, worst_fault(own.mask, frame, others, own.confidence, visible))

@@ -38,6 +38,8 @@ class Extracted:
     unreadable: dict[Path, str]
     """Photos that were skipped, each with the cause."""
     contact_sheet: Path
+    from_labels: bool
+    """Whether the photos have labels, and so can serve as `backgrounds` and `like`."""
 
 
 def extract(
@@ -69,7 +71,7 @@ def extract(
             raise SynthdetError(bullets(f"No photo in {place} could be read:", run.unreadable.values()))
         run.keep_fallbacks()
         write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
-        return _summary(run, folder, len(held_out))
+        return _summary(run, folder, len(held_out), from_labels=any(photo.annotation for photo in found))
 
 
 def _check_out(place: Path, root: Path) -> None:
@@ -84,7 +86,7 @@ def _check_out(place: Path, root: Path) -> None:
     check_replaceable(root / CONTACT_SHEET)
 
 
-def _summary(run: Run, folder: SpriteFolder, held_out: int) -> Extracted:
+def _summary(run: Run, folder: SpriteFolder, held_out: int, from_labels: bool) -> Extracted:
     """It also gives notice of whatever the user should look at."""
     entries = [entry for _, _, entry in run.entries()]
     kept = [entry for entry in entries if entry.is_kept and folder.holds(entry)]
@@ -106,4 +108,5 @@ def _summary(run: Run, folder: SpriteFolder, held_out: int) -> Extracted:
         held_out=held_out,
         unreadable=run.unreadable,
         contact_sheet=folder.root / CONTACT_SHEET,
+        from_labels=from_labels,
     )

@@ -13,21 +13,18 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.decode import SUFFIXES, read_picture
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import composed, walk
-from synthdet.extraction.masks import cropped_mask, padded, parts_of, without_scraps
+from synthdet.extraction.masks import parts_of, without_scraps
+from synthdet.formats.mask_names import MASK_ENDING, mask_folder
 
-_ENDING = re.compile(r"([-_.]mask)?([-_.]\d+)?([-_.]mask)?$", re.IGNORECASE)
+_NUMBER_AND_ENDING = re.compile(r"([-_.]mask)?([-_.]\d+)?([-_.]mask)?$", re.IGNORECASE)
 SPECK = 0.005  # of the largest part's area
 APART = 0.1  # of the largest part's length; parts that are further than twice this from each other are two objects
 FITS = 0.7  # the least IoU of a mask's bounding box with that of its label
-
-
-def mask_folder(image: Path) -> Path | None:
-    """Where the masks of this image would be: its own folder, with `masks` in place of the last `images`."""
-    for images in image.absolute().parents:
-        if images.name.lower() == "images":
-            masks = next((each for each in images.parent.iterdir() if each.name.lower() == "masks"), None)
-            return masks and masks / image.absolute().parent.relative_to(images)
-    return None
+MOST_STRETCH = 0.02  # rounding the sides of a resized mask changes its proportions by less
+BOX_SLACK = 0.05  # of a box's long side: how far a mask may reach beyond a box that was drawn apart from it
+WITHIN = 0.95  # a part belongs to a box that holds this share of it
+BLACK_BORDER = 0.1  # with this share of the border black, black is the background, however large the object
+FLAT = 0.3  # the least share of a colour's pixels that match their neighbours, if it is paint and not a soft edge
 
 
 def mask_files(images: Iterable[Path]) -> dict[Path, list[Path]]:
@@ -43,7 +40,7 @@ def mask_files(images: Iterable[Path]) -> dict[Path, list[Path]]:
         named = {composed(image.stem).casefold(): image for image in siblings}
         for file in walk(folder):
             stem = composed(file.stem).casefold()
-            stems = [stem, re.sub(r"[-_.]mask$", "", stem), _ENDING.sub("", stem), Path(stem).stem]
+            stems = [stem, MASK_ENDING.sub("", stem), _NUMBER_AND_ENDING.sub("", stem), Path(stem).stem]
             owner = next((named[each] for each in stems if each in named), None)
             if owner and file.parent == folder and file.suffix.lower() in SUFFIXES:
                 found[owner].append(file)
@@ -53,7 +50,7 @@ def mask_files(images: Iterable[Path]) -> dict[Path, list[Path]]:
 def read_masks(file: Path, frame: Box[int]) -> list[Mask]:
     """One for each colour that the file paints with, at the photo's size."""
     picture = read_picture(file)
-    if abs(picture.width * frame.height / (picture.height * frame.width) - 1) > 0.02:
+    if abs(picture.width * frame.height / (picture.height * frame.width) - 1) > MOST_STRETCH:
         raise SynthdetError(
             f"{file} is {picture.width}x{picture.height} and its photo is {frame.width}x{frame.height}. "
             "Save the mask at the photo's size."
@@ -69,7 +66,7 @@ def read_masks(file: Path, frame: Box[int]) -> list[Mask]:
     masks = []
     for region in regions:
         resized = cv2.resize(region.astype(np.uint8) * 255, (frame.width, frame.height))
-        masks.append(cropped_mask(without_scraps(resized > 127, SPECK), frame))
+        masks.append(Mask.of(without_scraps(resized > 127, SPECK), frame.left, frame.top))
     return [mask for mask in masks if mask]
 
 
@@ -79,20 +76,20 @@ def separate_objects(mask: Mask) -> list[Mask]:
     stats = cv2.connectedComponentsWithStats(pixels)[2][1:]
     reach = APART * stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
     groups, areas = parts_of(cv2.distanceTransform(1 - pixels, cv2.DIST_L2, 3) <= reach)
-    objects = (cropped_mask(pixels & (groups == number), mask.box) for number in range(1, len(areas)))
+    objects = (Mask.of(pixels & (groups == number), mask.box.left, mask.box.top) for number in range(1, len(areas)))
     return [each for each in objects if each]
 
 
 def mask_in(box: Box[float], masks: Sequence[Mask]) -> Mask | None:
     """The mask, or the parts of one, that fills this box best. Going by place, it needs no order among the files."""
-    near = padded(box, 0.05 * max(box.width, box.height) + 2)
+    near = box.padded(BOX_SLACK * max(box.width, box.height) + 2)
     found = []
     for mask in masks:
         if mask.box.overlaps(near):
             parts, areas = parts_of(mask.decode())
             within = np.bincount(parts[near.clipped(mask.box).inside(mask.box)].ravel(), minlength=len(areas))
-            is_within = (within >= 0.95 * areas) & (areas > 0)
-            if candidate := cropped_mask(is_within[parts].astype(np.uint8), mask.box):
+            is_within = (within >= WITHIN * areas) & (areas > 0)
+            if candidate := Mask.of(is_within[parts].astype(np.uint8), mask.box.left, mask.box.top):
                 found.append(candidate)
     best = max(found, key=lambda mask: box.iou(mask.box), default=None)
     return best if best and box.iou(best.box) >= FITS else None
@@ -103,12 +100,12 @@ def _regions(rgb: Pixels) -> list[Pixels]:
     codes = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
     border = np.concatenate([codes[0], codes[-1], codes[:, 0], codes[:, -1]])
     values, counts = np.unique(border, return_counts=True)
-    background = 0 if (border == 0).mean() > 0.1 else values[counts.argmax()]
+    background = 0 if (border == 0).mean() > BLACK_BORDER else values[counts.argmax()]
     drawn = codes != background
     is_flat = (codes[:-1, :-1] == codes[1:, :-1]) & (codes[:-1, :-1] == codes[:-1, 1:]) & drawn[:-1, :-1]
     colours, areas = np.unique(codes[drawn], return_counts=True)
     flat_colours, flat_areas = np.unique(codes[:-1, :-1][is_flat], return_counts=True)
-    if np.array_equal(colours, flat_colours) and (flat_areas > 0.3 * areas).all():
+    if np.array_equal(colours, flat_colours) and (flat_areas > FLAT * areas).all():
         return [codes == colour for colour in colours]
     strength = np.abs(rgb - np.array([background >> 16, background >> 8 & 255, background & 255])).max(axis=2)
     return [strength > strength.max() / 2]

@@ -1,7 +1,5 @@
 """Working with masks that are cropped to their bounding boxes."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -11,25 +9,6 @@ from synthdet.core.arrays import Pixels
 
 def frame_of(pixels: Pixels) -> Box[int]:
     return Box(0, 0, pixels.shape[1], pixels.shape[0])
-
-
-def padded(box: Box[float], margin: float) -> Box[int]:
-    left, top = math.floor(box.left - margin), math.floor(box.top - margin)
-    return Box(left, top, math.ceil(box.right + margin), math.ceil(box.bottom + margin))
-
-
-def bounds(pixels: Pixels) -> Box[int]:
-    """The bounding box of whatever is not zero."""
-    x, y, width, height = cv2.boundingRect(pixels.astype(np.uint8, copy=False))
-    return Box(x, y, x + width, y + height)
-
-
-def cropped_mask(pixels: Pixels, covering: Box[int]) -> Mask | None:
-    """From ones and zeros that cover a box of the photo. None if there are only zeros."""
-    box = bounds(pixels)
-    if not box.area:
-        return None
-    return Mask.encode(box.moved(covering.left, covering.top), pixels[box.inside(frame_of(pixels))])
 
 
 def painted(box: Box[int], *masks: Mask) -> Pixels:

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from synthdet.core.annotations import Mask
+from synthdet.core.annotations import Box, Mask
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.extraction.masks import bounds, frame_of, padded, painted, without_scraps
+from synthdet.extraction.masks import frame_of, painted, without_scraps
 
 LARGEST = 1280  # pixels; a longer sprite is shrunk, since no canvas needs more
 LEAST_BAND = 2  # pixels; lenses and JPEG mix the colours this far on each side of an edge
@@ -18,12 +18,12 @@ COVERED = 0.4  # a pixel stays if this share of it and its neighbours is object
 CRUMB = 0.002  # of the largest part's area
 
 
-def cut_out(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
+def matted(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
     """RGBA, trimmed. Within `tolerance` pixels of the mask's edge, what has the background's colour is removed."""
     length = max(mask.box.width, mask.box.height)
     scale = min(1, LARGEST / length)
     band = max(LEAST_BAND, scale * (tolerance or BAND * length))
-    around = padded(mask.box, 4 * band / scale).clipped(frame_of(rgb))
+    around = mask.box.padded(4 * band / scale).clipped(frame_of(rgb))
     colour, inside = rgb[around.inside(frame_of(rgb))], painted(around, mask)
     if scale < 1:
         size = max(1, round(around.width * scale)), max(1, round(around.height * scale))
@@ -35,7 +35,7 @@ def cut_out(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
 def trimmed(rgba: Pixels) -> Pixels:
     """Without its padding, and without the colours under its transparent pixels."""
     rgba = np.where(rgba[..., 3:] > 0, rgba, 0)
-    box = bounds(rgba[..., 3])
+    box = Box.around(rgba[..., 3])
     return rgba[box.inside(frame_of(rgba))] if box.area else rgba
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthdet.core.annotations import Box, Mask
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.extraction.masks import bounds, cropped_mask, frame_of, padded, painted, parts_of, without_scraps
+from synthdet.extraction.masks import frame_of, painted, parts_of, without_scraps
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
 
 SMALL = 1 / 12  # of a view's side; SAM would draw such an object with about 20 cells, too few for its outline
@@ -18,6 +18,11 @@ BOX_SLACK = 0.03  # of a box's long side: how far an object may reach beyond a b
 SCRAP = 0.04  # of the largest part's area
 PINHOLE = 0.002  # of the mask's area
 SURE = 4  # a logit; a larger hole stays only if the model is this sure that the background shows through
+SCORE_WEIGHT = 4  # among the masks for one box, the model's score tells the best more surely than our confidence does
+VIEW_MARGIN = 0.1  # of a box's long side: the surroundings that a view must show for the box to share it
+SPILL_MARGIN = 0.15  # of a box's long side: how far around it we look for a mask that spills out
+EDGE_ERROR = 0.8  # cells of the model's grid: how far a mask's edge may be from the object's
+FREE_LOSS = 0.25  # the share of a mask that may go to smaller objects before the confidence in it falls
 
 
 class Segmented(NamedTuple):
@@ -40,7 +45,7 @@ def segment_boxes(segmenter: Segmenter, rgb: Pixels, boxes: Sequence[Box[float]]
 def segment_box(photo: EncodedPhoto, view: Box[int], box: Box[float]) -> Segmented:
     """`photo` is the encoded `view` of the picture. The box, like the mask, is in the picture's own pixels."""
     readings = [(tidied(each, view, box), each) for each in photo.propose(Prompt(box.moved(-view.left, -view.top)))]
-    return max(readings, key=lambda reading: reading[0].confidence + 4 * reading[1].score)[0]
+    return max(readings, key=lambda reading: reading[0].confidence + SCORE_WEIGHT * reading[1].score)[0]
 
 
 def _views(frame: Box[int], boxes: Sequence[Box[float]]) -> Iterator[tuple[Box[int], list[int]]]:
@@ -52,7 +57,7 @@ def _views(frame: Box[int], boxes: Sequence[Box[float]]) -> Iterator[tuple[Box[i
         shown = waiting[:1]
         for number in waiting[1:]:
             box = boxes[number]
-            if _length(box) >= least and view.holds(padded(box, 0.1 * _length(box)).clipped(frame)):
+            if _length(box) >= least and view.holds(box.padded(VIEW_MARGIN * _length(box)).clipped(frame)):
                 shown.append(number)
         yield view, shown
         waiting = sorted(set(waiting) - set(shown), key=waiting.index)
@@ -71,15 +76,15 @@ def _view_of(box: Box[float], frame: Box[int]) -> Box[int]:
 def tidied(proposal: Proposal, view: Box[int], box: Box[float]) -> Segmented:
     """The proposal as a mask within the box, without scraps or false holes."""
     cell = max(view.width / proposal.logits.shape[1], view.height / proposal.logits.shape[0])
-    allowed = padded(box, BOX_SLACK * _length(box) + 1).clipped(view)
-    around = padded(box, 0.15 * _length(box) + 2).clipped(view)
+    allowed = box.padded(BOX_SLACK * _length(box) + 1).clipped(view)
+    around = box.padded(SPILL_MARGIN * _length(box) + 2).clipped(view)
     logits = _logits_over(around, proposal.logits, view)
     pixels = _with_holes_mended(without_scraps(logits > 0, SCRAP), logits)
     inside = without_scraps(pixels[allowed.inside(around)], SCRAP)
-    if not (mask := cropped_mask(inside, allowed)):
+    if not (mask := Mask.of(inside, allowed.left, allowed.top)):
         return Segmented(None, 0)
-    fit = min(box.iou(bounds(inside).moved(allowed.left, allowed.top)), inside.sum() / pixels.sum())
-    return Segmented(mask, float(min(proposal.score, proposal.stability, fit)), 0.8 * cell)
+    fit = min(box.iou(Box.around(inside).moved(allowed.left, allowed.top)), inside.sum() / pixels.sum())
+    return Segmented(mask, float(min(proposal.score, proposal.stability, fit)), EDGE_ERROR * cell)
 
 
 def _logits_over(box: Box[int], grid: Floats, view: Box[int]) -> Floats:
@@ -111,8 +116,8 @@ def _without_overlaps(found: list[Segmented]) -> list[Segmented]:
         own, taken = mask.decode(), painted(mask.box, *smaller)
         if (own & taken).any():
             rest = own > cv2.dilate(taken, np.ones((3, 3), np.uint8))
-            confidence = min(found[number].confidence, 0.25 + rest.sum() / own.sum())
-            trimmed = cropped_mask(without_scraps(rest, SCRAP), mask.box)
+            confidence = min(found[number].confidence, FREE_LOSS + rest.sum() / own.sum())
+            trimmed = Mask.of(without_scraps(rest, SCRAP), mask.box.left, mask.box.top)
             found[number] = Segmented(trimmed, confidence, found[number].tolerance)
         smaller.append(mask)
     return found

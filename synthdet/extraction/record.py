@@ -10,7 +10,7 @@ from synthdet.core.files import replacing
 from synthdet.extraction.screening import Reason
 
 
-class Entry(BaseModel):
+class CutRecord(BaseModel):
     """One object that has been cut out."""
 
     photo: str
@@ -27,7 +27,7 @@ class Entry(BaseModel):
     """Whether it is in its class's folder. It may be, in spite of a `reason`, if its class has no better."""
 
 
-_ENTRIES = TypeAdapter(list[Entry])
+_ENTRIES = TypeAdapter(list[CutRecord])
 
 
 class Record:
@@ -36,16 +36,16 @@ class Record:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def read(self, photo: str) -> list[Entry]:
+    def read(self, photo: str) -> list[CutRecord]:
         file = self._folder / f"{photo}.json"
         try:
             return _ENTRIES.validate_json(file.read_bytes()) if file.exists() else []
         except ValidationError:
             raise SynthdetError(f"{file} is damaged. Delete it, and its photo is cut out again.") from None
 
-    def write(self, photo: str, entries: list[Entry]) -> None:
+    def write(self, photo: str, entries: list[CutRecord]) -> None:
         with replacing(self._folder / f"{photo}.json", self._folder) as stream:
             stream.write(_ENTRIES.dump_json(entries).decode())
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[CutRecord]:
         return (entry for file in sorted(self._folder.glob("*.json")) for entry in self.read(file.stem))

@@ -10,14 +10,15 @@ from synthdet.core.annotations import Box, Object
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.files import digest
 from synthdet.core.names import SafeNames
-from synthdet.extraction.cutting import CutOut, cut_outs, load
+from synthdet.extraction.cutting import CutObject, cut_objects, load
 from synthdet.extraction.photos import Photo
-from synthdet.extraction.record import Entry
+from synthdet.extraction.record import CutRecord
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.sprite_folder import SpriteFolder
 
-SAME_OBJECT = 0.5  # the IoU of a box with what it was before the user adjusted it
+ADJUSTED, UNTOUCHED = 0.5, 0.99  # the least IoU of a box with what it was, if the user has adjusted it, and if not
+USABLE = 1  # the greatest severity of a flaw that a fallback may have
 FALLBACKS = 2  # how many flawed sprites a class keeps if it has no sound one
 
 
@@ -26,14 +27,14 @@ class Run:
         self._folder = folder
         self._segmenter = segmenter
         self._held_out: set[str] = set()
-        self._met: dict[str, set[int]] = defaultdict(set)
+        self._seen: dict[str, set[int]] = defaultdict(set)
         """For each photo's key, the numbers of the entries that this run has come across."""
         self.new_sprites = 0
         self.unreadable: dict[Path, str] = {}
 
-    def entries(self) -> Iterator[tuple[str, int, Entry]]:
+    def entries(self) -> Iterator[tuple[str, int, CutRecord]]:
         """Those of this run's photos, each with its photo's key and its number."""
-        for key, numbers in self._met.items():
+        for key, numbers in self._seen.items():
             entries = self._folder.record.read(key)
             yield from ((key, number, entries[number]) for number in sorted(numbers))
 
@@ -45,7 +46,7 @@ class Run:
                 if entry.is_kept:
                     self._folder.change(key, number, is_kept=False, reason=Reason.HELD_OUT)
                 if entry.is_kept or entry.reason == Reason.HELD_OUT:
-                    self._met[key].add(number)
+                    self._seen[key].add(number)
 
     def take(self, photo: Photo) -> None:
         key = self._key(photo)
@@ -60,9 +61,9 @@ class Run:
         elif not entries:
             found = self._cut(photo)
             self._add(key, photo, dict(enumerate(found)), len(found))
-        elif key not in self._met:
+        elif key not in self._seen:
             for number, entry in enumerate(entries):
-                self._meet(key, number, entry, entry.label if entry.is_labelled else photo.label)
+                self._update(key, number, entry, entry.label if entry.is_labelled else photo.label)
         elif entries[0].label != photo.label:
             notice(f"Skipped {photo.file}: it is the same picture as {entries[0].photo} of `{entries[0].label}`.")
 
@@ -71,7 +72,7 @@ class Run:
         served = {entry.label for entry in self._folder.record.entries() if entry.is_kept}
         usable = defaultdict(list)
         for key, number, entry in self.entries():
-            is_usable = entry.severity <= 1 and entry.reason != Reason.HELD_OUT and self._folder.holds(entry)
+            is_usable = entry.severity <= USABLE and entry.reason != Reason.HELD_OUT and self._folder.holds(entry)
             if entry.label not in served and is_usable:
                 usable[entry.label].append((entry.severity, key, number))
         for label, candidates in usable.items():
@@ -80,22 +81,22 @@ class Run:
                     self._folder.change(key, number, is_kept=True)
                     self.new_sprites += 1
 
-    def _recognise(self, key: str, entries: Sequence[Entry], labelled: Object) -> bool:
+    def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object) -> bool:
         """Whether this object has an entry. One that was set aside gets another try if its box has been mended."""
         matches = []
         for number, entry in enumerate(entries):
             iou = labelled.box.iou(Box(*entry.box))
             is_flawed = not entry.is_kept and entry.reason != Reason.HELD_OUT
-            if number not in self._met[key] and iou >= (0.99 if is_flawed else SAME_OBJECT):
+            if number not in self._seen[key] and iou >= (UNTOUCHED if is_flawed else ADJUSTED):
                 matches.append((iou, entry.label == labelled.label, number))
         if matches:
             number = max(matches)[2]
-            self._meet(key, number, entries[number], labelled.label)
+            self._update(key, number, entries[number], labelled.label)
         return bool(matches)
 
-    def _meet(self, key: str, number: int, entry: Entry, label: str) -> None:
+    def _update(self, key: str, number: int, entry: CutRecord, label: str) -> None:
         """The sprite follows its photo into another class, or back into the train split."""
-        self._met[key].add(number)
+        self._seen[key].add(number)
         if entry.reason == Reason.HELD_OUT:
             self._folder.change(key, number, label=label, is_kept=True, reason=None)
         elif entry.label != label:
@@ -108,30 +109,30 @@ class Run:
             return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:20]
         return None
 
-    def _cut(self, photo: Photo) -> list[CutOut]:
+    def _cut(self, photo: Photo) -> list[CutObject]:
         loaded = None
         with self._skipping(photo):
             loaded = load(photo)
-        return cut_outs(photo, loaded, self._segmenter) if loaded else []
+        return cut_objects(photo, loaded, self._segmenter) if loaded else []
 
-    def _add(self, key: str, photo: Photo, found: dict[int, CutOut], count: int) -> None:
+    def _add(self, key: str, photo: Photo, found: dict[int, CutObject], count: int) -> None:
         """`count` is how many objects the photo has in all."""
         stem = SafeNames().claim(photo.file.stem)
         sprites = []
-        for number, cut_out in found.items():
-            entry = Entry(
+        for number, cut in found.items():
+            entry = CutRecord(
                 photo=photo.file.name.encode(errors="replace").decode(),
-                label=cut_out.label,
-                box=cut_out.box,
+                label=cut.label,
+                box=cut.box,
                 is_labelled=photo.annotation is not None,
                 file=f"{stem}_{number:0{len(str(count - 1))}}.png" if count > 1 else f"{stem}.png",
-                is_kept=cut_out.fault is None,
-                **(cut_out.fault._asdict() if cut_out.fault else {}),
+                is_kept=cut.fault is None,
+                **(cut.fault._asdict() if cut.fault else {}),
             )
-            sprites.append((entry, cut_out.rgba))
+            sprites.append((entry, cut.rgba))
             self.new_sprites += entry.is_kept
         if sprites:
-            self._met[key].update(self._folder.add(key, sprites))
+            self._seen[key].update(self._folder.add(key, sprites))
 
     @contextmanager
     def _skipping(self, photo: Photo) -> Iterator[None]:

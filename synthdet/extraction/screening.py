@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.extraction.masks import padded, painted
+from synthdet.extraction.masks import painted
 
 
 class Reason(StrEnum):
@@ -49,7 +49,7 @@ def worst_fault(mask: Mask, frame: Box[int], others: Sequence[Mask], confidence:
 
 
 def _contact(mask: Mask, frame: Box[int]) -> float:
-    inner = padded(frame, -EDGE)
+    inner = frame.padded(-EDGE)
     if inner.holds(mask.box):
         return 0
     strips = [

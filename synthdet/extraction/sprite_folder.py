@@ -1,5 +1,6 @@
 """The folder that extraction writes. The record and what is set aside have dot-names, which `generate` skips."""
 
+import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,9 +11,10 @@ from PIL import Image
 
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import notice
-from synthdet.core.files import composed, is_litter, walk
+from synthdet.core.files import composed, is_litter, replacing, walk
 from synthdet.core.names import MAX_BYTES, SafeNames
-from synthdet.extraction.record import Entry, Record
+from synthdet.extraction.record import CutRecord, Record
+from synthdet.sources.class_names import CLASS_FOLDERS, class_folders
 
 RECORD = ".synthdet-extract"
 SET_ASIDE = ".set-aside"
@@ -30,7 +32,7 @@ class SpriteFolder:
         for waiting in sorted((root / RECORD).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
 
-    def holds(self, entry: Entry) -> bool:
+    def holds(self, entry: CutRecord) -> bool:
         return (self.root / entry.file).is_file()
 
     def has_sprites(self, label: str) -> bool:
@@ -38,7 +40,7 @@ class SpriteFolder:
         folder = self.root / self._class_folder(label)
         return folder.is_dir() and any(walk(folder))
 
-    def add(self, photo: str, sprites: Sequence[tuple[Entry, Pixels]]) -> range:
+    def add(self, photo: str, sprites: Sequence[tuple[CutRecord, Pixels]]) -> range:
         """Each entry's `file` is the name that it would like. Returns the entries' numbers."""
         entries = self.record.read(photo)
         for entry, rgba in sprites:
@@ -72,7 +74,7 @@ class SpriteFolder:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 waiting.rename(file)
 
-    def _placed(self, entry: Entry) -> Entry:
+    def _placed(self, entry: CutRecord) -> CutRecord:
         """With a file that nothing else has, in the folder for its class or for its reason."""
         folder = self._class_folder(entry.label)
         if not entry.is_kept:
@@ -95,5 +97,7 @@ class SpriteFolder:
             name = next(each for each in options if each in names or not (self.root / each).exists())
             if name != label:
                 notice(f"No folder can be named `{label}` here, so that class's sprites are in `{name}`.")
+                with replacing(self.root / CLASS_FOLDERS, self.root / RECORD) as stream:
+                    json.dump(class_folders(self.root) | {name: label}, stream)
             self._class_folders[label] = name
         return self._class_folders[label]

@@ -12,7 +12,7 @@ import numpy as np
 
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.extraction.masks import bounds, frame_of, parts_of, without_scraps
+from synthdet.extraction.masks import frame_of, parts_of, without_scraps
 from synthdet.extraction.prompting import SMALL, Segmented, segment_box, segment_boxes, tidied
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
 
@@ -23,6 +23,13 @@ BACKGROUND = 0.25  # a mask along more than this share of the frame is a table o
 CUT_WEIGHT = 0.15  # what runs out of the frame is often something else in the room
 RIVALS, ALIKE = 3, 0.6  # how many masks of the subject are refined, and their least IoU with the best
 SHARP = 40  # levels of change across an outline that make it a clear edge
+ENCLOSES = 0.9  # a mask that covers this share of another is the whole of which that is a part
+CENTRE_BIAS = 3  # people centre their subject, so saliency falls to a twentieth at the middle of each edge
+INSETS = GRID // 25, GRID // 4  # of the boxes for a subject that fills the photo, and for one that fills its middle
+SALIENT = 0.1, 0.3  # shares of the greatest saliency; what is above each gets a box
+POINTS_APART = GRID // 10  # so that the points fall on different things
+SCRAP = 0.2  # of the largest part's area; loose parts would stretch a candidate's box
+QUALITY_POWER = 3  # so that a clean mask beats a larger, poor one
 
 
 class _Candidate(NamedTuple):
@@ -47,15 +54,15 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
 
     best = max(candidates, key=lambda each: merit(each) * (CUT_WEIGHT if each.is_cut else 1))
     # A logo stands clear of the frame even when the mug that bears it does not.
-    best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > 0.9), key=merit)
-    box = _in_photo(bounds(best.pixels), frame)
+    best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > ENCLOSES), key=merit)
+    box = _in_photo(Box.around(best.pixels), frame)
     if max(box.width, box.height) < SMALL * max(frame.width, frame.height):
         return segment_boxes(segmenter, rgb, [box])[0]
     # A box makes a better prompt than a point does, and a rival's box may take in a part that the best one missed.
     alike = [
         each for each in candidates if (each.pixels & best.pixels).sum() > ALIKE * (each.pixels | best.pixels).sum()
     ]
-    boxes = [_in_photo(bounds(each.pixels), frame) for each in sorted(alike, key=merit, reverse=True)[:RIVALS]]
+    boxes = [_in_photo(Box.around(each.pixels), frame) for each in sorted(alike, key=merit, reverse=True)[:RIVALS]]
     readings = [tidied(best.proposal, frame, box), *(segment_box(photo, frame, each) for each in boxes)]
     return max(readings, key=lambda reading: reading.confidence)
 
@@ -63,35 +70,35 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
 def _saliency(small: Pixels) -> Floats:
     """How far each pixel's colour is from the usual one in that part of the photo; more so near the centre."""
     usual = cv2.medianBlur(small, GRID - 1)
-    bell = np.exp(-3 * np.linspace(-1, 1, GRID, dtype=np.float32) ** 2)
+    bell = np.exp(-CENTRE_BIAS * np.linspace(-1, 1, GRID, dtype=np.float32) ** 2)
     return np.asarray(cv2.absdiff(small, usual).max(axis=2) * np.outer(bell, bell))
 
 
 def _prompts(saliency: Floats, frame: Box[int]) -> Iterator[Prompt]:
     """A point often gets only a part of an intricate object, and a box a piece of the table, so both are tried."""
     smooth = cv2.GaussianBlur(saliency, (0, 0), 2)
-    boxes = [Box(inset, inset, GRID - inset, GRID - inset) for inset in (GRID // 25, GRID // 4)]
-    for share in (0.1, 0.3):
+    boxes = [Box(inset, inset, GRID - inset, GRID - inset) for inset in INSETS]
+    for share in SALIENT:
         parts, areas = parts_of(smooth > share * smooth.max())
         if areas.any():
-            boxes.append(bounds(parts == 1 + np.bincount(parts.ravel(), smooth.ravel())[1:].argmax()))
+            boxes.append(Box.around(parts == 1 + np.bincount(parts.ravel(), smooth.ravel())[1:].argmax()))
     yield from (Prompt(_in_photo(box, frame)) for box in boxes)
     for _ in range(POINTS):
         x, y = cv2.minMaxLoc(smooth)[3]
         yield Prompt(inside=(_in_photo(Box(x, y, x + 1, y + 1), frame).centre,))
-        cv2.circle(smooth, (x, y), GRID // 10, (0,), cv2.FILLED)
+        cv2.circle(smooth, (x, y), POINTS_APART, (0,), cv2.FILLED)
 
 
 def _candidates(photo: EncodedPhoto, prompt: Prompt, edges: Pixels) -> Iterator[_Candidate]:
     for proposal in photo.propose(prompt):
-        pixels = without_scraps(proposal.mask(GRID, GRID), 0.2)
+        pixels = without_scraps(proposal.mask(GRID, GRID), SCRAP)
         confidence = min(proposal.score, proposal.stability)
         contact = np.stack([pixels[:2], pixels[-2:], pixels.T[:2], pixels.T[-2:]]).any(axis=1).mean()
         if confidence >= PLAUSIBLE and pixels.any() and contact < BACKGROUND:
             outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
             xs, ys = np.concatenate(outlines).reshape(-1, 2).T.astype(int)
             sharpness = np.minimum(edges[ys, xs] / SHARP, 1).mean()
-            yield _Candidate(proposal, pixels, float(confidence * sharpness) ** 3, bool(contact))
+            yield _Candidate(proposal, pixels, float(confidence * sharpness) ** QUALITY_POWER, bool(contact))
 
 
 def _in_photo(box: Box[int], frame: Box[int]) -> Box[float]:

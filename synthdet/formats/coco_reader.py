@@ -17,7 +17,7 @@ from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import class_name
 from synthdet.formats.folder import Folder
 from synthdet.formats.json_files import check_other_json, looks_like_coco, read_json
-from synthdet.formats.labels import Labels, Problems, Reader, Request, merged, name_unlabelled
+from synthdet.formats.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
 from synthdet.formats.masks import extent, mask_of_polygons, mask_of_rle
 from synthdet.formats.stated_size import SizeMatcher
 
@@ -50,10 +50,10 @@ def _find(folder: Folder) -> list[str]:
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
     remarks: Counter[str | None] = Counter()
-    sizes, labels, problems, matcher = {}, Labels(), Problems(request), SizeMatcher(folder.root)
+    sizes, classes, problems, matcher = {}, [], Problems(request), SizeMatcher(folder.root)
     for name in files:
         file = _File(folder.root / name, request.masks)
-        labels.classes += file.classes
+        classes += file.classes
         remarks += file.remarks
         for entry in file.images:
             with problems.noted():
@@ -65,9 +65,8 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                 listed[image].setdefault(name, []).extend(matcher.matched(annotation, *sizes[image]).objects)
     problems.report()
     check_other_json(folder, files, "COCO")
-    for image, by_file in listed.items():
-        labels.annotations[image] = Annotation(image, *sizes[image], merged(folder.root, image, by_file))
-        labels.files[image] = list(by_file)
+    labels = merged_labels(folder.root, listed, sizes)
+    labels.classes = classes
     matcher.report()
     for remark in filter(None, remarks):
         notice(remark.format(counted(remarks[remark], "annotation")))

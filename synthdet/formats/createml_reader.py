@@ -21,7 +21,7 @@ from synthdet.formats.labels import (
     Request,
     UnclearLabelsError,
     Units,
-    merged,
+    merged_labels,
     name_unlabelled,
 )
 
@@ -79,9 +79,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             boxes.clear()  # so that a large file is never in memory twice
     problems.report()
     check_other_json(folder, read, "CreateML")
-    labels = Labels(files={image: list(by_file) for image, by_file in listed.items()})
-    for image, by_file in listed.items():
-        labels.annotations[image] = Annotation(image, *sizes[image], merged(folder.root, image, by_file))
+    labels = merged_labels(folder.root, listed, sizes)
     if not anchor:
         _check_anchor(folder.root, labels.annotations.values())
     name_unlabelled(folder, labels, "that no entry names")

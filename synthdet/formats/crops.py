@@ -1,7 +1,6 @@
 """Each object as a picture of its own, for classifiers."""
 
 import json
-import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -118,8 +117,7 @@ def _parse_size(size: object) -> tuple[int, int]:
 
 
 def _crop(picture: Image.Image, box: Box[float], margin: float, size: tuple[int, int] | None) -> Image.Image:
-    pad = round(margin * max(box.width, box.height))
-    whole = Box(int(box.left) - pad, int(box.top) - pad, math.ceil(box.right) + pad, math.ceil(box.bottom) + pad)
+    whole = box.padded(round(margin * max(box.width, box.height)))
     crop = picture.crop(whole.clipped(Box(0, 0, *picture.size)))
     if not size:
         return crop

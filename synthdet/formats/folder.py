@@ -10,9 +10,10 @@ from pathlib import Path, PureWindowsPath
 from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import composed, walk_names
+from synthdet.formats.mask_names import MASK_FOLDERS
 from synthdet.formats.split_names import split_of_path
 
-_MASK_FOLDER = re.compile(r"\b(masks?|segmentationclass|segmentationobject)\b")
+_MASK_FOLDER = re.compile(rf"\b({'|'.join(MASK_FOLDERS)}|segmentationclass|segmentationobject)\b")
 
 
 def folded(name: str) -> str:

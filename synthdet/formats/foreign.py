@@ -53,7 +53,14 @@ def dataset_of(folder: Folder, labels: Labels, splits: Mapping[str, str], reques
     fingerprint = hashlib.sha256(ascii((stats, classes, splits, options)).encode()).hexdigest()[:20]
     has_masks = any(each.mask for annotation in annotations for each in annotation.objects)
     return Dataset(
-        folder.root, folder.root, classes, len(annotations), lambda: annotations, fingerprint, None, splits, has_masks
+        root=folder.root,
+        images=folder.root,
+        classes=classes,
+        count=len(annotations),
+        annotations=lambda: annotations,
+        fingerprint=fingerprint,
+        given_splits=splits,
+        has_masks=has_masks,
     )
 
 

@@ -14,7 +14,7 @@ from synthdet.formats.folder import Folder, without_suffix
 
 Anchor = Literal["centre", "center", "corner"]
 Units = Literal["pixels", "fractions"]
-SAME_OBJECT = 0.7  # IoU
+CONFLICTING = 0.7  # the IoU above which boxes in two files are two versions of one object
 PROBLEMS_SHOWN = 50
 
 
@@ -93,14 +93,25 @@ class Problems:
             )
 
 
-def merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> tuple[Object, ...]:
+def merged_labels(
+    root: Path, listed: Mapping[str, Mapping[str, Sequence[Object]]], sizes: Mapping[str, tuple[int, int]]
+) -> Labels:
+    """`listed` has, for each image, the objects that each label file gives it."""
+    labels = Labels()
+    for image, by_file in listed.items():
+        labels.annotations[image] = Annotation(image, *sizes[image], _merged(root, image, by_file))
+        labels.files[image] = list(by_file)
+    return labels
+
+
+def _merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> tuple[Object, ...]:
     """The objects that several files give one image. Its own file, as labelImg saves corrections, outranks a list."""
     for file, objects in by_file.items():
         if len(by_file) == 1 or without_suffix(file) == without_suffix(image):
             return tuple(objects)
     for (one, these), (other, those) in combinations(by_file.items(), 2):
         for this, that in product(set(these).difference(those), set(those).difference(these)):
-            if this.box.iou(that.box) > SAME_OBJECT:
+            if this.box.iou(that.box) > CONFLICTING:
                 raise SynthdetError(
                     f"{root / one} and {root / other} label one object in {image} differently. Remove the older file."
                 )

@@ -1,18 +1,16 @@
 """Masks from polygons and from COCO's run-length encoding (RLE), and back to RLE."""
 
-import math
 import re
 import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.arrays import Floats
 
 _COMPRESSED = re.compile(r"[0-o]*[0-O]")
 warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")
@@ -25,15 +23,13 @@ def extent(polygons: Sequence[Floats]) -> Box[float]:
 
 def mask_of_polygons(polygons: Sequence[Floats], width: int, height: int) -> Mask | None:
     """The pixels whose centres lie in any of these polygons, each N x 2. None if there are none."""
-    left, top, right, bottom = extent(polygons)
-    window = Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
-    window = window.clipped(Box(0, 0, width, height))
+    window = extent(polygons).padded().clipped(Box(0, 0, width, height))
     if not window.area:
         return None
     reach = 2 * max(width, height)  # filling takes time by the length of an edge, however far outside it runs
     rings = [(points - window[:2]).clip(-reach, reach).ravel().tolist() for points in polygons]
     filled = coco.decode(coco.merge(coco.frPyObjects(rings, window.height, window.width)))
-    return mask_of_pixels(filled, window.left, window.top)
+    return Mask.of(filled, window.left, window.top)
 
 
 def mask_of_rle(rle: dict[str, Any], width: int, height: int) -> Mask | None:
@@ -52,14 +48,7 @@ def mask_of_rle(rle: dict[str, Any], width: int, height: int) -> Mask | None:
     pixels = pixels[top : top + down, left : left + across]
     if np.count_nonzero(pixels) != coco.area(encoded):
         raise ValueError("its `counts` do not cover the image")
-    return mask_of_pixels(pixels, left, top)
-
-
-def mask_of_pixels(pixels: Pixels, left: int = 0, top: int = 0) -> Mask | None:
-    if not pixels.any():
-        return None
-    x, y, width, height = cv2.boundingRect(np.ascontiguousarray(pixels))
-    return Mask.encode(Box(x, y, x + width, y + height).moved(left, top), pixels[y : y + height, x : x + width])
+    return Mask.of(pixels, left, top)
 
 
 def rle_of(mask: Mask, width: int, height: int) -> tuple[dict[str, Any], int]:

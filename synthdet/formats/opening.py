@@ -46,13 +46,13 @@ def open_dataset(
             f"synthdet generate --config {store.recipe_file} --out {root}"
         )
     return Dataset(
-        root,
-        store.images,
-        tuple(manifest.classes),
-        manifest.count,
-        store.annotations,
-        manifest.fingerprint,
-        Recipe.model_validate(manifest.recipe),
+        root=root,
+        images=store.images,
+        classes=tuple(manifest.classes),
+        count=manifest.count,
+        annotations=store.annotations,
+        fingerprint=manifest.fingerprint,
+        recipe=Recipe.model_validate(manifest.recipe),
         has_masks=True,
         is_generated=True,
     )

@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.errors import a_few, counted, notice
-from synthdet.formats.masks import mask_of_pixels
 
 ROUNDING = 2  # pixels, in a resized image's sides or at a box's edges
 # EXIF orientations that swap width and height: whether x and y are mirrored after the swap.
@@ -27,7 +26,7 @@ class SizeMatcher:
         """The labels on the upright image, which is width x height."""
         if (stated.width, stated.height) == (width, height):
             return stated
-        frame = Box(-ROUNDING, -ROUNDING, stated.width + ROUNDING, stated.height + ROUNDING)
+        frame = Box(0, 0, stated.width, stated.height).padded(ROUNDING)
         is_believable = all(frame.holds(each.box) for each in stated.objects)
         mirrors = self._mirrors(stated.image) if (stated.height, stated.width) == (width, height) else None
         is_resized = math.isclose(stated.height * width / stated.width, height, abs_tol=ROUNDING)
@@ -63,4 +62,4 @@ def _moved(each: Object, stated: Annotation, width: int, height: int, mirrors: t
     if mirrors:
         pixels = np.flip(pixels.T, [axis for axis, is_mirrored in zip((1, 0), mirrors, strict=True) if is_mirrored])
     resized = cv2.resize(np.ascontiguousarray(pixels), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    return each._replace(box=box, mask=mask_of_pixels(resized))
+    return each._replace(box=box, mask=Mask.of(resized))

@@ -16,7 +16,7 @@ from synthdet.core.decode import MAX_PIXELS, picture_size
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import class_name
 from synthdet.formats.folder import Folder, stem_of, without_suffix
-from synthdet.formats.labels import Labels, Problems, Reader, Request, merged, name_unlabelled
+from synthdet.formats.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
 from synthdet.formats.masks import extent, mask_of_polygons
 from synthdet.formats.stated_size import SizeMatcher
 
@@ -52,9 +52,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             objects = tuple(_object(each, file, *stated, request.masks) for each in elements)
             listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
     problems.report()
-    labels = Labels(files={image: list(by_file) for image, by_file in listed.items()})
-    for image, by_file in listed.items():
-        labels.annotations[image] = Annotation(image, *sizes[image], merged(folder.root, image, by_file))
+    labels = merged_labels(folder.root, listed, sizes)
     matcher.report()
     name_unlabelled(folder, labels, "with no XML file")
     return labels

@@ -9,11 +9,11 @@ from typing import Any
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.files import class_name, text_lines
 from synthdet.core.yaml_text import parse_yaml
+from synthdet.dataset.dataset import LEVELS_UP
 from synthdet.formats.folder import Folder, folded
 from synthdet.formats.given_splits import images_in_list
 from synthdet.formats.labels import UnclearLabelsError
 
-LEVELS_UP = 3  # from DATASET/images/train to a data.yaml beside DATASET
 _YAML = (".yaml", ".yml")
 _USUAL_YAML = ("data.yaml", "data.yml", "dataset.yaml")
 _NAME_FILES = re.compile(r"_?classes\.txt|labels\.txt|.+\.names|.+\.labels", re.IGNORECASE)

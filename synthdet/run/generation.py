@@ -22,7 +22,7 @@ from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers
 from synthdet.run.provenance import manifest_of
-from synthdet.run.resuming import Work, begin, refuse_foreign_files, save_recipe, to_make
+from synthdet.run.resuming import Work, begin, digests_before_mending, refuse_foreign_files, save_recipe, to_make
 
 DEFAULT_PER_CLASS = 20
 FEW_IMAGES, FEW_FILES = 64, 10_000  # jobs that are too small to fill a disk with their bytes, or with their files
@@ -87,18 +87,21 @@ def write_dataset(
     with sole_writer(store.private):
         store.sweep()
         old = store.read_manifest()
-        work = to_make(store, old, wanted, overwrite)
+        work = to_make(store, old, wanted, recipe, overwrite)
         _check_room(store, generator, work)
         if old and old.listing and store.listing.exists() and not work.ranges:
             manifest = old
             save_recipe(store, recipe)  # the sources may have moved
         else:
+            before = digests_before_mending(store, old, work)
             with (
                 cluster_workers(cluster, recipe, wanted, store)
                 if cluster
                 else local_workers(generator, store, work.ranges, workers)
             ) as pool:
                 manifest = _finish(store, begin(store, old, wanted, recipe, work), work, pool)
+            if mended := [file.name for file, was in before.items() if digest(file) != was]:
+                notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(mended, 20)}")
 
     name_stale_exports(store.root, manifest.fingerprint)
     if old and old.listing and old != manifest:

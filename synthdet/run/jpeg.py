@@ -18,6 +18,7 @@ from synthdet.core.arrays import Pixels
 
 TALL, WIDE = 16, 64  # a tile is four of the 16-pixel blocks that JPEG codes colour in
 MOST_TILES = 65_500 // TALL  # stacked, they must make a legal JPEG
+MOST_BUSY = 0.7  # of the tiles; with more, encoding the whole image is as fast
 _RESTARTS = [bytes([0xFF, 0xD0 + number]) for number in range(8)]
 
 
@@ -51,4 +52,4 @@ def _busy_tiles(width: int, height: int, drawn_in: Sequence[Box[int]] | None) ->
     busy = np.zeros((height // TALL, width // WIDE), bool)
     for left, top, right, bottom in drawn_in:
         busy[top // TALL : math.ceil(bottom / TALL), left // WIDE : math.ceil(right / WIDE)] = True
-    return busy if np.count_nonzero(busy) < min(0.7 * busy.size, MOST_TILES) else None
+    return busy if np.count_nonzero(busy) < min(MOST_BUSY * busy.size, MOST_TILES) else None

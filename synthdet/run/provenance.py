@@ -41,9 +41,13 @@ def fingerprints_of(generator: Generator) -> dict[str, str]:
     roles += [(file, "background") for file in dict.fromkeys(photo.file for photo in generator.catalog.photos)]
     fingerprints: dict[str, str] = defaultdict(str)
     for file, role in roles:
-        fingerprints[f"{composed(file.name)} ({role})"] += digest(file)  # files in two folders may share a name
+        fingerprints[source_name(file, role)] += digest(file)  # files in two folders may share a name
     for photo in generator.catalog.photos:
         if photo.annotation:
             labels = repr([(each.label, each.box, each.mask) for each in photo.annotation.objects])
-            fingerprints[f"{composed(photo.file.name)} (labels)"] += hashlib.sha256(labels.encode()).hexdigest()[:20]
+            fingerprints[source_name(photo.file, "labels")] += hashlib.sha256(labels.encode()).hexdigest()[:20]
     return dict(fingerprints)
+
+
+def source_name(file: Path, role: str) -> str:
+    return f"{composed(file.name)} ({role})"

@@ -1,15 +1,19 @@
 """What to keep, make again or refuse, in whatever state an earlier run left the folder."""
 
+from collections.abc import Set
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from synthdet.core.annotations import is_generated_name
 from synthdet.core.errors import SynthdetError, a_few, bullets
-from synthdet.core.files import replacing
+from synthdet.core.files import digest, replacing
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
 from synthdet.formats.createml_reader import read_entries
 from synthdet.recipe import Recipe, load_recipe, recipe_text
+from synthdet.run.provenance import source_name
+from synthdet.sources.backgrounds import held_out_backgrounds
 
 
 class Work(NamedTuple):
@@ -47,7 +51,7 @@ def _refuse_added_entries(store: Store, old: Manifest) -> None:
         )
 
 
-def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: bool) -> Work:
+def to_make(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, overwrite: bool) -> Work:
     """This changes nothing."""
     saved = _saved_recipe(store, overwrite)
     if not old:
@@ -61,6 +65,7 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: boo
     if conflicts and overwrite:
         return Work(ranges_between(0, wanted.count), replaces=True)
     if conflicts:
+        _refuse_held_out_backgrounds(store, old.sources.keys() - wanted.sources.keys(), recipe)
         differences = bullets(f"{store.root} holds a different dataset:", conflicts)
         raise SynthdetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
     if not overwrite and saved and settings_of(saved) != wanted.recipe:
@@ -69,6 +74,24 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, overwrite: boo
             f"To use it, add --config {store.recipe_file} --overwrite; to drop the edits, delete it."
         )
     return Work(missing)
+
+
+def _refuse_held_out_backgrounds(store: Store, removed: Set[str], recipe: Recipe) -> None:
+    held_out = held_out_backgrounds(recipe.backgrounds) if recipe.backgrounds and removed else []
+    if used := [file.name for file in held_out if source_name(file, "background") in removed]:
+        raise SynthdetError(
+            f"{store.root} was pasted on photos of {recipe.backgrounds} that have since been put in valid or test: "
+            f"{a_few(used)}. Add --overwrite to make it again without them, or choose another --out."
+        )
+
+
+def digests_before_mending(store: Store, old: Manifest | None, work: Work) -> dict[Path, str | None]:
+    """Of each finished image that will be made again. A shard shows that one of its images has changed, not which."""
+    if not old or work.replaces:
+        return {}
+    done = store.shards()
+    files = (Path(file) for indices in work.ranges if indices in done for file in store.image_files(old, indices))
+    return {file: digest(file) if file.exists() else None for file in files}
 
 
 def begin(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, work: Work) -> Manifest:

@@ -2,19 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-from synthdet.core.decode import SUFFIXES, read_picture
+from pydantic import TypeAdapter, ValidationError
+
+from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.files import class_name
+from synthdet.core.files import class_name, composed
+from synthdet.formats.mask_names import MASK_ENDING, MASK_FOLDERS, looks_like_a_mask, masks_beside_photos
 from synthdet.formats.opening import holds_labels
 from synthdet.sources.folders import pictures_in
 
 _APPLE_SUFFIX = re.compile(r"(?<=.)(@\d(\.\d+)?x(~\w+)?|\.imageset)$", re.IGNORECASE)  # tart@2x, tart.imageset
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[-_. ]*\(?\d+\)?")  # run-0, run_01, run (2)
-_MASK_ENDING = re.compile(r"[-_.]mask$", re.IGNORECASE)
-MOST_MASK_COLOURS = 256
+CLASS_FOLDERS = ".synthdet-extract/class-folders"  # JSON: the class of each folder that could not be named after it
+_CLASS_FOLDERS = TypeAdapter(dict[str, str])
 
 
 def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
@@ -32,7 +36,18 @@ def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
         paths = [parts[1:] if parts[0].lower() == "real" else () for parts in paths]
     _notice_subfolders(paths)
     _notice_numbered_files(paths)
-    return [(file, _class_name(parts) if parts else None) for file, parts in zip(files, paths, strict=True)]
+    renamed = class_folders(folder)
+    names = [renamed.get(composed(parts[0])) or _class_name(parts) if parts else None for parts in paths]
+    return list(zip(files, names, strict=True))
+
+
+def class_folders(sprites: Path) -> dict[str, str]:
+    """The folders that `extract` had to give another name, such as `nut%2Fbolt`, each with its class."""
+    file = sprites / CLASS_FOLDERS
+    try:
+        return _CLASS_FOLDERS.validate_json(file.read_bytes()) if file.is_file() else {}
+    except ValidationError:
+        raise SynthdetError(f"{file} is damaged. Delete it, and run `synthdet extract` again.") from None
 
 
 def _class_name(parts: tuple[str, ...]) -> str:
@@ -42,27 +57,24 @@ def _class_name(parts: tuple[str, ...]) -> str:
 
 
 def _refuse_masks(folder: Path, files: Sequence[Path]) -> None:
-    """A mask is told by its name, by a photo to go with it, and by its look: `masks/` may hold carnival masks."""
+    if mask := next(chain(masks_beside_photos(files).values(), _in_mask_folders(files)), None):
+        raise SynthdetError(
+            f"sprites: {mask} is the mask of a photo, not an object. With the photos in images/ and their masks "
+            f"in masks/, `synthdet extract {folder} --out cutouts` makes the cut-outs. Give that folder instead."
+        )
+
+
+def _in_mask_folders(files: Sequence[Path]) -> Iterator[Path]:
+    """A mask is told by its folder's name, by a photo to go with it, and by its look."""
     photos = {(file.parent, file.stem) for file in files}
     photo_folders = {file.parent for file in files}
     for file in files:
-        is_in_masks = file.parent.name.lower() in ("masks", "mask")
-        stem = _MASK_ENDING.sub("", file.stem)
-        if is_in_masks:
-            above = file.parent.parent
+        if file.parent.name.lower() in MASK_FOLDERS:
+            above, stem = file.parent.parent, MASK_ENDING.sub("", file.stem)
             neighbours = [each for each in photo_folders - {file.parent} if above in (each, each.parent)]
             has_photo = any((each, stem) in photos or each.name.lower() == "images" for each in neighbours)
-        else:
-            has_photo = stem != file.stem and (file.parent, stem) in photos
-        if has_photo and _looks_like_a_mask(file):
-            raise SynthdetError(
-                f"sprites: {file} is the mask of a photo, not an object. With the photos in images/ and their masks "
-                f"in masks/, `synthdet extract {folder} --out cutouts` makes the cut-outs. Give that folder instead."
-            )
-
-
-def _looks_like_a_mask(file: Path) -> bool:
-    return read_picture(file).convert("RGB").getcolors(MOST_MASK_COLOURS) is not None
+            if has_photo and looks_like_a_mask(file):
+                yield file
 
 
 def _notice_subfolders(paths: Sequence[tuple[str, ...]]) -> None:

@@ -24,6 +24,14 @@ PLAIN = 10  # levels of deviation, within which a frame counts as one colour
 ALIKE, VERY_ALIKE, SAME = 0.5, 0.8, 0.98
 SHARED_COLOURS = 0.6  # the overlap of neighbouring frames' colour histograms
 MOST_GROWTH = 8  # in area, from the small frames to the large; beyond it, the small ones are loose parts
+SMALL_AND_LARGE = 0.2, 0.8  # quantiles of the frames' areas, which pass over a first or last frame that is unusual
+ONE_PIECE = 0.7  # of the drawing's width; no frame of a sheet spans so much
+EVEN_PITCH, EVEN_WIDTH = 0.8, 0.55  # the least over the greatest, among the columns of a sheet that was trimmed
+BODY = 0.3  # of what a cell holds; if its largest part is less, it holds only crumbs
+SOLID = 0.9  # of a frame's greatest alpha; fainter pixels are its edge, whose colour says little
+LEAST_COPIES = 12  # frames that are all the same; more than any icon or die has
+LEAST_IN_A_GRID = 6  # frames; four in a square are as often a logo
+LEAST_IN_DOUBT = 4  # frames, where only their likeness says that they are a sheet
 
 
 class _Frame(NamedTuple):
@@ -54,7 +62,7 @@ def _spans_most_of_its_width(alpha: Pixels) -> bool:
     """Whether one unbroken run of columns holds most of the drawing, going by a few of its rows."""
     rows = alpha[:: max(1, len(alpha) // GLANCE)] > DRAWN
     starts, stops = _runs((rows[:, :-1] & rows[:, 1:]).any(axis=0))
-    return len(starts) > 0 and (stops - starts).max() > 0.7 * (stops[-1] - starts[0])
+    return len(starts) > 0 and (stops - starts).max() > ONE_PIECE * (stops[-1] - starts[0])
 
 
 def _runs(flags: ArrayLike) -> tuple[Pixels, Pixels]:
@@ -79,7 +87,10 @@ def _divisions(drawn: Pixels) -> list[list[int]]:
             gaps = np.sort(widest_gaps[: count - 1])
             lefts, rights = starts[np.append(0, gaps + 1)], stops[np.append(gaps, -1)]
             pitches, widths = np.diff(lefts + rights) / 2, rights - lefts
-            if pitches.min() >= max(LEAST_CELL, 0.8 * pitches.max()) and widths.min() > 0.55 * widths.max():
+            if (
+                pitches.min() >= max(LEAST_CELL, EVEN_PITCH * pitches.max())
+                and widths.min() > EVEN_WIDTH * widths.max()
+            ):
                 divisions.append([int(lefts[0]), *((rights[:-1] + lefts[1:]) // 2).tolist(), int(rights[-1])])
     return divisions
 
@@ -91,16 +102,15 @@ def _frames(rgba: Pixels, drawn: Pixels, cells: list[Box[int]]) -> list[_Frame]:
     row_has_ended = False
     for cell in cells:
         mask = drawn[cell.inside(whole)]
-        x, y, width, height = cv2.boundingRect(mask)
+        box = Box.around(mask).moved(cell.left, cell.top)
         if cell.left == cells[0].left:
             row_has_ended = False
-        if not width:
+        if not box.area:
             row_has_ended = True
             continue
         areas = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA]
-        if row_has_ended or areas.max() < 0.3 * areas.sum():
+        if row_has_ended or areas.max() < BODY * areas.sum():
             return []
-        box = Box(x, y, x + width, y + height).moved(cell.left, cell.top)
         frames.append(_described(np.ascontiguousarray(rgba[box.inside(whole)]), drawn[box.inside(whole)], box, cell))
     return frames if 2 * len(frames) > len(cells) else []
 
@@ -109,7 +119,7 @@ def _described(pixels: Pixels, mask: Pixels, box: Box[int], cell: Box[int]) -> _
     premultiplied = cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA).astype(np.float32) / pixels[..., 3].max()
     thumbnail = cv2.resize(premultiplied, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
     histogram = cv2.calcHist([pixels], [0, 1, 2], mask, [3, 3, 3], [0, 256] * 3).ravel()
-    solid = (pixels[..., 3] > 0.9 * pixels[..., 3].max()).astype(np.uint8)
+    solid = (pixels[..., 3] > SOLID * pixels[..., 3].max()).astype(np.uint8)
     is_plain = cv2.meanStdDev(pixels, mask=solid)[1][:3].max() < PLAIN
     return _Frame(box, cell, thumbnail, histogram / histogram.sum(), bool(is_plain))
 
@@ -117,20 +127,20 @@ def _described(pixels: Pixels, mask: Pixels, box: Box[int], cell: Box[int]) -> _
 def _is_animation(frames: list[_Frame], is_strip: bool) -> bool:
     neighbours = list(pairwise(frames))
     shared_colours = np.median([np.minimum(one.histogram, other.histogram).sum() for one, other in neighbours])
-    areas = np.array([frame.box.area for frame in frames])
-    if shared_colours < SHARED_COLOURS or np.quantile(areas, 0.8) > MOST_GROWTH * np.quantile(areas, 0.2):
+    small, large = np.quantile([frame.box.area for frame in frames], SMALL_AND_LARGE)
+    if shared_colours < SHARED_COLOURS or large > MOST_GROWTH * small:
         return False
     is_plain = all(frame.is_plain for frame in frames)
     is_exact = len({(frame.cell.width, frame.cell.height) for frame in frames}) == 1
     if all(_is_copy(frame, frames[0], is_exact) for frame in frames):
-        return not (is_plain or is_strip) and len(frames) >= 12  # more than any icon or die has
+        return not (is_plain or is_strip) and len(frames) >= LEAST_COPIES
     is_square_strip = is_strip and is_exact and frames[0].cell.width == frames[0].cell.height
-    is_usual_layout = is_square_strip or (not is_strip and len(frames) >= 6)
+    is_usual_layout = is_square_strip or (not is_strip and len(frames) >= LEAST_IN_A_GRID)
     if is_usual_layout and is_exact and not is_plain:
         outlines = [_overlap(one.thumbnail[..., 3], other.thumbnail[..., 3]) for one, other in neighbours]
         return bool(np.median(outlines) >= ALIKE)
     likeness = np.median([_overlap(one.thumbnail, other.thumbnail) for one, other in neighbours])
-    return len(frames) >= 4 and (is_usual_layout or not is_plain) and bool(likeness >= VERY_ALIKE)
+    return len(frames) >= LEAST_IN_DOUBT and (is_usual_layout or not is_plain) and bool(likeness >= VERY_ALIKE)
 
 
 def _is_copy(one: _Frame, other: _Frame, is_exact: bool) -> bool:

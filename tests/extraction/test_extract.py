@@ -384,4 +384,41 @@ def test_the_command_says_what_it_did():
     said = cli("extract", "plum")
     assert "1 sprite in sprites: plum 1." in said
     assert "1 cut by the frame" in said
-    assert "Next: synthdet generate sprites" in said
+    assert "Next: synthdet generate sprites --config photo\n" in said
+
+
+def masked(name, picture, masks="masks"):
+    save(picture, Path(f"photos/images/{name}.png"))
+    save(where(picture, RED), Path(f"photos/{masks}/{name}.png"))
+
+
+def test_labelled_photos_are_suggested_as_backgrounds():
+    boxed("a", plum(), {RED: "plum"})
+    masked("a", plum())
+    assert "--config photo --backgrounds photos --like photos" in cli("extract", "photos")
+
+
+@pytest.mark.parametrize(("train", "valid"), [("train2017", "val2017"), ("Training", "test-dev")])
+def test_unlabelled_photos_are_split_by_the_names_that_datasets_use(train, valid):
+    masked(f"{train}/1", plum())
+    masked(f"{valid}/2", plum(5))
+    made = synthdet.extract("photos", model=NoModel())
+    assert (pngs(), made.held_out) == (["photos/1.png"], 1)
+
+
+@pytest.mark.parametrize(("photo", "mask"), [("images/plum.png", "mask/plum.png"), ("plum/a.png", "plum/a_mask.png")])
+def test_masks_that_generate_refuses_are_read(photo, mask):
+    save(plum(), Path("photos", photo))
+    save(where(plum(), RED), Path("photos", mask))
+    with pytest.raises(synthdet.SynthdetError, match="synthdet extract"):
+        synthdet.Generator("photos")
+    (sprite,) = synthdet.extract("photos", model=NoModel()).sprites["plum"]
+    assert_is_cut_out(sprite, plum(), RED)
+
+
+@pytest.mark.parametrize("label", ["nut/bolt", ".22", "a%2Fb"])
+def test_a_class_keeps_its_name_whatever_its_folder_is_called(segmenter, label):
+    boxed("a", plum(), {RED: label}, classes=[label])
+    synthdet.extract("photos", model=segmenter)
+    save(scene(("ellipse", (9, 9, 50, 50), BLUE)), Path("sprites/100%25.png"))
+    assert set(synthdet.Generator("sprites", backgrounds="photos").classes) == {label, "100%25"}

@@ -17,6 +17,7 @@ StrPath = str | os.PathLike[str]
 
 DATASET_MARK = ".synthdet"
 EXPORT_MARK = ".synthdet-export"
+EXTRACT_MARK = ".synthdet-extract"
 SIGNATURE = b"Written by synthdet"
 BLOCK = 4096  # the least room that a file takes
 LEAST_OF_ESTIMATE = 0.7  # a job takes at least this share of the room that was estimated for it

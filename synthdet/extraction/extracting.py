@@ -9,13 +9,13 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
-from synthdet.core.files import DATASET_MARK, EXPORT_MARK, StrPath, check_replaceable, sole_writer, unused
+from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
 from synthdet.extraction.contact import write_contact_sheet
 from synthdet.extraction.photos import find_photos
 from synthdet.extraction.run import Run
 from synthdet.extraction.sam import DEFAULT_MODEL, Sam
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.sprite_folder import RECORD, SpriteFolder
+from synthdet.extraction.sprite_folder import SpriteFolder
 from synthdet.formats.opening import Reading
 
 CONTACT_SHEET = "contact-sheet.jpg"
@@ -58,7 +58,7 @@ def extract(
     _check_out(place, root)
     found = find_photos(place, reading)
     segmenter = Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | PathLike | None) else model
-    with sole_writer(root / RECORD):
+    with sole_writer(root / EXTRACT_MARK):
         folder = SpriteFolder(root)
         run = Run(folder, segmenter)
         held_out = [photo for photo in found if photo.is_held_out]

@@ -11,12 +11,11 @@ from PIL import Image
 
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import notice
-from synthdet.core.files import composed, is_litter, replacing, walk
+from synthdet.core.files import EXTRACT_MARK, composed, is_litter, replacing, walk
 from synthdet.core.names import MAX_BYTES, SafeNames
 from synthdet.extraction.record import CutRecord, Record
 from synthdet.sources.class_names import CLASS_FOLDERS, class_folders
 
-RECORD = ".synthdet-extract"
 SET_ASIDE = ".set-aside"
 
 
@@ -25,11 +24,11 @@ class SpriteFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.record = Record(root / RECORD)
+        self.record = Record(root / EXTRACT_MARK)
         self._class_folders: dict[str, str] = {}
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
-        for waiting in sorted((root / RECORD).glob("*-*.png")):
+        for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
 
     def holds(self, entry: CutRecord) -> bool:
@@ -65,7 +64,7 @@ class SpriteFolder:
         self._deliver(photo)
 
     def _waiting(self, photo: str, number: int) -> Path:
-        return self.root / RECORD / f"{photo}-{number}.png"
+        return self.root / EXTRACT_MARK / f"{photo}-{number}.png"
 
     def _deliver(self, photo: str) -> None:
         for number, entry in enumerate(self.record.read(photo)):
@@ -97,7 +96,7 @@ class SpriteFolder:
             name = next(each for each in options if each in names or not (self.root / each).exists())
             if name != label:
                 notice(f"No folder can be named `{label}` here, so that class's sprites are in `{name}`.")
-                with replacing(self.root / CLASS_FOLDERS, self.root / RECORD) as stream:
+                with replacing(self.root / CLASS_FOLDERS, self.root / EXTRACT_MARK) as stream:
                     json.dump(class_folders(self.root) | {name: label}, stream)
             self._class_folders[label] = name
         return self._class_folders[label]

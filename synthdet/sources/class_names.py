@@ -10,14 +10,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.files import class_name, composed
+from synthdet.core.files import EXTRACT_MARK, class_name, composed
 from synthdet.formats.mask_names import MASK_ENDING, MASK_FOLDERS, looks_like_a_mask, masks_beside_photos
 from synthdet.formats.opening import holds_labels
 from synthdet.sources.folders import pictures_in
 
 _APPLE_SUFFIX = re.compile(r"(?<=.)(@\d(\.\d+)?x(~\w+)?|\.imageset)$", re.IGNORECASE)  # tart@2x, tart.imageset
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[-_. ]*\(?\d+\)?")  # run-0, run_01, run (2)
-CLASS_FOLDERS = ".synthdet-extract/class-folders"  # JSON: the class of each folder that could not be named after it
+CLASS_FOLDERS = f"{EXTRACT_MARK}/class-folders"
 _CLASS_FOLDERS = TypeAdapter(dict[str, str])
 
 

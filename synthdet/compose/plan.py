@@ -12,7 +12,7 @@ from synthdet.compose.placement.objects import place_objects
 from synthdet.compose.placement.occlusion import OcclusionStack
 from synthdet.compose.randomness import stream
 from synthdet.compose.scene import Scene, View
-from synthdet.core.annotations import Box
+from synthdet.core.annotations import BACKGROUND_GROUP, IMAGES_PER_BACKGROUND, Box
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 
@@ -20,7 +20,6 @@ from synthdet.sources.catalog import Catalog
 # needs the variety. After those, neighbours show different parts of a larger one.
 IMAGES_WITH_OWN_BACKGROUND = 256
 IMAGES_WITH_OWN_PHOTO = 2048
-IMAGES_PER_BACKGROUND = 8
 SHARED_MARGIN_FRACTION = 8  # a shared background is an eighth larger than the canvas
 _FLIPS = None, 0, 1, -1  # as OpenCV codes them: none, top to bottom, left to right, both
 
@@ -70,9 +69,9 @@ class Planner:
 
     def _group(self, background: Background, index: int, attempt: int) -> str | None:
         if background.crop and background.crop.photo.annotation:
-            return f"photo {background.crop.photo.annotation.image}"
+            return background.crop.photo.annotation.group
         if self._shares_background(index):
-            return f"background {index // IMAGES_PER_BACKGROUND}.{attempt}"
+            return f"{BACKGROUND_GROUP}{index // IMAGES_PER_BACKGROUND}.{attempt}"
         return None
 
     def _shares_background(self, index: int) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, a_few
 from synthdet.dataset.split import held_out_images
-from synthdet.formats.opening import open_dataset
+from synthdet.formats.opening import labelled_images, open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
 
@@ -71,7 +71,7 @@ def fitted(recipe: Recipe, classes: Collection[str], only: Collection[str] | Non
     Each of `classes` gets sizes of its own. If `only` is given, the boxes of other classes are not measured.
     """
     assert recipe.like
-    dataset = open_dataset(recipe.like, masks=False)
+    dataset = labelled_images(recipe.like, masks=False) or open_dataset(recipe.like)  # which names the formats
     held_out = held_out_images(dataset)
     real = RealScenes.of((each for each in dataset.annotations() if each.image not in held_out), only)
     if not real.sizes:

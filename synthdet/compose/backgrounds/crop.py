@@ -49,9 +49,9 @@ class Crop(NamedTuple):
             return cls(photo, _window(rng, photo, size), size, is_mirrored)
         crops = [cls(photo, _window(rng, photo, size), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
         best = min(crops, key=cls._truncation)
-        return (
-            best if best._truncation() < math.inf else cls(photo, _window_around(rng, photo, size), size, is_mirrored)
-        )
+        if best._truncation() == math.inf:
+            return best._replace(window=_window_around(rng, photo, size))
+        return best
 
     def draw(self) -> Pixels:
         pixels, whole = self.photo.pixels(), Box(0, 0, *self.photo.size)

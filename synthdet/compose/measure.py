@@ -89,11 +89,8 @@ def _contrast_of_part(part: Part, image: Pixels, frame: Box[int]) -> float:
 
 
 def _with_surroundings(window: Box[int], image: Pixels, frame: Box[int]) -> Pixels:
-    left, top, right, bottom = window
-    wider = Box(left - SURROUND, top - SURROUND, right + SURROUND, bottom + SURROUND)
-    return image[wider.clipped(frame).inside(frame)]
+    return image[window.padded(SURROUND).clipped(frame).inside(frame)]
 
 
 def _bounding_box(mask: Pixels, window: Box[int]) -> Box[int]:
-    x, y, width, height = cv2.boundingRect(mask)
-    return Box(window.left + x, window.top + y, window.left + x + width, window.top + y + height)
+    return Box.around(mask).moved(window.left, window.top)

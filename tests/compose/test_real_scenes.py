@@ -115,6 +115,15 @@ def test_each_labelled_photo_serves_one_split_on_any_number_of_workers(sprites):
     assert {"train", "valid"} <= set.union(*splits_of_photo.values())
 
 
+def test_frames_of_one_clip_serve_one_split(sprites):
+    createml(Path("p"), {f"{clip}-{frame}.png": [box(20, 20, 10, 10)] for clip in range(4) for frame in range(3)})
+    for clip, frame in np.ndindex(4, 3):
+        scene = cv2.resize(np.random.default_rng(clip).integers(0, 200, (8, 8, 3), np.uint8), (100, 100))
+        save(scene + frame, Path(f"p/{clip}-{frame}.png"))
+    samples = Generator(sprites, backgrounds="p", **SMALL).samples(range(40))
+    assert len({each.annotation.group for each in samples}) == 4
+
+
 def test_held_out_photos_are_not_pasted_on(sprites):
     for split, shade in {"train": 40, "valid": 140, "test": 240}.items():
         createml(Path("p", split), {"a.png": [box(20, 20, 10, 10)]})

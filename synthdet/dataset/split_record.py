@@ -75,6 +75,15 @@ def read_record(dataset: Dataset, target: Path | None = None) -> SplitRecord | N
     return _latest(records)
 
 
+def has_latest_split(export: Path, dataset: Dataset) -> bool:
+    """False if another export has split the dataset afresh since this one was made."""
+    latest, own = read_record(dataset), _in_export(export, dataset)
+    if not (latest and own):
+        return True
+    has_moved = any(latest.placed.get(name, split) != split for name, split in own.placed.items())
+    return own.shares == latest.shares and not has_moved
+
+
 def splits_in_other_folders(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Images with the split that they got when a folder above the dataset's, or inside it, was exported."""
     root = dataset.images.resolve()

@@ -1,68 +1,118 @@
 """Keeping the images that a detector is scored on out of its training.
 
-An image is recognised under any name, and also as a resized or recompressed copy.
+An image is recognised under any name. Where its twin is at hand, so is a resized or recompressed copy.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
+from synthdet.core.annotations import Annotation
 from synthdet.core.arrays import Pixels
-from synthdet.core.errors import SynthdetError, a_few, muted
-from synthdet.core.files import digest
+from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
+from synthdet.core.files import EXTRACT_MARK, digest
 from synthdet.core.similarity import is_copy, read_thumbnail, thumbnail
 from synthdet.core.video import frames_of, is_video
 from synthdet.dataset.dataset import Dataset
-from synthdet.dataset.store import Store
+from synthdet.dataset.origin import Origin, origin_of
+from synthdet.dataset.split import held_out_images
 from synthdet.detector.real import Real, image_files
-from synthdet.recipe import load_recipe
-from synthdet.sources.backgrounds import background_files
-
-WHY = "A score on training images means nothing."
+from synthdet.detector.training_data import TrainingData
+from synthdet.extraction.record import Record
+from synthdet.sources.backgrounds import background_files, held_out_backgrounds
 
 
 def check_not_mixed_in(real: Real, mix: Dataset) -> None:
-    if copies := _copies(image_files(real), image_files(mix)):
-        raise SynthdetError(f"In both --real and --mix: {a_few(copies)}. {WHY} Keep each image in one of the two.")
+    copies = _copies(image_files(real), image_files(mix))
+    _refuse(copies, "--mix", "Keep each image in one of the two.")
 
 
-def check_not_in_dataset(real: Real, dataset: Dataset) -> None:
-    """Neither in the dataset's folder, nor among the backgrounds that its images were pasted on."""
+def check_not_trained_on(real: Real, data: TrainingData) -> None:
+    """Not among the training images, nor among the photos that those were made from."""
+    dataset, scored = data.dataset, image_files(real)
     if real.images.resolve().is_relative_to(dataset.images.resolve()):
         raise SynthdetError(f"--real {real.root} is among the training images. Move it out of {dataset.root}.")
-    store = Store(dataset.root)
-    if not (manifest := store.read_manifest()):
+    origin = origin_of(dataset.root)
+    # A generated dataset may be vast, so only exact copies of its images are looked for.
+    find = _exact_copies if origin else _copies
+    _refuse(find(scored, list(data.images_in("train"))), f"the train split of {dataset.root}", "Score on other images.")
+    if not origin:
         return
-    # The manifest still knows a background that has been moved since, though only byte for byte.
-    scored, used = image_files(real), " ".join(manifest.sources.values())
-    copies = [str(file) for file in scored if digest(file) in used] or _copies(scored, _backgrounds_of(store))
+
+    digests = {file: digest(file) for file in scored}
+    mend = "Score on other images, or take these out and generate the dataset again."
+    pasted_on = {file: file for file in scored if digests[file] in origin["digests"]}
+    _refuse(pasted_on or _copies(scored, _backgrounds(origin)), f"the backgrounds of {dataset.root}", mend)
+    if origin["sprites"]:
+        cut_from = Record(Path(origin["sprites"], EXTRACT_MARK)).photos_with_sprites()
+        copies = {file: file for file in scored if digests[file] in cut_from}
+        _refuse(copies, f"the photos that {origin['sprites']} was cut from", mend)
+
+
+def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
+    """`mix` less the images that the dataset validates or tests on, or has as the backgrounds of such images."""
+    if data.dataset.is_generated:
+        held_out = _held_out_backgrounds(data.dataset)
+    else:
+        held_out = [*data.images_in("valid"), *data.images_in("test")]
+    if not (copies := _copies(image_files(mix), held_out)):
+        return mix
+    kept = [each for each in mix.annotations() if mix.images / each.image not in copies]
+    if not kept:
+        raise SynthdetError(f"--mix {mix.root}: {data.dataset.root} holds out all of its images. Leave out --mix.")
+    notice(f"--mix leaves out {counted(len(copies), 'image')} that {data.dataset.root} validates or tests on.")
+    return replace(mix, annotations=lambda: kept, count=len(kept))
+
+
+def _refuse(copies: dict[Path, Path], where: str, mend: str) -> None:
     if copies:
+        names = [str(file) if file == twin else f"{file} (as {twin})" for file, twin in copies.items()]
         raise SynthdetError(
-            f"In both --real and the backgrounds of {dataset.root}: {a_few(copies)}. {WHY} "
-            "Score on other images, or take these out of the backgrounds and generate the dataset again."
+            f"In both --real and {where}: {a_few(names)}. A score on training images means nothing. {mend}"
         )
 
 
-def _backgrounds_of(store: Store) -> list[Path]:
-    place = load_recipe(store.recipe_file).backgrounds if store.recipe_file.is_file() else None
-    if not (place and place.exists()):
-        return []
+def _background_files(origin: Origin | None) -> dict[Path, Annotation | None]:
+    if not (origin and origin["backgrounds"] and Path(origin["backgrounds"]).exists()):
+        return {}
     with muted():  # generating gave the notices
-        return list(background_files(place))
+        return background_files(Path(origin["backgrounds"]))
 
 
-def _copies(scored: list[Path], trained: list[Path]) -> list[str]:
+def _backgrounds(origin: Origin) -> list[Path]:
+    """With those that have been held out since the dataset was generated."""
+    if not (files := list(_background_files(origin))):
+        return []
+    held_out = held_out_backgrounds(Path(str(origin["backgrounds"])))
+    return files + [file for file in held_out if digest(file) in origin["digests"]]
+
+
+def _held_out_backgrounds(dataset: Dataset) -> list[Path]:
+    held_out = held_out_images(dataset)
+    groups = {each.group for each in dataset.annotations() if each.image in held_out}
+    photos = _background_files(origin_of(dataset.root))
+    return [file for file, annotation in photos.items() if annotation and annotation.group in groups]
+
+
+def _exact_copies(scored: list[Path], trained: list[Path]) -> dict[Path, Path]:
+    sizes = {file.stat().st_size for file in scored}
+    suspects = {digest(file): file for file in trained if file.stat().st_size in sizes}
+    return {file: suspects[content] for file in scored if (content := digest(file)) in suspects}
+
+
+def _copies(scored: list[Path], trained: list[Path]) -> dict[Path, Path]:
     """Each of the `scored` images that is among the `trained` pictures or videos, with its name there."""
     if not trained:
-        return []
+        return {}
     thumbnails = np.array([read_thumbnail(file) for file in scored])
-    copies: dict[int, str] = {}
+    copies: dict[Path, Path] = {}
     for file, small in _thumbnails(tqdm(trained, "Comparing", unit="file", delay=2, leave=False, disable=None)):
         for number in np.flatnonzero(is_copy(small, thumbnails)).tolist():
-            copies.setdefault(number, f"{scored[number]} (as {file})")
-    return list(copies.values())
+            copies.setdefault(scored[number], file)
+    return copies
 
 
 def _thumbnails(files: Iterable[Path]) -> Iterator[tuple[Path, Pixels]]:

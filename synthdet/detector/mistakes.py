@@ -8,7 +8,7 @@ from synthdet.core.annotations import Annotation, Object
 from synthdet.core.decode import read_rgb
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.matching import Matches, confidence_of, match
-from synthdet.show.drawing import Mark, contact_sheet, drawable, marked, save_signed
+from synthdet.show.drawing import Mark, caption_for, contact_sheet, marked, save_signed
 
 SHOWN_IMAGES = 12
 TILE_SIDE = 480
@@ -38,7 +38,7 @@ def _false_confidence(image: _Scored) -> float:
 
 
 def _draw_worst(real: Dataset, images: list[_Scored], badness: Callable[[_Scored], float], file: Path) -> None:
-    names = {name: drawable(name, number) for number, name in enumerate(real.classes)}
+    names = {name: caption_for(name, number) for number, name in enumerate(real.classes)}
     worst = sorted(filter(badness, images), key=badness, reverse=True)[:SHOWN_IMAGES]
     tiles = [marked(read_rgb(real.images / each.truth.image), _marks(each.matches, names), TILE_SIDE) for each in worst]
     if tiles:

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import StrPath
+from synthdet.core.files import StrPath, check_room
 from synthdet.core.names import SafeNames
 from synthdet.core.tables import tsv_row
-from synthdet.core.video import frame_rate, frames_of, is_video
+from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
 from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.models import check_imgsz, check_reads_text, model_file
 from synthdet.detector.scoring.matching import confidence_of
@@ -24,7 +24,7 @@ from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Inference, Trainer, op
 from synthdet.detector.video_writer import VideoWriter
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
-from synthdet.show.drawing import Mark, class_colour, drawable, marked, save_signed
+from synthdet.show.drawing import Mark, caption_for, class_colour, marked, save_signed
 from synthdet.sources.folders import pictures_in
 
 DRAWN, LABELLED = "drawn", "createml"
@@ -118,6 +118,9 @@ class _Predictor:
             for number, bgr in enumerate(frames):
                 picture, copy = Image.fromarray(bgr[..., ::-1]), self._names.claim(f"{file.stem}-{number:06d}") + ".jpg"
                 picture.save(self._labelled / copy, quality=JPEG_QUALITY)
+                if number == 0:
+                    count = frame_count(file)
+                    check_room(self._labelled, count * (self._labelled / copy).stat().st_size, count)
                 video.write(self._add(file.with_name(f"{file.name}#{number}"), picture, copy))
 
     def write_labels(self) -> None:
@@ -133,7 +136,7 @@ class _Predictor:
 
     def _mark(self, detection: Object) -> Mark:
         number = self._classes.index(detection.label)
-        caption = f"{drawable(detection.label, number)} {confidence_of(detection):.2f}"
+        caption = f"{caption_for(detection.label, number)} {confidence_of(detection):.2f}"
         return Mark(detection.box, caption, class_colour(number))
 
 

@@ -10,7 +10,7 @@ from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import held_out_images
 from synthdet.detector.models import check_reads_text
 from synthdet.detector.truth import TRUTH, Transcripts, read_truth
-from synthdet.formats.opening import Reading, open_dataset
+from synthdet.formats.opening import Reading, labelled_images, open_dataset
 
 Real = Dataset | Transcripts
 """What `--real` gives: images with bounding boxes, or with their text."""
@@ -22,7 +22,7 @@ def open_real(folder: Path, reading: Reading) -> Real:
 
 def open_mix(folder: Path, reading: Reading) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
-    dataset = open_dataset(folder, masks=False, **reading)
+    dataset = labelled_images(folder, reading, masks=False) or open_dataset(folder)  # which names the formats
     held_out = held_out_images(dataset)
     if not held_out:
         return dataset

@@ -51,8 +51,11 @@ def latest_unfinished_run(root: Path) -> UnfinishedRun:
             f"{root / 'runs'} holds no unfinished run. To train finished weights further, give them with --model."
         )
     file = max(files, key=lambda file: file.stat().st_mtime)
-    record = json.loads(file.read_bytes())
-    options = record["options"]
+    try:
+        record = json.loads(file.read_bytes())
+        options, fingerprint = record["options"], record["dataset"]
+    except (ValueError, KeyError, TypeError):
+        raise SynthdetError(f"{file} is damaged. Delete it, and start a new run without --resume.") from None
     streamed_images = options.pop("fresh_images", None)
     epochs = record.get("epochs") or options.get("epochs") or DEFAULT_EPOCHS  # synthdet 0.1 recorded only the option
-    return UnfinishedRun(file.parent, record["dataset"], options, epochs, streamed_images)
+    return UnfinishedRun(file.parent, fingerprint, options, epochs, streamed_images)

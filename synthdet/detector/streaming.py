@@ -9,9 +9,9 @@ from synthdet.core.extras import require
 from synthdet.core.files import StrPath
 from synthdet.dataset.store import Store
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
-from synthdet.detector.source import open_source
 from synthdet.detector.trainer import Stream, open_trainer
 from synthdet.detector.training import Trained, resume_training, run_training
+from synthdet.detector.training_data import open_training_data
 from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
@@ -53,7 +53,7 @@ def train_stream(
     with open_trainer() as trainer:
         setup = check_setup(trainer, root, "detect", train_options)
         write_dataset(generator, root, _validation_images(stream), overwrite=overwrite)
-        return run_training(trainer, open_source(root, reading_of(train_options)), setup, train_options, stream)
+        return run_training(trainer, open_training_data(root, reading_of(train_options)), setup, train_options, stream)
 
 
 def _divided(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:

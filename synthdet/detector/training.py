@@ -9,14 +9,20 @@ from synthdet.core.extras import require
 from synthdet.core.files import DATASET_MARK, StrPath, sole_writer, unused
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score
-from synthdet.detector.leaks import check_not_in_dataset
+from synthdet.detector.leaks import check_not_trained_on, without_held_out
 from synthdet.detector.real import scorable_by, with_classes
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
 from synthdet.detector.schedule import schedule_for
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
-from synthdet.detector.source import Source, images_on_labelled_photos, open_source, resumed_generator, task_of
 from synthdet.detector.trainer import Inference, Mix, Stream, Trainer, TrainingJob, open_trainer
+from synthdet.detector.training_data import (
+    TrainingData,
+    images_on_labelled_photos,
+    open_training_data,
+    resumed_generator,
+    task_of,
+)
 from synthdet.formats.opening import dataset_root
 from synthdet.formats.yolo import Task
 from synthdet.recipe import Recipe
@@ -43,10 +49,10 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
     root = dataset_root(folder)
     if resume:
         return resume_training(root, options)
-    source = open_source(root, reading_of(options))
+    data = open_training_data(root, reading_of(options))
     with open_trainer() as trainer:
-        setup = check_setup(trainer, root, source.task, options)
-        return run_training(trainer, source, setup, options)
+        setup = check_setup(trainer, root, data.task, options)
+        return run_training(trainer, data, setup, options)
 
 
 def check_training(folder: StrPath, task: Task | None = None, **options: Unpack[TrainOptions]) -> None:
@@ -59,31 +65,33 @@ def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = Non
     """`recipe`, if it is given for a stream, must agree with the one that the stream began with."""
     run = latest_unfinished_run(root)
     options = run.options_with(given)
-    source = open_source(root, reading_of(options))
-    if run.fingerprint != source.dataset.fingerprint:
+    data = open_training_data(root, reading_of(options))
+    if run.fingerprint != data.dataset.fingerprint:
         raise SynthdetError(f"{root} has changed since {run.folder} began. Start a new run: leave out --resume.")
     stream = Stream(resumed_generator(root, recipe), run.streamed_images) if run.streamed_images else None
     with open_trainer() as trainer:
-        setup = check_setup(trainer, root, source.task, options)
-        return run_training(trainer, source, setup, options, stream, run.folder)
+        setup = check_setup(trainer, root, data.task, options)
+        return run_training(trainer, data, setup, options, stream, run.folder)
 
 
 def run_training(
     trainer: Trainer,
-    source: Source,
+    data: TrainingData,
     setup: Setup,
     options: TrainOptions,
     stream: Stream | None = None,
     run: Path | None = None,
 ) -> Trained:
     """Train in the folder `run`, or in a new one, and then score on the real images."""
-    dataset = source.dataset
-    if setup.real:
-        check_not_in_dataset(setup.real, dataset)
+    dataset = data.dataset
     real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
     mixed = with_classes(setup.mix, dataset.classes) if setup.mix else None
-    source.update_export()
-    job = _job_for(source, setup, mixed, stream, run or unused(dataset.root / "runs" / setup.settings.name))
+    data.update_export()
+    if real:
+        check_not_trained_on(real, data)
+    if mixed:
+        mixed = without_held_out(mixed, data)
+    job = _job_for(data, setup, mixed, stream, run or unused(dataset.root / "runs" / setup.settings.name))
 
     with sole_writer(job.run / DATASET_MARK):
         record = UnfinishedRun(
@@ -105,9 +113,9 @@ def run_training(
     return Trained(result.weights, result.validation, is_synthetic, evaluation)
 
 
-def _job_for(source: Source, setup: Setup, mixed: Dataset | None, stream: Stream | None, run: Path) -> TrainingJob:
-    dataset, recipe = source.dataset, source.dataset.recipe
-    images = stream.epoch_images if stream else source.count_training_images()
+def _job_for(data: TrainingData, setup: Setup, mixed: Dataset | None, stream: Stream | None, run: Path) -> TrainingJob:
+    dataset, recipe = data.dataset, data.dataset.recipe
+    images = stream.epoch_images if stream else data.count_training_images()
     mix = Mix(mixed, max(MIX_SHARE, mixed.count / (mixed.count + images))) if mixed else None
     schedule = schedule_for(dataset, images, setup.settings, setup.model, mix.share if mix else 0)
     if stream and schedule.image_limit:
@@ -116,7 +124,7 @@ def _job_for(source: Source, setup: Setup, mixed: Dataset | None, stream: Stream
         run=run,
         settings=setup.settings,
         schedule=schedule,
-        export=source.export,
+        export=data.export,
         classes=dataset.classes,
         mirror=recipe is not None and recipe.pose.mirror,
         close_crop=recipe.size if recipe and recipe.layout.close == 1 else None,

@@ -15,6 +15,7 @@ class CutRecord(BaseModel):
 
     photo: str
     """The photo's file name."""
+    photo_digest: str
     label: str
     box: tuple[float, float, float, float]
     is_labelled: bool
@@ -46,6 +47,11 @@ class Record:
     def write(self, photo: str, entries: list[CutRecord]) -> None:
         with replacing(self._folder / f"{photo}.json", self._folder) as stream:
             stream.write(_ENTRIES.dump_json(entries).decode())
+
+    def photos_with_sprites(self) -> set[str]:
+        """The digests of the photos that have a sprite in the sprites folder."""
+        root = self._folder.parent
+        return {each.photo_digest for each in self.entries() if each.is_kept and (root / each.file).exists()}
 
     def entries(self) -> Iterator[CutRecord]:
         return (entry for file in sorted(self._folder.glob("*.json")) for entry in self.read(file.stem))

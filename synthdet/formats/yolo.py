@@ -12,6 +12,7 @@ from synthdet.core.arrays import Floats
 from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.exporting import Entry, Exported, export_dataset
@@ -59,7 +60,9 @@ def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: 
 
     # With the recipe, training on a copy of the export has the same defaults.
     recipe = dataset.recipe.model_dump(mode="json", exclude_defaults=True) if dataset.recipe else None
-    made = export_dataset("yolo", dataset, out, split, write, link, task=task, recipe=recipe)
+    made = export_dataset(
+        "yolo", dataset, out, split, write, link, task=task, recipe=recipe, origin=origin_of(dataset.root)
+    )
     if without_masks:
         notice(f"Wrote the bounding box as a rectangle for {counted(without_masks, 'object')} with no mask.")
     return made

@@ -12,7 +12,7 @@ from synthdet.core.annotations import Box
 from synthdet.core.errors import a_few, notice
 from synthdet.core.files import StrPath, check_replaceable
 from synthdet.recipe import RecipeOptions, RecipeSource
-from synthdet.show.drawing import Mark, class_colour, contact_sheet, drawable, marked, save_signed
+from synthdet.show.drawing import Mark, caption_for, class_colour, contact_sheet, marked, save_signed
 
 IMAGES, TILE = 12, 480
 
@@ -41,7 +41,7 @@ def preview(
 
 def _style(generator: Generator, name: str, number: int) -> Mark:
     """A character that the sheet's font lacks is captioned in a font that it is drawn in."""
-    mark = Mark(Box(0, 0, 0, 0), drawable(name, number), class_colour(number))
+    mark = Mark(Box(0, 0, 0, 0), caption_for(name, number), class_colour(number))
     fonts = generator.source.caption_fonts(name) if mark.caption != name else []
     face = next(filter(None, map(_face, fonts)), None)
     return mark._replace(caption=name, font=face) if face else mark

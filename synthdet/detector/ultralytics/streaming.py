@@ -12,7 +12,7 @@ from ultralytics.data.dataset import YOLODataset
 from ultralytics.utils import RANK
 
 from synthdet.compose.generator import Sample
-from synthdet.compose.plan import IMAGES_PER_BACKGROUND
+from synthdet.core.annotations import IMAGES_PER_BACKGROUND
 from synthdet.detector.trainer import Stream
 
 # Neighbouring images share a background, so this many are generated together and handed out in random order.

@@ -1,14 +1,15 @@
 """What a run trains on: a dataset with its YOLO export, or the stream that the dataset is the start of."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synthdet.compose.generator import Generator
+from synthdet.core.annotations import PHOTO_GROUP
 from synthdet.core.errors import SynthdetError, bullets, muted, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
-from synthdet.dataset.shares import DEFAULT_SHARES
-from synthdet.dataset.split_record import read_record
+from synthdet.dataset.split_record import has_latest_split
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.yolo import Task, write_yolo
@@ -17,7 +18,7 @@ from synthdet.run.provenance import manifest_of
 
 
 @dataclass(frozen=True)
-class Source:
+class TrainingData:
     dataset: Dataset
     export: Path
     task: Task
@@ -28,7 +29,10 @@ class Source:
             write_yolo(self.dataset, self.export, None, self.task)
 
     def count_training_images(self) -> int:
-        return sum(1 for _ in (self.export / "train" / "images").iterdir())
+        return sum(1 for _ in self.images_in("train"))
+
+    def images_in(self, split: str) -> Iterator[Path]:
+        return self.export.glob(f"{split}/images/*")
 
     def _is_export_current(self) -> bool:
         metadata = read_metadata(self.export)
@@ -37,20 +41,19 @@ class Source:
         if self.export == self.dataset.root:
             return True
         # Another export may have split the dataset afresh since, and its valid images must not be trained on.
-        record = read_record(self.dataset)
-        return not record or (record.shares or DEFAULT_SHARES) == tuple(metadata.options["shares"] or DEFAULT_SHARES)
+        return has_latest_split(self.export, self.dataset)
 
 
-def open_source(root: Path, reading: Reading) -> Source:
+def open_training_data(root: Path, reading: Reading) -> TrainingData:
     """`root` is a dataset, or an export of `to_yolo`, which knows the recipe that it came from."""
     metadata = read_metadata(root)
     if not metadata or metadata.kind != "yolo":
         task = task_of(root / "yolo")
-        return Source(open_dataset(root, masks=task != "detect", **reading), root / "yolo", task)
+        return TrainingData(open_dataset(root, masks=task != "detect", **reading), root / "yolo", task)
     dataset = open_dataset(root, masks=False, **reading)
     keys = metadata.options["recipe"]
     recipe = None if keys is None else Recipe.model_validate(keys)
-    return Source(replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe), root, task_of(root))
+    return TrainingData(replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe), root, task_of(root))
 
 
 def task_of(export: Path) -> Task:
@@ -79,7 +82,7 @@ def resumed_generator(root: Path, recipe: Recipe | None = None) -> Generator:
 
 def images_on_labelled_photos(dataset: Dataset) -> frozenset[str]:
     """A stream trains on every labelled background photo, so an image that was pasted on one cannot validate it."""
-    images = frozenset(each.image for each in dataset.annotations() if (each.group or "").startswith("photo "))
+    images = frozenset(each.image for each in dataset.annotations() if (each.group or "").startswith(PHOTO_GROUP))
     if len(images) == dataset.count:
         raise SynthdetError(
             "Every image of this stream has a labelled photo as its background, which leaves none to validate on. "

@@ -12,7 +12,7 @@ from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.terminal import if_interrupted, typed
 from synthdet.cli.training import check_training, run_training
 from synthdet.cli.training_options import Train, Training
-from synthdet.core.errors import UsageError, counted
+from synthdet.core.errors import UsageError, a_few, counted
 
 if TYPE_CHECKING:
     from synthdet.run.generation import Generated
@@ -83,13 +83,14 @@ def generated(made: "Generated", suggest_next: bool) -> str:
     contents = f"{counted(made.objects, 'object')} of {counted(len(made.classes), 'class')}"
     already = f" ({kept:,} were there already)" if kept else ""
     lines = [f"{counted(made.images, 'image')} with {contents} in {made.folder / 'createml'}{already}."]
+    lines.append(f"Classes: {a_few(made.classes, 12)}")
     losses = {"shrunk to fit": made.shrunk, "left out for lack of room or contrast": made.left_out}
     if said := [f"{counted(number, 'object')} {how}" for how, number in losses.items() if number]:
-        lines.append(f"{', and '.join(said)}. A lower --objects or --object-size makes room.")
+        lines.append(f"{', and '.join(said)}. Fewer or smaller objects would make room.")
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
         lines.append(FLAT_ADVICE)
     if suggest_next:
-        lines.append(f"Next: synthdet to-yolo {typed(made.folder)}")
+        lines.append(f"Next: synthdet to-yolo {typed(made.folder)}, or synthdet train {typed(made.folder)}")
     return "\n".join(lines)
 
 

@@ -63,6 +63,10 @@ class Drawable(Protocol):
         """Whether its labels stay true under occlusion."""
 
     @property
+    def is_line_art(self) -> bool:
+        """Two such drawings on top of each other are a tangle, though few pixels of either are hidden."""
+
+    @property
     def may_be_deformed(self) -> bool:
         """Whether the `markings` effect applies to it."""
 

@@ -17,7 +17,7 @@ from synthdet.compose.sprites import SpriteSource
 from synthdet.core.annotations import Annotation, Box, image_name
 from synthdet.core.arrays import Pixels
 from synthdet.core.bundled import STARTER_SPRITES
-from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.core.files import StrPath
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.ignored import refuse_ignored
@@ -121,6 +121,7 @@ class Generator:
         refuse_ignored(recipe, bool(self.catalog.distractors), has_labelled_photos)
         self.recipe = recipe
         self.classes = ordered_classes([*self.source.classes, *self.catalog.photo_classes], recipe.classes)
+        _notice_near_misses(self.source.classes, self.catalog.photo_classes)
         self._class_set, sampled = frozenset(self.classes), frozenset(self.source.sampled_classes)
         for key in ("class_weights", "class_sizes", "class_rotations"):
             check_class_names(key, getattr(recipe, key), self.source.classes)
@@ -140,3 +141,9 @@ class Generator:
         name, (width, height) = image_name(index, self.recipe.format), self.recipe.size
         annotation = Annotation(name, width, height, objects, scene.shrunk, scene.left_out + drawn.unseen, scene.group)
         return Sample(drawn.image, annotation, drawn.drawn_in)
+
+
+def _notice_near_misses(pasted: Sequence[str], in_photos: set[str]) -> None:
+    spellings = {name.casefold(): name for name in in_photos.difference(pasted)}
+    if pairs := [f"{name} and {spellings[name.casefold()]}" for name in pasted if name.casefold() in spellings]:
+        notice(f"These are two classes, as the sprites and the backgrounds spell them differently: {a_few(pairs)}.")

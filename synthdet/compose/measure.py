@@ -22,6 +22,8 @@ class Drawn(NamedTuple):
     window: Box[int]
     mask: Pixels
     """Its amodal mask: its pixels in the window, covered or not."""
+    cover: Pixels
+    """The pixels of the window that it hides, which a dense glow adds to."""
     parts: list[Part]
     squared_difference: float
     """The sum of the squared changes that it made to the canvas."""
@@ -32,9 +34,9 @@ def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: 
     window = thing.window
     framed = in_frame(thing.mask, window, frame)
     visible = framed
-    for cover in above:
-        if window.overlaps(cover.window):
-            visible = uncovered(visible, window, cover.mask, cover.window)
+    for other in above:
+        if window.overlaps(other.window):
+            visible = uncovered(visible, window, other.cover, other.window)
     visible_box = _bounding_box(visible, window)
     if thing.label is None or not visible_box.area:
         return []
@@ -54,7 +56,7 @@ def labels_of_photo_object(
     found: PhotoObject, above: Sequence[Drawn], frame: Box[int], is_amodal: bool
 ) -> list[Object]:
     """As `labels_of`, for an object that the background photo shows."""
-    labels = labels_of(Drawn(found.label, None, found.window, found.mask, [], 0), above, frame, is_amodal)
+    labels = labels_of(Drawn(found.label, None, found.window, found.mask, found.mask, [], 0), above, frame, is_amodal)
     return labels if found.has_mask else [each._replace(mask=None) for each in labels]
 
 

@@ -18,6 +18,7 @@ from synthdet.recipe import Recipe
 from synthdet.sources.matte import object_mask
 
 LEAST_CONTRAST = 8  # levels; an object with less cannot be seen, and gets no label
+HIDING_ALPHA = 170  # a glow or a shadow that is this dense hides what lies beneath
 
 
 class Rendering(NamedTuple):
@@ -37,10 +38,10 @@ def render(scene: Scene, recipe: Recipe) -> Rendering:
     drawn_in: list[Box[int]] = []
     things: list[Drawn] = []
     for placement in scene.placements:
-        patch, mask, parts = _draw(placement, canvas)
+        patch, mask, cover, parts = _draw(placement, canvas)
         squared_difference = paste(patch, canvas, frame)
         drawn_in.append(patch.window.clipped(frame))
-        things.append(Drawn(placement.label, placement.angle, placement.window, mask, parts, squared_difference))
+        things.append(Drawn(placement.label, placement.angle, placement.window, mask, cover, parts, squared_difference))
     for effect in scene.camera:
         canvas = effect.apply(canvas, scene.blur_unit)
 
@@ -70,19 +71,22 @@ def _canvas(scene: Scene) -> Pixels:
     return seen.copy() if scene.view.flip is None else cv2.flip(seen, scene.view.flip)
 
 
-def _draw(placement: Placement, canvas: Pixels) -> tuple[Patch, Pixels, list[Part]]:
-    """The thing as it looks, its mask over its window, and its labelled parts. No effect changes the mask."""
+def _draw(placement: Placement, canvas: Pixels) -> tuple[Patch, Pixels, Pixels, list[Part]]:
+    """The thing as it looks, its mask and what it hides, and its labelled parts. No effect changes those masks."""
     patch, parts = placement.drawable.draw(placement, canvas)
-    mask = object_mask(patch.alpha) if patch.mask is None else patch.mask
+    if patch.mask is None:
+        mask = cover = object_mask(patch.alpha)
+    else:
+        mask, cover = patch.mask, patch.mask | (patch.alpha >= HIDING_ALPHA)
     for effect in placement.effects:
         patch = effect.apply(patch)
-    return patch, mask, parts
+    return patch, mask, cover, parts
 
 
 def _draw_background(background: Background, decoys: tuple[Placement, ...]) -> Pixels:
     canvas = background.draw()
     for decoy in decoys:
-        patch, _, _ = _draw(decoy, canvas)
+        patch, *_ = _draw(decoy, canvas)
         paste(patch, canvas, Box(0, 0, *background.size))
     return canvas
 

@@ -43,6 +43,10 @@ class SpriteDrawable(NamedTuple):
         return True
 
     @property
+    def is_line_art(self) -> bool:
+        return self.sprite.shape.is_line_art and self.paint is None
+
+    @property
     def may_be_deformed(self) -> bool:
         return self.paint is None
 

@@ -84,7 +84,7 @@ def _swap_in(target: Path, metadata: ExportMetadata) -> None:
     if changes.foreign:
         raise SynthdetError(
             f"Replacing {target} would lose what you added or changed: {a_few(changes.foreign)}. "
-            "Move or delete that, or choose another folder with --out."
+            f"To keep it, give {target} as the dataset from now on. Otherwise delete it, or choose another --out."
         )
     # All writing comes first, so that a full disk leaves the earlier export whole.
     with (new / INDEX).open("w", encoding="utf-8", newline="\n") as stream:

@@ -13,6 +13,7 @@ from synthdet.core.files import StrPath
 from synthdet.core.tables import tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
+from synthdet.detector.leaks import notice_if_trained_on
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.models import check_imgsz, model_file
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
@@ -55,6 +56,7 @@ def evaluate(
     """
     file, images = model_file(model), open_real(Path(real), reading)
     check_outside(Path(out), images.images)
+    notice_if_trained_on(images, file)
     with open_trainer() as trainer:
         info = trainer.describe(file)
         check_imgsz(model, info, imgsz)

@@ -25,6 +25,10 @@ from synthdet.extraction.record import Record
 from synthdet.sources.backgrounds import background_files, held_out_backgrounds
 
 
+class LeakError(SynthdetError):
+    """An image to be scored on is also trained on."""
+
+
 def check_not_mixed_in(real: Real, mix: Dataset) -> None:
     copies = _copies(image_files(real), image_files(mix))
     _refuse(copies, "--mix", "Keep each image in one of the two.")
@@ -39,13 +43,25 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
     # A generated dataset may be vast, so only exact copies of its images are looked for.
     find = _exact_copies if origin else _copies
     _refuse(find(scored, list(data.images_in("train"))), f"the train split of {dataset.root}", "Score on other images.")
-    if not origin:
-        return
+    if origin:
+        _check_not_in_origin(scored, origin, dataset.root)
 
+
+def notice_if_trained_on(real: Real, model: Path) -> None:
+    """For weights that still lie in DATASET/runs/RUN/weights. Scoring on training images may be meant."""
+    folders = model.resolve().parents
+    if len(folders) > 3 and folders[2].name == "runs" and (origin := origin_of(folders[3])):
+        try:
+            _check_not_in_origin(image_files(real), origin, folders[3])
+        except LeakError as error:
+            notice(str(error))
+
+
+def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None:
     digests = {file: digest(file) for file in scored}
     mend = "Score on other images, or take these out and generate the dataset again."
     pasted_on = {file: file for file in scored if digests[file] in origin["digests"]}
-    _refuse(pasted_on or _copies(scored, _backgrounds(origin)), f"the backgrounds of {dataset.root}", mend)
+    _refuse(pasted_on or _copies(scored, _backgrounds(origin)), f"the backgrounds of {root}", mend)
     if origin["sprites"]:
         cut_from = Record(Path(origin["sprites"], EXTRACT_MARK)).photos_with_sprites()
         copies = {file: file for file in scored if digests[file] in cut_from}
@@ -70,9 +86,7 @@ def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
 def _refuse(copies: dict[Path, Path], where: str, mend: str) -> None:
     if copies:
         names = [str(file) if file == twin else f"{file} (as {twin})" for file, twin in copies.items()]
-        raise SynthdetError(
-            f"In both --real and {where}: {a_few(names)}. A score on training images means nothing. {mend}"
-        )
+        raise LeakError(f"In both --real and {where}: {a_few(names)}. A score on training images means nothing. {mend}")
 
 
 def _background_files(origin: Origin | None) -> dict[Path, Annotation | None]:

@@ -122,6 +122,7 @@ class Run:
         for number, cut in found.items():
             entry = CutRecord(
                 photo=photo.file.name.encode(errors="replace").decode(),
+                photo_digest=digest(photo.file),
                 label=cut.label,
                 box=cut.box,
                 is_labelled=photo.annotation is not None,

@@ -81,6 +81,15 @@ def labelled_images(
     return dataset if is_whole else _part_of(dataset, Path(place))
 
 
+def is_labelled(place: Path) -> bool:
+    """Whether this is a labelled dataset, or a part of one."""
+    if holds_labels(place):
+        return True
+    with muted(), suppress(SynthdetError):
+        return labelled_images(place, masks=False) is not None
+    return False
+
+
 def holds_labels(folder: StrPath) -> bool:
     """Whether this is a labelled dataset in a known format, as against plain photos. It parses and prints nothing."""
     if not Path(folder).is_dir():

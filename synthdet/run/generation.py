@@ -114,8 +114,8 @@ def write_dataset(
         )
     if absent := [name for name in generator.classes if name not in totals["labels"]]:
         notice(
-            f"No image shows {a_few(absent)}. Make more images; or check that each stands out from the background, "
-            "and that the pattern or words hold each character."
+            f"No image shows {a_few(absent)}. Make more images. If that does not help, check that a sprite stands out "
+            "from the background, or that a character can occur in the strings."
         )
     counts = sum(totals["labels"].values()), totals["shrunk"], totals["left_out"]
     return Generated(store.root, recipe, generator.classes, wanted.count, work.images, *counts)

@@ -56,12 +56,13 @@ def real_findings(made: DatasetStats, real: RealScenes, folder: Path, recipe: Re
         missed = sum(not low / SIZE_TOLERANCE <= size <= high * SIZE_TOLERANCE for size in sizes)
         if missed > MOST_MISSED * len(sizes):
             least, most = real.size_range(name, canvas)
-            misses.append(f"{name} ({missed / len(sizes):.0%}; it needs {least:.2f}:{most:.2f})")
+            misses.append(f"{name} ({missed / len(sizes):.0%} missed; --object-size {least:.2f}:{most:.2f} would fit)")
     if misses:
         yield Finding(
             "The recipe misses the real sizes",
             f"Many real objects are smaller or larger than this dataset's: {a_few(misses, 12)}. To fit each class's "
-            "sizes, generate again with this flag in place of --size, --objects and --object-size:",
+            "sizes, generate again with this flag in place of --size, --objects and --object-size (and then score on "
+            "other real images):",
             f"--like {shlex.quote(folder.as_posix())}",
         )
 

@@ -12,7 +12,7 @@ from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.core.files import EXTRACT_MARK, class_name, composed
 from synthdet.formats.mask_names import MASK_ENDING, MASK_FOLDERS, looks_like_a_mask, masks_beside_photos
-from synthdet.formats.opening import holds_labels
+from synthdet.formats.opening import is_labelled
 from synthdet.sources.folders import pictures_in
 
 _APPLE_SUFFIX = re.compile(r"(?<=.)(@\d(\.\d+)?x(~\w+)?|\.imageset)$", re.IGNORECASE)  # tart@2x, tart.imageset
@@ -23,7 +23,7 @@ _CLASS_FOLDERS = TypeAdapter(dict[str, str])
 
 def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     """Each sprite with its class, or with None if it is a distractor."""
-    if folder.is_dir() and holds_labels(folder):
+    if folder.is_dir() and is_labelled(folder):
         raise SynthdetError(
             f"sprites: {folder} is a labelled dataset, not a folder of cut-outs. "
             f"Cut its objects out with `synthdet extract {folder}`, and give the folder that it writes."

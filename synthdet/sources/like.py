@@ -19,6 +19,7 @@ USUAL = 0.02, 0.98  # quantiles; what lies beyond may be a sliver at the frame, 
 SIZE_MARGIN = 1.2  # a factor beyond the usual sizes
 # A few boxes show little of a class's range, and are often close-ups. Over their number, these add to the margin.
 FEW_BOXES_BELOW, FEW_BOXES_ABOVE = 8, 2
+WIDEST_MARGIN = 3
 COUNT_MARGIN, EXTRA_OBJECTS = 1.5, 3  # several objects an image teach more in the same time
 
 
@@ -58,7 +59,9 @@ class RealScenes:
     def size_range(self, name: str | None, canvas: tuple[int, int]) -> tuple[float, float]:
         """As a recipe gives sizes, for one class or for all."""
         sizes = self.sizes[name] if name else [size for each in self.sizes.values() for size in each]
-        below, above = (SIZE_MARGIN + extra / len(sizes) for extra in (FEW_BOXES_BELOW, FEW_BOXES_ABOVE))
+        below, above = (
+            min(SIZE_MARGIN + extra / len(sizes), WIDEST_MARGIN) for extra in (FEW_BOXES_BELOW, FEW_BOXES_ABOVE)
+        )
         least, most = np.quantile(sizes, USUAL) * max(canvas) / min(canvas)
         # The margin stops at what fits on the canvas.
         low, high = np.clip([least / below, min(most * above, max(most, 1))], *SIZE_LIMITS).round(3).tolist()

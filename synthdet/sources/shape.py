@@ -23,6 +23,7 @@ SCRAP_RIM = 5  # pixels across; a scrap's own soft edge is erased with it
 # An outline says little about the class if it is convex, and if the object has a face that is more than one colour.
 CONVEX = 0.94  # the object's area over its hull's
 SAME_COLOUR, ONE_COLOUR_SHARE = 32, 0.85  # levels; the share of the object that is within them of its median
+WIDEST_STROKE = 0.28  # of line art, where strokes meet, over its long side
 
 # Pixel art has hard transparency, a small palette, and no gradual shading.
 PIXEL_ART_ALPHAS, PIXEL_ART_COLOURS = 4, 64
@@ -44,6 +45,8 @@ class Shape:
     """The share of `bounds` that is drawn."""
     has_distinctive_outline: bool
     """Whether a person could name its class from its outline alone."""
+    is_line_art: bool
+    """Whether it is thin strokes of one colour."""
     has_own_mask: bool
     """Whether its alpha is no guide to its mask, as with glass or a glow."""
     is_pixel_art: bool
@@ -82,14 +85,15 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
         return Box(*((np.reshape(edges, (2, 2)) - centre) / unit).ravel().tolist())
 
     pixels = cv2.cvtColor(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
-    shrink = min(1.0, largest / unit)
+    shrink, is_one_colour = min(1.0, largest / unit), _is_one_colour(rgba, mask)
     shape = Shape(
         bounds=in_sprite_units(0, 0, width, height),
         box=in_sprite_units(x, y, x + box_width, y + box_height),
         hull=(_hull(drawn) - centre) / unit,
         resolution=unit * shrink,
         fill=cv2.countNonZero(drawn) / (width * height),
-        has_distinctive_outline=not _is_convex(mask) or _is_one_colour(rgba, mask),
+        has_distinctive_outline=is_one_colour or not _is_convex(mask),
+        is_line_art=is_one_colour and _stroke_width(mask) <= WIDEST_STROKE * unit,
         has_own_mask=matte.mask is not None,
         is_pixel_art=unit < largest and _is_pixel_art(pixels),
         flaws=flaws,
@@ -126,6 +130,11 @@ def _is_convex(mask: Pixels) -> bool:
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     hull = cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(np.concatenate(contours)), (1,))
     return cv2.countNonZero(mask) >= CONVEX * cv2.countNonZero(hull)
+
+
+def _stroke_width(mask: Pixels) -> float:
+    """The diameter of the largest disc that fits in it."""
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3).max())
 
 
 def _is_one_colour(rgba: Pixels, mask: Pixels) -> bool:

@@ -67,6 +67,10 @@ class TextLine(NamedTuple):
         return False
 
     @property
+    def is_line_art(self) -> bool:
+        return self.carrier is None
+
+    @property
     def may_be_deformed(self) -> bool:
         return False
 

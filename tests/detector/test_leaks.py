@@ -80,3 +80,12 @@ def test_a_damaged_record_of_a_run_is_named(fake, dataset):
     (dataset / "runs/train/unfinished.json").touch()
     with pytest.raises(SynthdetError, match=r"unfinished\.json is damaged"):
         synthdet.train(dataset, resume=True)
+
+
+def test_evaluate_says_when_it_scores_on_the_datasets_own_photos(fake, sprites, caplog):
+    synthdet.generate(sprites, backgrounds=photos("p", 3), count=3, **SMALL)
+    weights = fake.weights(file=Path("output/runs/train/weights/best.pt"))
+    synthdet.evaluate(weights, photos("others", 2, 50))
+    assert "means nothing" not in caplog.text
+    synthdet.evaluate(weights, "p")
+    assert "means nothing" in caplog.text

@@ -1,5 +1,6 @@
 """Sprites as people really have them: with specks, glass, glows, backdrops and hard pixels."""
 
+from itertools import combinations
 from pathlib import Path
 
 import cv2
@@ -216,6 +217,33 @@ def test_no_decoy_has_the_outline_of_a_line_icon():
     for sample in generator.samples(range(1, 40)):
         points = cv2.findNonZero((sample.pixels != (0x12, 0x34, 0x56)).any(axis=2).view(np.uint8))
         assert len(points) > 0.6 * cv2.contourArea(cv2.convexHull(points))
+
+
+def test_line_icons_never_tangle():
+    ring = drawn("ellipse", (0, 0, 99, 99), None, outline="white", width=10)
+    for sample in Generator(save(ring, Path("ring.png")), "screen", size=200).samples(range(10)):
+        assert not any(a.box.overlaps(b.box) for a, b in combinations(sample.annotation.objects, 2))
+
+
+def test_what_a_dense_glow_hides_is_no_part_of_a_label():
+    y, x = np.mgrid[-100:100, -100:100]
+    alpha = np.where(np.hypot(x, y) < 50, 255, 228 - 0.09 * (np.hypot(x, y) - 50) ** 2).clip(0).astype(np.uint8)
+    save(np.dstack([np.full_like(alpha, level) for level in (255, 0, 0)] + [alpha]), Path("s/lamp.png"))
+    save(drawn("rectangle", (0, 0, 99, 99), "blue"), Path("s/tile.png"))
+    keys = ON_BLACK | {"size": 120, "objects": 2, "layout": {"scatter": 0, "cluster": 1, "overlap": True}}
+    for sample in Generator("s", keys).samples(range(30)):
+        for tile in (each for each in sample.annotation.objects if each.label == "tile"):
+            inside = cv2.erode(full_mask(tile, sample.annotation).view(np.uint8), np.ones((3, 3))) > 0
+            assert sample.pixels[inside, 0].max(initial=0) <= 170
+
+
+def test_the_images_of_a_labelled_dataset_are_not_taken_for_sprites():
+    save(product_shot().convert("RGB"), Path("p/images/a.jpg"))
+    Path("p/labels").mkdir()
+    Path("p/labels/a.txt").write_text("0 0.5 0.5 0.2 0.2")
+    Path("p/classes.txt").write_text("cat")
+    with pytest.raises(SynthdetError, match="synthdet extract"):
+        Generator("p/images")
 
 
 def discs(*names):

@@ -57,6 +57,10 @@ class Candidate:
         return self.placement.drawable.may_be_covered
 
     @property
+    def is_line_art(self) -> bool:
+        return self.placement.drawable.is_line_art
+
+    @property
     def placed(self) -> Placement:
         return self.placement._replace(window=self.window)
 
@@ -65,6 +69,7 @@ class BackgroundObject:
     """An object of the background photo. It lies under everything, and must stay visible like any other."""
 
     is_labelled = may_be_covered = True
+    is_line_art = False
 
     def __init__(self, found: PhotoObject, frame: Box[int]) -> None:
         self.window = found.window
@@ -102,6 +107,8 @@ class OcclusionStack:
         """Accept it only if it, and every object beneath it, stays visible enough."""
         touched = self._touched(window)
         if touched and not (may_cover and all(below.may_be_covered for below in touched)):
+            return False
+        if candidate.is_line_art and any(below.is_line_art for below in touched):
             return False
 
         remains: dict[Candidate | BackgroundObject, Pixels] = {}

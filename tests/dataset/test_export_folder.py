@@ -89,7 +89,7 @@ def test_an_edited_image_is_noticed_in_an_export_of_an_earlier_release(dataset):
     index.write_text(re.sub(r'jpg", \d+', 'jpg", 0', index.read_text()))  # it had no checksums of images
     os.utime(index, (0, 0))
     Image.new("RGB", (48, 40)).save(dataset / "yolo/train/images/00000000.jpg")
-    with pytest.raises(SynthdetError, match=r"changed: \S*00000000\.jpg\. Move"):
+    with pytest.raises(SynthdetError, match=r"changed: \S*00000000\.jpg\. To keep"):
         to_yolo(dataset)
 
 

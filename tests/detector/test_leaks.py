@@ -54,7 +54,7 @@ def test_backgrounds_that_were_held_out_afterwards_are_not_scored_on(fake, sprit
 def test_the_photos_that_the_sprites_were_cut_from_are_not_scored_on(fake):
     photos("p/images", 3)
     for n in range(3):
-        save(cv2.circle(np.zeros((100, 100), np.uint8), (50, 50), 20, 255, -1), Path(f"p/masks/{n}.png"))
+        save(cv2.circle(np.zeros((100, 100), np.uint8), (50, 50), 15, 255, -1), Path(f"p/masks/{n}.png"))
     made = synthdet.generate(synthdet.extract("p").folder, count=20, **SMALL)
     with pytest.raises(SynthdetError, match="was cut from"):
         synthdet.train(made.folder, real="p")

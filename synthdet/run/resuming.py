@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synthdet.core.annotations import is_generated_name
-from synthdet.core.errors import SynthdetError, a_few, bullets
+from synthdet.core.errors import SynthdetError, a_few, bullets, muted
 from synthdet.core.files import digest, replacing
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
@@ -117,7 +117,8 @@ def save_recipe(store: Store, recipe: Recipe) -> None:
 
 def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
     try:
-        return load_recipe(store.recipe_file)
+        with muted():
+            return load_recipe(store.recipe_file)
     except SynthdetError:
         if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
             raise

@@ -8,7 +8,7 @@ from typing import Any, Self, TypedDict
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import a_few
 from synthdet.recipe import Recipe
-from synthdet.recipe.load import PATH_KEYS
+from synthdet.recipe.layers import PATH_KEYS
 
 FORMAT = 3
 

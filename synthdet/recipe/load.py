@@ -13,7 +13,6 @@ from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.files import StrPath
 from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
 from synthdet.recipe.ignored import ignored_keys
-from synthdet.recipe.layers import PATH_KEYS as PATH_KEYS
 from synthdet.recipe.layers import flattened, laid_over, merged, path_in
 from synthdet.recipe.model import Choices, Recipe, Section, is_off
 
@@ -59,7 +58,7 @@ def load_recipe(
     if isinstance(config, Recipe):
         recipe = config
     elif isinstance(config, Mapping) or config is None:
-        recipe = _from_keys(dict(config or {}), Path(), "the recipe", ())
+        recipe = _from_keys(config or {}, Path(), "the recipe", ())
     else:
         recipe = _from_file(str(config), Path(), ())
 
@@ -131,8 +130,8 @@ def _notice_ignored_edits(recipe: Recipe, file: Path) -> None:
         notice(f"{file}: {key} is ignored, because {rule.cause}. {rule.mend}.")
 
 
-def _from_keys(keys: dict[str, Any], folder: Path, origin: str, chain: tuple[Path, ...]) -> Recipe:
-    keys = dict(keys)
+def _from_keys(given: Mapping[str, Any], folder: Path, origin: str, chain: tuple[Path, ...]) -> Recipe:
+    keys = dict(given)
     parent = keys.pop("extends", None)
     base = _from_file(str(parent), folder, chain) if parent else Recipe()
     try:

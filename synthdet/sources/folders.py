@@ -32,11 +32,10 @@ def pictures_in(place: Path, role: str, videos: bool = False) -> list[Path]:
     return pictures
 
 
-def ordered_classes(found: Iterable[str], pinned: tuple[str, ...], weighted: Iterable[str] = ()) -> tuple[str, ...]:
+def ordered_classes(found: Iterable[str], pinned: tuple[str, ...]) -> tuple[str, ...]:
     """The pinned classes, then the others by name."""
     known = sorted(set(found))
     check_class_names("classes", pinned, known)
-    check_class_names("class_weights", weighted, known)
     if twice := [name for name in known if pinned.count(name) > 1]:
         raise SynthdetError(f"classes: `{twice[0]}` is given twice. Keep one.")
     return tuple(dict.fromkeys([*pinned, *known]))

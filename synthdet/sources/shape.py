@@ -78,8 +78,8 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
         flaws |= {Flaw.GLASS_OR_SHADOW}
 
     drawn, (height, width) = _drawn(rgba), mask.shape
-    x, y, box_width, box_height = cv2.boundingRect(mask)
-    centre, unit = np.array([x + box_width / 2, y + box_height / 2]), max(box_width, box_height)
+    box = Box.around(mask)
+    centre, unit = np.array(box.centre), max(box.width, box.height)
 
     def in_sprite_units(*edges: int) -> Box[float]:
         return Box(*((np.reshape(edges, (2, 2)) - centre) / unit).ravel().tolist())
@@ -88,7 +88,7 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
     shrink, is_one_colour = min(1.0, largest / unit), _is_one_colour(rgba, mask)
     shape = Shape(
         bounds=in_sprite_units(0, 0, width, height),
-        box=in_sprite_units(x, y, x + box_width, y + box_height),
+        box=in_sprite_units(*box),
         hull=(_hull(drawn) - centre) / unit,
         resolution=unit * shrink,
         fill=cv2.countNonZero(drawn) / (width * height),
@@ -122,8 +122,8 @@ def _drawn(rgba: Pixels) -> Pixels:
 
 
 def _trimmed(rgba: Pixels) -> Pixels:
-    left, top, width, height = cv2.boundingRect(_drawn(rgba))
-    return rgba[top : top + height, left : left + width]
+    left, top, right, bottom = Box.around(_drawn(rgba))
+    return rgba[top:bottom, left:right]
 
 
 def _is_convex(mask: Pixels) -> bool:

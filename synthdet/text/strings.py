@@ -36,7 +36,7 @@ class Strings:
         """Those that are labelled."""
         self._labelled = frozenset(self.characters)
         self.separators = sorted(self._examples_with.keys() - self._labelled)
-        self.are_lines = bool(self._examples) or self._lengths[1] > 1
+        self.are_lines = recipe.has_lines
         self._check(origin=str(recipe.words or "pattern"))
         self._examples = [string for string in self._examples if not self._labelled.isdisjoint(string)]
 

@@ -46,6 +46,13 @@ def read_picture(file: Path, side: int | None = None) -> Image.Image:
     return _open(io.BytesIO(render_svg(file, side or DEFAULT_SVG_SIDE))).convert("RGBA")
 
 
+def is_scalable(file: Path) -> bool:
+    """Whether `side` may change what `read_picture` gives, as it does for a JPEG or an SVG."""
+    with suppress(SynthdetError), _opened(file) as image:
+        return image.format not in ("PNG", "WEBP", "GIF", "BMP")
+    return True
+
+
 def picture_size(file: Path) -> tuple[int, int]:
     """Width and height when upright."""
     with _opened(file) as image:

@@ -18,7 +18,7 @@ from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.photo import Photo
 from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
-from synthdet.sources.sprite import Sprite, read_sprite
+from synthdet.sources.sprite import Sprite, read_sprite, reading_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ MOST_THREADS = 4  # each holds a whole decoded picture
 
 
 class Loader:
-    """A file is read again only if it has changed, or if a recipe needs it at another size."""
+    """A file is read again only if it has changed, or if a recipe needs it decoded at another size."""
 
     def __init__(self) -> None:
         self._cache = ArrayCache()
@@ -35,17 +35,18 @@ class Loader:
 
     def sprite(self, file: Path, recipe: Recipe) -> Sprite:
         largest = _largest_object(recipe)
-        key = _version_of(file), largest, recipe.cutout
+        size = reading_size(file, largest, recipe.cutout)
+        key = _version_of(file), size, recipe.cutout
         if key not in self._sprites:
-            self._sprites[key] = Sprite(file, partial(read_sprite, file, largest, recipe.cutout), self._cache)
-        return self._sprites[key]
+            self._sprites[key] = Sprite(file, partial(read_sprite, file, size, recipe.cutout), largest, self._cache)
+        return self._sprites[key].for_size(largest)
 
     def plain_shapes(self, recipe: Recipe) -> list[Sprite]:
         largest = _largest_object(recipe)
         for number in range(PLAIN_SHAPES):
-            if (number, largest) not in self._sprites:
-                self._sprites[number, largest] = Sprite(None, partial(read_plain_shape, number, largest), self._cache)
-        return [self._sprites[number, largest] for number in range(PLAIN_SHAPES)]
+            if number not in self._sprites:
+                self._sprites[number] = Sprite(None, partial(read_plain_shape, number), largest, self._cache)
+        return [self._sprites[number].for_size(largest) for number in range(PLAIN_SHAPES)]
 
     def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[Photo]:
         """One for a picture, and a video's distinct frames."""

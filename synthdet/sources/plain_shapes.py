@@ -13,14 +13,14 @@ PLAIN_SHAPES = 13
 BADGE_SHAPES = 3  # the first ones
 
 
-def read_plain_shape(number: int, largest: int) -> Cutout:
+def read_plain_shape(number: int) -> Cutout:
     """One of the shapes in white."""
     outline = list(_outlines())[number]
     alpha = np.zeros((SIDE, SIDE), np.uint8)
     points = ((outline / np.abs(outline).max() * 0.49 + 0.5) * SIDE * 16).astype(np.int32)
     cv2.fillPoly(alpha, [points], (255,), cv2.LINE_AA, shift=4)
     white = np.full_like(alpha, 255)
-    return measure_cutout(np.dstack([white, white, white, alpha]), largest)
+    return measure_cutout(np.dstack([white, white, white, alpha]))
 
 
 def _outlines() -> Iterator[Floats]:

@@ -4,8 +4,8 @@ Shapes are in *sprite units*: the origin is the centre of the object's bounding 
 """
 
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -55,6 +55,15 @@ class Shape:
     digest: str
     """Equal for equal pictures."""
 
+    def shrink_for(self, largest: int) -> float:
+        """The scale that keeps no more pixels than an object `largest` pixels long needs."""
+        return min(1.0, largest / self.resolution)
+
+    def shrunk(self, largest: int) -> Self:
+        is_enlarged = self.resolution < largest
+        resolution = self.resolution * self.shrink_for(largest)
+        return replace(self, resolution=resolution, is_pixel_art=self.is_pixel_art and is_enlarged)
+
 
 class Cutout(NamedTuple):
     shape: Shape
@@ -64,14 +73,13 @@ class Cutout(NamedTuple):
     """From 0 to 255 over the same pixels, if it has a mask of its own."""
 
 
-def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozenset()) -> Cutout:
-    """It keeps no more pixels than an object `largest` pixels long needs."""
+def measure_cutout(rgba: Pixels, flaws: frozenset[Flaw] = frozenset()) -> Cutout:
     rgba = _trimmed(rgba)
     matte = matte_of(rgba)
     mask = object_mask(cv2.extractChannel(rgba, 3)) if matte.mask is None else matte.mask
     if (scraps := scraps_in(mask)) is not None:
         erased = cv2.dilate(scraps, np.ones((SCRAP_RIM, SCRAP_RIM), np.uint8)) > mask - scraps
-        return measure_cutout(np.where(erased[..., None], np.uint8(0), rgba), largest, flaws | {Flaw.SCRAPS})
+        return measure_cutout(np.where(erased[..., None], np.uint8(0), rgba), flaws | {Flaw.SCRAPS})
     if scraps_in(mask, LOOSE_PART_AREA) is not None:
         flaws |= {Flaw.LOOSE_PARTS}
     if matte.is_doubtful:
@@ -85,21 +93,21 @@ def measure_cutout(rgba: Pixels, largest: int, flaws: frozenset[Flaw] = frozense
         return Box(*((np.reshape(edges, (2, 2)) - centre) / unit).ravel().tolist())
 
     pixels = cv2.cvtColor(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA), cv2.COLOR_RGBA2mRGBA)
-    shrink, is_one_colour = min(1.0, largest / unit), _is_one_colour(rgba, mask)
+    is_one_colour = _is_one_colour(rgba, mask)
     shape = Shape(
         bounds=in_sprite_units(0, 0, width, height),
         box=in_sprite_units(*box),
         hull=(_hull(drawn) - centre) / unit,
-        resolution=unit * shrink,
+        resolution=unit,
         fill=cv2.countNonZero(drawn) / (width * height),
         has_distinctive_outline=is_one_colour or not _is_convex(mask),
         is_line_art=is_one_colour and _stroke_width(mask) <= WIDEST_STROKE * unit,
         has_own_mask=matte.mask is not None,
-        is_pixel_art=unit < largest and _is_pixel_art(pixels),
+        is_pixel_art=_is_pixel_art(pixels),
         flaws=flaws,
         digest=hashlib.sha256(b"%d %s" % (width, pixels.tobytes())).hexdigest()[:20],
     )
-    return Cutout(shape, resized(pixels, shrink), None if matte.mask is None else resized(255 * mask, shrink))
+    return Cutout(shape, pixels, None if matte.mask is None else 255 * mask)
 
 
 def resized(pixels: Pixels, scale: float) -> Pixels:

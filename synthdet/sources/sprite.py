@@ -1,15 +1,17 @@
 """One cut-out, with its pixels at any scale."""
 
+import copy
 import math
 import secrets
 from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
 
 from synthdet.core.arrays import Pixels
-from synthdet.core.decode import read_picture
+from synthdet.core.decode import is_scalable, read_picture
 from synthdet.core.errors import SynthdetError
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.cutout import cut_out, has_plain_backdrop, leaves_backdrop
@@ -20,6 +22,7 @@ from synthdet.sources.sheets import sheet_frames
 
 CUTOUT_SIDE = 1280  # pixels; --cutout works at about this size
 MOST_DECODED_SIDE = 4096
+OBJECT_FRACTION = 3  # the object may fill only a third of its picture
 LEVEL_BIAS = 0.36  # in levels: a warp may enlarge by 1.13 or shrink by 1.25, and neither blurs nor aliases
 HAIRLINE_CORE = 0.2  # a mask that keeps less than this share when it is eroded by a pixel is mostly hairlines
 
@@ -27,18 +30,31 @@ HAIRLINE_CORE = 0.2  # a mask that keeps less than this share when it is eroded 
 class Sprite:
     """Its pixels live in the cache, as a pyramid whose levels are half an octave apart."""
 
-    def __init__(self, file: Path | None, read: Callable[[], Cutout], cache: ArrayCache) -> None:
+    def __init__(self, file: Path | None, read: Callable[[], Cutout], largest: int, cache: ArrayCache) -> None:
+        """It keeps no more pixels than an object `largest` pixels long needs."""
         self.file = file
         """None for a built-in shape."""
-        self._read, self._cache, self._key = read, cache, secrets.token_hex(8)
-        self.shape, pixels, mask = read()
-        cache.write(self._key, pixels)
+        self._read, self._cache, self._full_key = read, cache, secrets.token_hex(8)
+        self._full_shape, pixels, mask = read()
+        self._set_size(largest)
+        self._is_on_disk = True
+        self._prepared_levels: set[int] = set()
+        cache.write(self._key, resized(pixels, self._shrink))
         if mask is not None:
-            cache.write(f"{self._key}-mask", mask)
+            cache.write(f"{self._key}-mask", resized(mask, self._shrink))
+
+    def for_size(self, largest: int) -> Self:
+        """The same for another recipe. Its pixels are resized only when it is drawn, and take no room on the disk."""
+        if largest == self._largest:
+            return self
+        other = copy.copy(self)
+        other._set_size(largest)
+        other._is_on_disk = other._key == self._key
+        return other
 
     def pixels(self) -> Pixels:
         """Premultiplied BGRA."""
-        return self._cache.on_disk(self._key, lambda: self._read().pixels)
+        return self._sized("", lambda: self._read().pixels)
 
     def at_scale(self, scale: float) -> Pixels:
         """The pyramid level that suits a warp to `scale` pixels a sprite unit."""
@@ -46,7 +62,7 @@ class Sprite:
             return self._cache.in_memory(self._key, self.pixels)
         level = self._level(scale)
         # Only shrinking is slower than reading from the disk.
-        cached = self._cache.in_memory_and_on_disk if level < 0 else self._cache.in_memory
+        cached = self._shared if level < 0 else self._cache.in_memory
         return cached(f"{self._key}-{level}", lambda: _prefiltered(self.pixels(), level))
 
     def mask_at_scale(self, scale: float) -> Pixels:
@@ -62,25 +78,49 @@ class Sprite:
 
     def derived(self, name: str, make: Callable[[Pixels], Pixels]) -> Pixels:
         """An array that `make` computes from the pixels, once for all workers."""
-        return self._cache.in_memory_and_on_disk(f"{self._key}-{name}", lambda: make(self.pixels()))
+        return self._shared(f"{self._key}-{name}", lambda: make(self.pixels()))
 
     def prepare_levels(self, least: float, most: float) -> None:
         """Put on disk the shrunk levels that these scales will need."""
-        pixels = self.pixels()
-        for level in range(self._level(least), min(self._level(most) + 1, 0)):
-            self._cache.write(f"{self._key}-{level}", _prefiltered(pixels, level))
+        levels = set(range(self._level(least), min(self._level(most) + 1, 0))) - self._prepared_levels
+        if levels and self._is_on_disk:
+            pixels = self.pixels()
+            for level in levels:
+                self._cache.write(f"{self._key}-{level}", _prefiltered(pixels, level))
+            self._prepared_levels |= levels
+
+    def _set_size(self, largest: int) -> None:
+        self._largest = largest
+        self.shape, self._shrink = self._full_shape.shrunk(largest), self._full_shape.shrink_for(largest)
+        self._key = f"{self._full_key}@{largest}" if self._shrink < 1 else self._full_key
 
     def _own_mask(self) -> Pixels:
-        return self._cache.on_disk(f"{self._key}-mask", lambda: np.asarray(self._read().mask))
+        return self._sized("-mask", lambda: np.asarray(self._read().mask))
+
+    def _sized(self, suffix: str, read_full: Callable[[], Pixels]) -> Pixels:
+        """The pixels or the mask, at this sprite's size."""
+        cached = self._cache.on_disk if self._is_on_disk else self._cache.in_memory
+        full_key = self._full_key + suffix
+        return cached(self._key + suffix, lambda: resized(self._cache.on_disk(full_key, read_full), self._shrink))
+
+    def _shared(self, key: str, make: Callable[[], Pixels]) -> Pixels:
+        cached = self._cache.in_memory_and_on_disk if self._is_on_disk else self._cache.in_memory
+        return cached(key, make)
 
     def _level(self, scale: float) -> int:
         return math.ceil(2 * math.log2(scale / self.shape.resolution) - LEVEL_BIAS)
 
 
+def reading_size(file: Path, largest: int, cutout: bool) -> int:
+    """What to give `read_sprite` as `largest`. Sizes that would read the file alike get the same number."""
+    least = CUTOUT_SIDE // OBJECT_FRACTION
+    return largest if largest > least and (cutout or is_scalable(file)) else least
+
+
 def read_sprite(file: Path, largest: int, cutout: bool) -> Cutout:
     """With `cutout`, a picture that still has its backdrop is lifted off it."""
-    # The object may fill only a third of its picture.
-    rgba = np.asarray(read_picture(file, min(max(3 * largest, CUTOUT_SIDE), MOST_DECODED_SIDE)).convert("RGBA"))
+    side = min(max(OBJECT_FRACTION * largest, CUTOUT_SIDE), MOST_DECODED_SIDE)
+    rgba = np.asarray(read_picture(file, side).convert("RGBA"))
     if not rgba[..., 3].any():
         raise SynthdetError(
             f"{file}: every pixel is transparent. Export it again with its layer showing, or remove it."
@@ -101,7 +141,7 @@ def read_sprite(file: Path, largest: int, cutout: bool) -> Cutout:
         flaws.add(Flaw.SHEET)
     elif is_ragged(rgba):
         flaws.add(Flaw.LEFTOVER_BACKDROP)
-    return measure_cutout(rgba, largest, frozenset(flaws))
+    return measure_cutout(rgba, frozenset(flaws))
 
 
 def _prefiltered(pixels: Pixels, level: int) -> Pixels:

@@ -69,15 +69,18 @@ def load_catalog(
     problems: list[str] = []
     labels = {sprite: files[file] for file, sprite in read_all(read, files, problems).items()}
     photos = [photo for each in read_all(read_photos, photo_files, problems).values() for photo in each]
-    refuse_problems([*problems, *_conflicting_labels(labels)])
+    refuse_problems([*problems, *conflicting_labels(labels)])
     _notice_flaws(labels)
+    return catalog_of(labels, loader.plain_shapes(recipe), photos)
 
+
+def catalog_of(labels: Mapping[Sprite, str | None], plain_shapes: list[Sprite], photos: list[Photo]) -> Catalog:
     variants: dict[str, list[Sprite]] = {}
     for sprite, label in labels.items():
         if label is not None:
             variants.setdefault(label, []).append(sprite)
     distractors = [sprite for sprite, label in labels.items() if label is None]
-    return Catalog(labels, variants, distractors, loader.plain_shapes(recipe), photos)
+    return Catalog(labels, variants, distractors, plain_shapes, photos)
 
 
 def names_with(flaw: Flaw, sprites: Iterable[Sprite]) -> list[str]:
@@ -104,7 +107,7 @@ def _check_proportions(photo: Photo, canvas: tuple[int, int]) -> None:
         )
 
 
-def _conflicting_labels(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
+def conflicting_labels(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
     first_with_digest: dict[str, Sprite] = {}
     for sprite, label in labels.items():
         first = first_with_digest.setdefault(sprite.shape.digest, sprite)

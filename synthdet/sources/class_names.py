@@ -9,11 +9,12 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from synthdet.core.decode import SUFFIXES
-from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import EXTRACT_MARK, class_name, composed
 from synthdet.formats.mask_names import MASK_ENDING, MASK_FOLDERS, looks_like_a_mask, masks_beside_photos
 from synthdet.formats.opening import is_labelled
 from synthdet.sources.folders import pictures_in
+from synthdet.sources.removed import REMOVED_LIST, listed_name, removed_names
 
 _APPLE_SUFFIX = re.compile(r"(?<=.)(@\d(\.\d+)?x(~\w+)?|\.imageset)$", re.IGNORECASE)  # tart@2x, tart.imageset
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[-_. ]*\(?\d+\)?")  # run-0, run_01, run (2)
@@ -22,7 +23,21 @@ _CLASS_FOLDERS = TypeAdapter(dict[str, str])
 
 
 def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
-    """Each sprite with its class, or with None if it is a distractor."""
+    """Each sprite that is in use, with its class, or with None if it is a distractor."""
+    labelled, removed = all_labelled_files(folder), removed_names(folder)
+    if not removed:
+        return labelled
+    in_use = [(file, label) for file, label in labelled if listed_name(folder, file) not in removed]
+    mend = f"Restore sprites in `synthdet studio`, or delete {folder / REMOVED_LIST}."
+    if not in_use:
+        raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {mend}")
+    if left_out := len(labelled) - len(in_use):
+        notice(f"Leaving out {counted(left_out, 'removed sprite')}, which {folder / REMOVED_LIST} lists.")
+    return in_use
+
+
+def all_labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
+    """The same, with the sprites that the user has removed."""
     if folder.is_dir() and is_labelled(folder):
         raise SynthdetError(
             f"sprites: {folder} is a labelled dataset, not a folder of cut-outs. "
@@ -31,14 +46,20 @@ def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     files = pictures_in(folder, "sprites")
     _refuse_masks(folder, files)
     paths = [file.relative_to(folder).parts or (file.name,) for file in files]
-    top_folders = {parts[0].lower() if len(parts) > 1 else "" for parts in paths}
-    if top_folders in ({"real"}, {"real", "confusion"}):
+    if real_folder(paths):
         paths = [parts[1:] if parts[0].lower() == "real" else () for parts in paths]
     _notice_subfolders(paths)
     _notice_numbered_files(paths)
     renamed = class_folders(folder)
     names = [renamed.get(composed(parts[0])) or _class_name(parts) if parts else None for parts in paths]
     return list(zip(files, names, strict=True))
+
+
+def real_folder(paths: Sequence[Sequence[str]]) -> str | None:
+    """The name of `real/`, if the files with these path parts are all in it or in `confusion/`."""
+    top_folders = {parts[0].lower(): parts[0] for parts in paths}
+    has_only_folders = all(len(parts) > 1 for parts in paths)
+    return top_folders.get("real") if has_only_folders and top_folders.keys() <= {"real", "confusion"} else None
 
 
 def class_folders(sprites: Path) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Finding the pictures in a folder, and putting classes in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -30,6 +30,12 @@ def pictures_in(place: Path, role: str, videos: bool = False) -> list[Path]:
         names = [file.relative_to(place) for file in others]
         notice(f"Not pictures that synthdet reads, so passed over in {place}: {a_few(names, 50)}")
     return pictures
+
+
+def picture_files(folder: Path) -> Iterator[Path]:
+    """Those that `pictures_in` gives, with no notice, and no error for an empty or a missing folder."""
+    files = walk(folder) if folder.is_dir() else ()
+    return (file for file in files if not (file.is_file() and is_signed(file)) and _is_picture(file))
 
 
 def ordered_classes(found: Iterable[str], pinned: tuple[str, ...]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from synthdet.formats.opening import labelled_images, open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
 
+FITTED_KEYS = frozenset({"size", "objects", "object_size"})
 USUAL = 0.02, 0.98  # quantiles; what lies beyond may be a sliver at the frame, or a slip of the mouse
 SIZE_MARGIN = 1.2  # a factor beyond the usual sizes
 # A few boxes show little of a class's range, and are often close-ups. Over their number, these add to the margin.

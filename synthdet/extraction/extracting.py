@@ -2,20 +2,19 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
-from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
+from synthdet.core.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
 from synthdet.extraction.contact import write_contact_sheet
 from synthdet.extraction.photos import find_photos
 from synthdet.extraction.run import Run
-from synthdet.extraction.sam import DEFAULT_MODEL, Sam
+from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.sprite_folder import SpriteFolder
+from synthdet.extraction.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import Reading
 
 CONTACT_SHEET = "contact-sheet.jpg"
@@ -57,7 +56,7 @@ def extract(
     place, root = Path(photos), Path(out)
     _check_out(place, root)
     found = find_photos(place, reading)
-    segmenter = Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | PathLike | None) else model
+    segmenter = segmenter_for(model, device)
     with sole_writer(root / EXTRACT_MARK):
         folder = SpriteFolder(root)
         run = Run(folder, segmenter)
@@ -81,7 +80,7 @@ def _check_out(place: Path, root: Path) -> None:
         raise UsageError(
             f"The sprites folder, {root}, must be apart from the photos in {place}. Name another, as in --out {beside}"
         )
-    if root.is_file() or (root / DATASET_MARK).exists() or (root / EXPORT_MARK).exists():
+    if not may_hold_sprites(root):
         raise UsageError(f"{root} is a file or a dataset, not a sprites folder. Choose another folder with --out.")
     check_replaceable(root / CONTACT_SHEET)
 

@@ -52,7 +52,7 @@ def _views(frame: Box[int], boxes: Sequence[Box[float]]) -> Iterator[tuple[Box[i
     """Few parts of the photo to encode, each with the boxes that it shows whole and large enough."""
     waiting = sorted(range(len(boxes)), key=lambda number: _length(boxes[number]), reverse=True)
     while waiting:
-        view = _view_of(boxes[waiting[0]], frame)
+        view = view_of(boxes[waiting[0]], frame)
         least = SMALL * _length(view) if _length(view) > 2 * LEAST_VIEW else 0
         shown = waiting[:1]
         for number in waiting[1:]:
@@ -63,7 +63,8 @@ def _views(frame: Box[int], boxes: Sequence[Box[float]]) -> Iterator[tuple[Box[i
         waiting = sorted(set(waiting) - set(shown), key=waiting.index)
 
 
-def _view_of(box: Box[float], frame: Box[int]) -> Box[int]:
+def view_of(box: Box[float], frame: Box[int]) -> Box[int]:
+    """The whole photo; or the box's surroundings, if it is too small for the model to outline in the whole."""
     if _length(box) >= SMALL * _length(frame) or _length(frame) <= 2 * LEAST_VIEW:
         return frame
     side = max(round(CLOSE_UP * _length(box)), LEAST_VIEW)

@@ -1,12 +1,13 @@
 """What extraction remembers of each photo, so that it can resume, and never brings back a deleted sprite."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import replacing
+from synthdet.core.files import digest, replacing
 from synthdet.extraction.screening import Reason
 
 
@@ -29,6 +30,11 @@ class CutRecord(BaseModel):
 
 
 _ENTRIES = TypeAdapter(list[CutRecord])
+
+
+def photo_key(files: Iterable[Path]) -> str:
+    """Of a photo and its mask files. It follows the bytes, so renaming a photo or its folder changes nothing."""
+    return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:20]
 
 
 class Record:

@@ -1,6 +1,5 @@
 """One pass over the photos, which does only what the record says has not been done."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from synthdet.core.files import digest
 from synthdet.core.names import SafeNames
 from synthdet.extraction.cutting import CutObject, cut_objects, load
 from synthdet.extraction.photos import Photo
-from synthdet.extraction.record import CutRecord
+from synthdet.extraction.record import CutRecord, photo_key
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.sprite_folder import SpriteFolder
@@ -103,10 +102,8 @@ class Run:
             self._folder.change(key, number, label=label)
 
     def _key(self, photo: Photo) -> str | None:
-        """It follows the bytes, so renaming a photo or its folder changes nothing."""
         with self._skipping(photo):
-            files = [photo.file] if photo.annotation else [photo.file, *photo.mask_files]
-            return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:20]
+            return photo_key([photo.file] if photo.annotation else [photo.file, *photo.mask_files])
         return None
 
     def _cut(self, photo: Photo) -> list[CutObject]:

@@ -15,10 +15,11 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.extras import require
 from synthdet.core.files import StrPath
-from synthdet.extraction.segmenter import Prompt, Proposal
+from synthdet.extraction.segmenter import Prompt, Proposal, Segmenter
 
 DEFAULT_MODEL = "facebook/sam2.1-hiera-tiny"
 MODEL_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json"]  # no code, and no pickles
+LARGEST_LOGIT = 32  # of a mask that is fed back, as in SAM's own predictor
 MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)  # ImageNet's, as in training
 
 
@@ -69,10 +70,18 @@ class SamPhoto:
             labels = [int(number < len(prompt.inside)) for number in range(len(points))]
             inputs["input_points"] = tensor(points)[None, None]
             inputs["input_labels"] = torch.tensor([[labels]], device=self.network.device)
+        if prompt.earlier is not None:
+            earlier = prompt.earlier.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
+            inputs["input_masks"] = torch.tensor(earlier, device=self.network.device)[None, None]
         with torch.inference_mode():
             output = self.network(image_embeddings=self.embeddings, multimask_output=True, **inputs)
         grids, scores = output.pred_masks[0, 0].cpu().numpy(), output.iou_scores[0, 0].tolist()
         return [Proposal(logits, score) for logits, score in zip(grids, scores, strict=True)]
+
+
+def segmenter_for(model: StrPath | Segmenter | None, device: str | None) -> Segmenter:
+    """From a SAM 2 model's name or folder, unless the caller has a segmenter of their own."""
+    return Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | os.PathLike | None) else model
 
 
 def _chosen_device(wanted: str | None) -> Any:

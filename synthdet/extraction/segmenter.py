@@ -18,6 +18,8 @@ class Prompt(NamedTuple):
     box: Box[float] | None = None
     inside: tuple[Point, ...] = ()
     outside: tuple[Point, ...] = ()
+    earlier: Floats | None = None
+    """The logits of an earlier proposal for the same photo, if this prompt refines that."""
 
 
 class Proposal(NamedTuple):

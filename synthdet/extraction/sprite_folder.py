@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, count
@@ -11,12 +12,17 @@ from PIL import Image
 
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import notice
-from synthdet.core.files import EXTRACT_MARK, composed, is_litter, replacing, walk
+from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, composed, is_litter, replacing, walk
 from synthdet.core.names import MAX_BYTES, SafeNames
 from synthdet.extraction.record import CutRecord, Record
-from synthdet.sources.class_names import CLASS_FOLDERS, class_folders
+from synthdet.sources.class_names import CLASS_FOLDERS, class_folders, real_folder
+from synthdet.sources.folders import picture_files
 
 SET_ASIDE = ".set-aside"
+
+
+def may_hold_sprites(root: Path) -> bool:
+    return not (root.is_file() or (root / DATASET_MARK).exists() or (root / EXPORT_MARK).exists())
 
 
 class SpriteFolder:
@@ -26,6 +32,7 @@ class SpriteFolder:
         self.root = root
         self.record = Record(root / EXTRACT_MARK)
         self._class_folders: dict[str, str] = {}
+        self._classes_in = real_folder([file.relative_to(root).parts for file in picture_files(root)]) or ""
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
         for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
@@ -91,12 +98,13 @@ class SpriteFolder:
             name = SafeNames().claim(label)
             if os.name != "nt" and "/" not in label and not is_litter(label) and len(label.encode()) <= MAX_BYTES:
                 name = label
-            names = {composed(each.name) for each in self.root.iterdir() if each.is_dir()}
+            parent = self.root / self._classes_in
+            names = {composed(each.name) for each in parent.iterdir() if each.is_dir()}
             options = chain([name], (f"{name}~{number}" for number in count(2)))
-            name = next(each for each in options if each in names or not (self.root / each).exists())
+            name = next(each for each in options if each in names or not (parent / each).exists())
             if name != label:
                 notice(f"No folder can be named `{label}` here, so that class's sprites are in `{name}`.")
                 with replacing(self.root / CLASS_FOLDERS, self.root / EXTRACT_MARK) as stream:
                     json.dump(class_folders(self.root) | {name: label}, stream)
-            self._class_folders[label] = name
+            self._class_folders[label] = posixpath.join(self._classes_in, name)
         return self._class_folders[label]

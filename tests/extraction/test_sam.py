@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -14,6 +15,8 @@ from PIL import Image
 import synthdet
 from synthdet.core.annotations import Box
 from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.extraction.clicking import Click, ClickedPhoto
+from synthdet.extraction.masks import frame_of, painted
 from synthdet.extraction.sam import Sam
 from synthdet.extraction.segmenter import Prompt
 
@@ -59,6 +62,16 @@ def test_one_encoding_answers_boxes_and_clicks(photo, encoded):
         assert max((mask & truth).sum() / (mask | truth).sum() for mask in masks(prompt)) > 0.9
     best = max(encoded.propose(Prompt(inside=(cap,), outside=(stem,))), key=lambda each: each.score).mask(320, 240)
     assert (best[int(cap[1]), int(cap[0])], best[int(stem[1]), int(stem[0])]) == (1, 0)
+
+
+def test_a_click_removes_a_part_and_another_brings_it_back(photo, encoded):
+    rgb, truth = photo
+    box = Box.around(truth)
+    x, cap_y, stem_y = int(box.centre[0]), int(box.top + 0.3 * box.height), int(box.top + 0.85 * box.height)
+    clicked = ClickedPhoto(rgb, SimpleNamespace(encode=lambda _: encoded))
+    clicks = [Click(x, stem_y, adds=False), Click(x, stem_y - 4, adds=True)]
+    masks = [painted(frame_of(rgb), clicked.segment(box, clicks[:count]).mask) for count in range(3)]
+    assert [(mask[cap_y, x], mask[stem_y - 4, x]) for mask in masks] == [(1, 1), (1, 0), (1, 1)]
 
 
 @pytest.mark.usefixtures("encoded")  # which fills the cache

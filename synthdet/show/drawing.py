@@ -36,6 +36,10 @@ def class_colour(number: int) -> tuple[int, ...]:
     return tuple(round(255 * level) for level in colorsys.hls_to_rgb(number * 0.618 % 1, 0.66, 0.9))
 
 
+def css_colour(number: int) -> str:
+    return "#{:02x}{:02x}{:02x}".format(*class_colour(number))
+
+
 def caption_for(label: str, number: int) -> str:
     return label if max(label) <= _LAST_LETTER else f"class {number}"
 

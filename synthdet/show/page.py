@@ -1,15 +1,11 @@
 """`report`: one self-contained HTML file about a dataset."""
 
-import base64
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-import cv2
 import jinja2
-from PIL import Image
 
 from synthdet.compose.generator import Generator
 from synthdet.core.decode import read_rgb
@@ -21,10 +17,11 @@ from synthdet.formats.opening import Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
-from synthdet.show.drawing import class_colour
+from synthdet.show.drawing import css_colour
 from synthdet.show.findings import Finding, dataset_findings, real_findings
-from synthdet.show.sprite_findings import FLAWS, sprite_findings
+from synthdet.show.sprite_findings import flaw_titles, sprite_findings
 from synthdet.show.stats import POSITION_CELLS, DatasetStats
+from synthdet.show.thumbnails import box_in_square, data_url, sprite_picture, webp
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.like import RealScenes
 
@@ -63,7 +60,7 @@ def report(
         names = sorted(names, key=made.classes.__getitem__)[:MOST_CLASSES]
 
     pages = jinja2.Environment(loader=jinja2.PackageLoader("synthdet.show", "."), autoescape=True, trim_blocks=True)
-    pages.filters["colour"] = lambda name: "#{:02x}{:02x}{:02x}".format(*class_colour(numbers[name]))
+    pages.filters["colour"] = lambda name: css_colour(numbers[name])
     gallery = _within(GALLERY_BYTES, _gallery(dataset, made))
     page = pages.get_template("report.html").render(
         signature=SIGNATURE.decode(),
@@ -106,7 +103,7 @@ def _catalog(dataset: Dataset) -> Catalog | None:
 
 def _gallery(dataset: Dataset, stats: DatasetStats) -> Iterator[tuple[dict[str, Any], int]]:
     for annotation in stats.gallery:
-        data = _data_url(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE)
+        data = data_url(webp(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE), "webp")
         markup = sum(700 + 12 * len(each.label[:80]) for each in annotation.objects)
         yield {"annotation": annotation, "data": data}, len(data) + markup
 
@@ -118,10 +115,9 @@ def _sprites(catalog: Catalog) -> Iterator[tuple[dict[str, Any], int]]:
     shown = set(sorted(ranks, key=lambda sprite: (not sprite.shape.flaws, ranks[sprite]))[:MOST_SPRITES])
     for sprite, label in catalog.labels.items():
         if sprite in shown:
-            straight = cv2.cvtColor(cv2.cvtColor(sprite.pixels(), cv2.COLOR_mRGBA2RGBA), cv2.COLOR_BGRA2RGBA)
-            data = _data_url(Image.fromarray(straight), SPRITE_SIDE)
-            flaws = [finding.title for flaw, finding in FLAWS.items() if flaw in sprite.shape.flaws]
-            item = {"file": sprite.file, "label": label, "data": data, "shape": sprite.shape, "flaws": flaws}
+            data = data_url(webp(sprite_picture(sprite), SPRITE_SIDE), "webp")
+            box, flaws = box_in_square(sprite.shape), flaw_titles(sprite)
+            item = {"file": sprite.file, "label": label, "data": data, "box": box, "flaws": flaws}
             yield item, len(data)
 
 
@@ -132,9 +128,3 @@ def _within(budget: int, items: Iterable[tuple[dict[str, Any], int]]) -> list[di
             kept.append(item)
             budget -= cost
     return kept
-
-
-def _data_url(picture: Image.Image, side: int) -> str:
-    picture.thumbnail((side, side))
-    picture.save(encoded := io.BytesIO(), "WEBP", quality=75, method=1)
-    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

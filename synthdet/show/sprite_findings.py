@@ -11,6 +11,7 @@ from synthdet.recipe import Recipe
 from synthdet.show.findings import Finding
 from synthdet.sources.catalog import Catalog, names_with
 from synthdet.sources.flaws import Flaw
+from synthdet.sources.sprite import Sprite
 
 THUMBNAIL_SIDE = 20  # pixels: sprites are compared at about the size a detector may meet them
 ALIKE = 0.06  # the difference between two thumbnails, from 0 to 1
@@ -61,6 +62,10 @@ def sprite_findings(catalog: Catalog, recipe: Recipe) -> Iterator[Finding]:
         advice = "pose.mirror is on, so their labels contradict each other. Turn it off"
         advice = advice if recipe.pose.mirror else "Keep mirroring off, in the trainer too (fliplr=0)"
         yield Finding("Classes that mirror each other", f"Mirror images: {a_few(mirrored, 12)}. {advice}.")
+
+
+def flaw_titles(sprite: Sprite) -> list[str]:
+    return [finding.title for flaw, finding in FLAWS.items() if flaw in sprite.shape.flaws]
 
 
 def _thumbnail(sprite: Pixels) -> Floats:

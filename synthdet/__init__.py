@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from synthdet.run.generation import generate as generate
     from synthdet.show.page import report as report
     from synthdet.show.sheet import preview as preview
+    from synthdet.web.serving import studio as studio
 
 # Each name is imported on first use, so that `synthdet --help` and the workers load only what they need.
 _HOMES = {
@@ -47,6 +48,7 @@ _HOMES = {
     "predict": "detector.prediction",
     "preview": "show.sheet",
     "report": "show.page",
+    "studio": "web.serving",
     "to_coco": "formats.coco",
     "to_createml": "formats.createml",
     "to_crops": "formats.crops",

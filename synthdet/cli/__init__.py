@@ -1,12 +1,11 @@
 """The command line: arguments in, messages out."""
 
-import errno
 import logging
 import signal
 import sys
 
 from synthdet.cli.app import app
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError, explained
 from synthdet.core.opencv import require_opencv
 from synthdet.core.scratch import remove_abandoned
 
@@ -25,10 +24,7 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        mend = "Free some space" if is_full else "Check the path and its permissions"
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"Error: {where}{error.strerror or error}. {mend}, then run the same command.", file=sys.stderr)
+        print(f"Error: {explained(error)}, then run the same command.", file=sys.stderr)
         sys.exit(1)
 
 

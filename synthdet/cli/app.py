@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Exit, Option, Typer, echo
 
 import synthdet
-from synthdet.cli import exporting, extracting, generating, inference, training
+from synthdet.cli import exporting, extracting, generating, inference, studio, training
 from synthdet.cli.groups import with_groups
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (extracting, generating, exporting, training, inference):
+for module in (extracting, generating, studio, exporting, training, inference):
     for command in module.COMMANDS:
         app.command()(with_groups(command))
 

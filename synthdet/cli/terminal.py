@@ -1,18 +1,17 @@
 """Speaking to the person at the terminal."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from typer import Exit, echo
 
+from synthdet.core.shell import command_line
+
 
 def typed(path: Path) -> str:
     """As it must be typed in a shell."""
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+    return command_line([str(path)])
 
 
 @contextmanager

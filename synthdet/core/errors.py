@@ -1,5 +1,6 @@
 """The two ways a call can fail for a reason that the user can mend, and the way to tell them something."""
 
+import errno
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,14 @@ class SynthdetError(Exception):
 
 class UsageError(SynthdetError):
     """A wrong call: an argument that is out of range or contradicts another."""
+
+
+def explained(error: OSError) -> str:
+    """The file, the cause and the mend, with no full stop."""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    mend = "Free some space" if is_full else "Check the path and its permissions"
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}. {mend}"
 
 
 def bullets(heading: str, items: Collection[object]) -> str:

@@ -9,14 +9,19 @@ from synthdet.core.errors import SynthdetError
 _MODULES = {
     "cluster": ("distributed",),
     "extract": ("torch", "torchvision", "transformers"),
+    "studio": ("flask",),
     "train": ("ultralytics", "torch"),
     "onnx": ("ultralytics", "torch", "onnx", "onnxruntime", "onnxslim"),
     "coreml": ("ultralytics", "torch", "coremltools"),
 }
 
 
+def is_installed(extra: str) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
+
+
 def require(extra: str) -> None:
-    if not all(map(find_spec, _MODULES[extra])):
+    if not is_installed(extra):
         raise SynthdetError(f"This needs the `{extra}` extra. Install its packages with:\n  {install_command(extra)}")
 
 

@@ -9,6 +9,7 @@ from synthdet.recipe.ignored import ignored_keys
 from synthdet.recipe.model import Choices, Recipe, Section
 
 PATH_KEYS = ("sprites", "backgrounds", "distractors", "like", "fonts", "words", "templates")
+RIVALS = ("count", "per_class"), ("pattern", "words")  # giving one takes back the other
 
 
 def laid_over(base: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
@@ -42,7 +43,7 @@ def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path) -> Recipe:
             changes[key] = path_in(folder, str(given)).resolve()
         elif key == "fonts" and isinstance(given, list | tuple):
             changes[key] = [path_in(folder, str(each)).resolve() for each in given] or None
-    for rivals in (("count", "per_class"), ("pattern", "words")):  # giving one takes back the other
+    for rivals in RIVALS:
         if any(map(changes.get, rivals)):
             changes = dict.fromkeys(rivals) | changes
     keys = recipe.model_dump()

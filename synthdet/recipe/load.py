@@ -17,6 +17,7 @@ from synthdet.recipe.layers import flattened, laid_over, merged, path_in
 from synthdet.recipe.model import Choices, Recipe, Section, is_off
 
 RecipeSource = Recipe | Mapping[str, Any] | StrPath | None
+DEFAULT_PRESET = "plain"
 _ALWAYS_SAVED = {"cutout", "seed", "format", "quality", "classes", "class_weights", "boxes", "appearance", "camera"}
 
 
@@ -67,15 +68,20 @@ def load_recipe(
         group = getattr(recipe, key, None)
         if isinstance(group, Section) and is_off(value):  # spelt out, so that a later setting can go on top
             value = type(group)().model_dump()
-        # A class name may hold dots.
-        for part in reversed(key.split(".", 1 if key.startswith("class_") else MAX_DEPTH)):
-            value = {part: value}
-        changes = merged(changes, value)
+        changes = merged(changes, nested(key, value))
     changes |= {key: value for key, value in {"sprites": sprites, **options}.items() if value is not None}
     try:
         return laid_over(recipe, changes, Path())
     except ValidationError as error:
         raise UsageError(_explained(error)) from None
+
+
+def nested(key: str, value: Any) -> Any:
+    """A dotted key's value as a recipe file holds it."""
+    # A class name may hold dots.
+    for part in reversed(key.split(".", 1 if key.startswith("class_") else MAX_DEPTH)):
+        value = {part: value}
+    return value
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
@@ -94,6 +100,18 @@ def recipe_text(recipe: Recipe) -> str:
     """YAML that `load_recipe` reads back to the same recipe."""
     keys = recipe.model_dump(mode="json", exclude_none=True)
     return yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def preset_under(config: RecipeSource, folder: Path = Path()) -> str:
+    """The preset that a valid recipe extends, through however many files."""
+    if isinstance(config, Mapping):
+        return preset_under(config.get("extends"), folder)
+    if not config or isinstance(config, Recipe):
+        return DEFAULT_PRESET
+    if str(config) in PRESETS:
+        return str(config)
+    file = path_in(folder, str(config))
+    return preset_under(parse_yaml(file.read_bytes(), file), file.parent)
 
 
 def _from_file(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Recipe:

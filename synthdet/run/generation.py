@@ -64,8 +64,12 @@ def generate(
     if not (recipe.count or recipe.per_class):
         recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)
     generator = Generator(config=recipe, check_photos=True)
-    count = recipe.count or generator.count_for(recipe.per_class or DEFAULT_PER_CLASS)
-    return write_dataset(generator, out, count, overwrite=overwrite, workers=workers, cluster=cluster)
+    return write_dataset(generator, out, image_count(generator), overwrite=overwrite, workers=workers, cluster=cluster)
+
+
+def image_count(generator: Generator) -> int:
+    """How many images its recipe asks for."""
+    return generator.recipe.count or generator.count_for(generator.recipe.per_class or DEFAULT_PER_CLASS)
 
 
 def write_dataset(

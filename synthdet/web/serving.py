@@ -1,0 +1,76 @@
+"""`studio`: starting the server, and stopping it."""
+
+import secrets
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Unpack
+
+from synthdet.core.extras import require
+from synthdet.core.files import StrPath
+from synthdet.extraction.sam import segmenter_for
+from synthdet.extraction.segmenter import Segmenter
+from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
+from synthdet.recipe.load import preset_under
+from synthdet.web.draft import Draft
+from synthdet.web.folders import Folders
+from synthdet.web.session import Session
+
+HOST = "127.0.0.1"
+
+
+def studio(
+    sprites: StrPath | None = None,
+    *,
+    config: RecipeSource = None,
+    real: StrPath | None = None,
+    no_browser: bool = False,
+    model: StrPath | Segmenter | None = None,
+    device: str | None = None,
+    **options: Unpack[RecipeOptions],
+) -> None:
+    """Serve the studio's page on this machine until Ctrl-C, and open it in a browser.
+
+    `sprites` may be an empty or a new folder. The images in `real` are shown beside the generated ones.
+    """
+    with (
+        suppress(KeyboardInterrupt),
+        running_studio(sprites, config=config, real=real, model=model, device=device, **options) as address,
+    ):
+        print(f"The studio is at {address}\nPress Ctrl-C to stop it.", flush=True)
+        if not no_browser:
+            webbrowser.open(address)
+        while True:
+            time.sleep(3600)  # on Windows, Ctrl-C ends a sleep but not a wait on a lock
+
+
+@contextmanager
+def running_studio(
+    sprites: StrPath | None = None,
+    *,
+    config: RecipeSource = None,
+    real: StrPath | None = None,
+    model: StrPath | Segmenter | None = None,
+    device: str | None = None,
+    **options: Unpack[RecipeOptions],
+) -> Iterator[str]:
+    """The same on a thread, for as long as the `with` block lasts. It gives the page's address."""
+    require("studio")
+    from werkzeug.serving import make_server
+
+    from synthdet.web.app import QuietHandler, create_app
+
+    recipe = load_recipe(config, sprites, **options)
+    folders = Folders.of(recipe, real)
+    draft = Draft.of(recipe, preset_under(config or options.get("recipe")), folders.spelled)
+    session = Session(folders, draft, segmenter_for(model, device))
+    token = secrets.token_urlsafe(16)
+    server = make_server(HOST, 0, create_app(session, token), threaded=True, request_handler=QuietHandler)
+    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True).start()
+    try:
+        yield f"http://{HOST}:{server.port}/{token}/"
+    finally:
+        server.shutdown()
+        session.stop_job()

@@ -17,9 +17,10 @@ State = Literal["generating", "reporting", "done", "stopped", "failed"]
 
 
 class Job:
-    def __init__(self, generate: Sequence[str], report: Sequence[str], out: Path, total: int) -> None:
+    def __init__(self, generate: Sequence[str], report: Sequence[str], out: str, total: int) -> None:
         """`generate` and `report` are the words after `synthdet`."""
-        self._store, self._total, self._made = Store(out), total, 0
+        self._out, self._store = out, Store(Path(out).absolute())
+        self._total, self._made = total, 0
         self._state: State = "generating"
         self._message = ""
         self.report_file: Path | None = None
@@ -39,6 +40,7 @@ class Job:
         made = self._total if state in ("reporting", "done") else self._made
         return {
             "state": state,
+            "out": self._out,
             "made": made,
             "total": self._total,
             "message": self._message,

@@ -116,18 +116,19 @@ class Session:
         return command_line(["synthdet", "generate", "--config", self.folders.spelled(file)])
 
     def generate(self, draft: Draft, overwrite: bool) -> Job:
-        out = self.folders.writable(draft.out)
-        if out == self.folders.sprites:
+        place = self.folders.writable(draft.out)
+        out = self.folders.spelled(place)
+        if place == self.folders.sprites:
             raise UsageError(f"{draft.out} is the sprites folder. Give the dataset a folder of its own.")
         with self.exclusively():
             if self.job and self.job.is_running:
                 raise UsageError("A dataset is being generated. Wait for it, or stop it.")
             recipe = self._recipe(draft)
             total = image_count(self.previews.open(recipe)[1])
-            generate = self._generate_words(draft.model_copy(update={"out": self.folders.spelled(out)}), recipe)
+            generate = self._generate_words(draft.model_copy(update={"out": out}), recipe)
             if overwrite:
                 generate.append("--overwrite")
-            report = ["report", str(out)]
+            report = ["report", out]
             if self.real and self.real.suits_report:
                 report += ["--real", str(self.folders.real)]
             self.job = Job(generate, report, out, total)

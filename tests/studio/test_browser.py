@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SMALL, box, cli, createml, drawn, save
+from helpers import SMALL, box, cli, createml, drawn, save, tree
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
@@ -33,7 +33,8 @@ def settle(page):
 def enter(page, key, text):
     field = page.locator(f'[id="key-{key}"]')
     field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
-    field.fill(text)
+    field.select_text()
+    field.press_sequentially(text)
     field.press("Enter")
     settle(page)
     return field
@@ -42,6 +43,15 @@ def enter(page, key, text):
 def on_photo(page, x, y):
     frame = page.locator("#photo").bounding_box()
     return frame["x"] + x / 320 * frame["width"], frame["y"] + y / 240 * frame["height"]
+
+
+def drop(page, *files):
+    script = """files => {
+        const dataTransfer = new DataTransfer();
+        for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+    }"""
+    page.evaluate(script, [[file.name, list(file.read_bytes())] for file in files])
 
 
 def save_sprite(page, label):
@@ -77,13 +87,14 @@ def test_from_an_empty_folder_and_two_photos_to_a_dataset(studio, page):
 
     page.get_by_role("link", name="Recipe", exact=True).click()
     expect(page.locator("#generated .box", has_text=HOSTILE).first).to_be_visible()
-    page.get_by_role("button", name="Generate").click()
+    page.get_by_label("Folder").select_text()
+    page.keyboard.type("my data\n")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open the report").click()
     expect(opened.value.locator("#balance")).to_contain_text(HOSTILE)
     expect(page.locator("#job")).to_contain_text(HOSTILE)
     assert page.locator('img[src="x"]').count() == 0
-    entries = json.loads(Path("output/createml/annotations.json").read_text())
+    entries = json.loads(Path("my data/createml/annotations.json").read_text())
     assert len(entries) == 6
     assert {each["label"] for entry in entries for each in entry["annotations"]} == {"mug", HOSTILE}
 
@@ -91,7 +102,10 @@ def test_from_an_empty_folder_and_two_photos_to_a_dataset(studio, page):
 def test_the_command_and_the_saved_recipe_make_the_images_that_were_shown(studio, page, sprites):
     page.goto(studio(shutil.copytree(sprites, "my sprites"), config="photo", size="128x96", count=4).address)
     settle(page)
-    page.get_by_label("Object size, most").press("ArrowRight")
+    track = page.get_by_label("Object size, most").bounding_box()
+    for share, action in ((0.3, page.mouse.down), (0.5, page.mouse.up)):  # drag the upper end
+        page.mouse.move(track["x"] + share * track["width"], track["y"] + track["height"] / 2)
+        action()
     enter(page, "pose.perspective", "50")
     enter(page, "class_rotations", "{red: -10:90}")
     page.get_by_role("button", name="Shuffle").click()
@@ -109,7 +123,7 @@ def test_the_command_and_the_saved_recipe_make_the_images_that_were_shown(studio
     expect(page.locator("#toast")).to_contain_text("--config recipe.yaml")
 
     command = page.inner_text("#command")
-    assert "--object-size 0.1:0.31" in command
+    assert "--object-size 0.1:0.5" in command
     cli(*shlex.split(command)[1:], "--out", "typed")
     synthdet.generate(config="recipe.yaml", out="saved")
     for folder in ("typed", "saved"):
@@ -156,6 +170,19 @@ def test_every_key_has_a_field_and_a_drag_queues_nothing(studio, page, sprites):
     expect(page.locator("#command")).to_contain_text("--rotation 90")
 
 
+def test_only_the_dataset_that_was_asked_about_is_replaced(studio, page, sprites):
+    for out in ("output", "other"):
+        synthdet.generate(sprites, out, count=3, **SMALL)
+    before = tree("other")
+    page.goto(studio(sprites, count=1, seed=1, **SMALL).address)
+    page.get_by_role("button", name="Generate").click()
+    expect(page.locator("#job")).to_contain_text("output holds a different dataset")
+    page.get_by_label("Folder").fill("other")
+    page.locator("#job").get_by_role("button", name="Replace it").click()
+    expect(page.locator("#job")).to_contain_text("1 image with")
+    assert tree("other") == before
+
+
 def test_real_images_stand_beside_the_generated_and_can_be_fitted_to(studio, page, sprites):
     real = createml(Path("real"), {"a.jpg": [box(50, 25, 40, 20, "red")]}, size=(100, 50))
     page.goto(studio(sprites, real=real, count=2, size="64x64").address)
@@ -200,7 +227,7 @@ def test_without_the_extract_extra_it_says_what_to_install_and_takes_cut_outs(st
     monkeypatch.setattr("synthdet.core.extras.find_spec", lambda name: name == "flask")
     page.goto(studio("mine", model=None).address)
     expect(page.locator("#needs-extra")).to_contain_text('pip install "torch')
-    page.set_input_files("#files", [photo("one.png"), save(drawn("ellipse", (10, 20, 89, 79)), Path("egg.png"))])
+    drop(page, photo("one.png"), save(drawn("ellipse", (10, 20, 89, 79)), Path("egg.png")))
     expect(page.locator("#upload-error")).to_contain_text("one.png: cutting an object out of a photo needs")
     expect(page.locator("#hint")).to_contain_text("cut out already")
     save_sprite(page, "egg")

@@ -69,6 +69,8 @@ function textInput(set) {
     set(input.value);
   };
   input.onblur = finish;
-  input.onkeydown = ({ key }) => key === "Enter" && finish();
+  input.onkeydown = ({ key }) => {
+    if (key === "Enter") finish();
+  };
   return input;
 }

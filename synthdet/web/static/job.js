@@ -10,12 +10,14 @@ let timer;
 
 export async function startJobs() {
   $("#out").value = draft.out;
-  $("#out").onchange = ({ target }) => target.value.trim() && changeDraft({ out: target.value.trim() });
+  $("#out").onchange = ({ target }) => {
+    target.value = target.value.trim() || draft.out;
+    changeDraft({ out: target.value });
+  };
   $("#actions").onsubmit = (event) => {
     event.preventDefault();
     act("job", draft);
   };
-  $("#overwrite").onclick = () => act("job", { ...draft, overwrite: true });
   $("#stop").onclick = () => act("job/stop");
   $("#dismiss").onclick = () => ($("#job").hidden = true);
   await poll(true);
@@ -42,7 +44,7 @@ function schedulePoll() {
   timer = setTimeout(poll, isRunning ? BUSY_POLL_MS : IDLE_POLL_MS);
 }
 
-function show({ state, made = 0, total = 0, message, hasReport, mayOverwrite }) {
+function show({ state, out, made = 0, total = 0, message, hasReport, mayOverwrite }) {
   const progress = `${made.toLocaleString("en")} of ${counted(total, "image")}`;
   const titles = {
     generating: `Generating: ${progress}`,
@@ -61,6 +63,10 @@ function show({ state, made = 0, total = 0, message, hasReport, mayOverwrite }) 
   $("#job progress").hidden = $("#stop").hidden = !isRunning;
   $("#job progress").value = total ? made / total : 0;
   $("#overwrite").hidden = !mayOverwrite;
+  $("#overwrite").onclick = () => {
+    changeDraft({ out: ($("#out").value = out) }); // the folder that was asked about, whatever has been typed since
+    act("job", { ...draft, overwrite: true });
+  };
   $("#report").hidden = !hasReport;
   $("#dismiss").hidden = isRunning;
   $("#actions").inert = isRunning;

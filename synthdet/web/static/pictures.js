@@ -43,7 +43,9 @@ export function startLargeView() {
   $("#previous").onclick = previous;
   $("#next").onclick = next;
   $("#close-large").onclick = () => dialog.close();
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.onclick = ({ target }) => {
+    if (target === dialog) dialog.close();
+  };
   dialog.onkeydown = ({ key }) => {
     if (key === "ArrowLeft") previous();
     if (key === "ArrowRight") next();

@@ -52,7 +52,7 @@ function showRecipe(preview, isOutdated) {
   if (!isOutdated) showValues(preview);
   setValid(true);
   showMessage($("#recipe-error"), null);
-  $("#command").textContent = preview.command;
+  showCommand(preview.command);
   $("#reopen-command").textContent = preview.reopenCommand;
   $("#summary").textContent = `${counted(total, "image")} · ${counted(classes, "class")} · ${size.join("×")}`;
   $("#starter-note").hidden = !preview.usesStarterSet;
@@ -74,7 +74,14 @@ function showError({ message, byKey, isUsage }) {
   $("#show-field").onclick = () => focusField(firstKey);
 }
 
+/** Each flag is kept on one line, or it would break between its hyphens. */
+function showCommand(command) {
+  const parts = command.split(/(--[\w-]+)/).map((part, index) => (index % 2 ? element("span", {}, part) : part));
+  $("#command").replaceChildren(...parts);
+}
+
 function setValid(isValid) {
+  $("#loading").hidden = true;
   $("#recipe-view").classList.toggle("invalid", !isValid);
   $("#reset").hidden = !Object.keys(draft.settings).length;
   for (const button of document.querySelectorAll(".needs-recipe")) button.disabled = !isValid;

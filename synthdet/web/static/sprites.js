@@ -52,7 +52,7 @@ function classCard({ label, sprites }) {
   return element(
     "section",
     { className: "card" },
-    element("h3", {}, label ?? "(distractors)", count),
+    element("h3", { title: label ?? "" }, element("span", {}, label ?? "(distractors)"), count),
     element("div", { className: "sprites" }, ...sprites.map((sprite) => figure(sprite, false))),
   );
 }

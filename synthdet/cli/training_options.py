@@ -40,6 +40,10 @@ class Training(Group):
         Path | None,
         option("DIR", "Labelled real images to train on as well. Their valid and test splits are left out."),
     ] = None
+    unlabelled: Annotated[
+        Path | None,
+        option("DIR|VIDEO", "Photos or videos of the real scene, without labels, to learn from by self-training."),
+    ] = None
 
     def given(self) -> dict[str, Any]:
         if stray := next((word for word in self.arguments or [] if "=" not in word), None):

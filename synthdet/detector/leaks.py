@@ -29,9 +29,9 @@ class LeakError(SynthdetError):
     """An image to be scored on is also trained on."""
 
 
-def check_not_mixed_in(real: Real, mix: Dataset) -> None:
-    copies = _copies(image_files(real), image_files(mix))
-    _refuse(copies, "--mix", "Keep each image in one of the two.")
+def check_not_among(real: Real, files: list[Path], flag: str) -> None:
+    """`files` are the pictures or videos that `flag` brings to training."""
+    _refuse(_copies(image_files(real), files), flag, "Keep each image in one of the two.")
 
 
 def check_not_trained_on(real: Real, data: TrainingData) -> None:

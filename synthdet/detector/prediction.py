@@ -131,7 +131,7 @@ class _Predictor:
         """Record the picture's detections under the name of its `copy`, and return it with them drawn."""
         found = self._trainer.predict(self._model, np.asarray(picture), self._inference)
         self.detections[source] = list(found)
-        self._annotations.append(Annotation(copy, *picture.size, tuple(map(_rounded, found))))
+        self._annotations.append(Annotation(copy, *picture.size, tuple(map(rounded, found))))
         return marked(picture, map(self._mark, found))
 
     def _mark(self, detection: Object) -> Mark:
@@ -140,7 +140,7 @@ class _Predictor:
         return Mark(detection.box, caption, class_colour(number))
 
 
-def _rounded(detection: Object) -> Object:
+def rounded(detection: Object) -> Object:
     """To quarters of a pixel, which are exact in binary, so that the JSON gets short numbers."""
     box = Box(*(round(4 * edge) / 4 for edge in detection.box))
     return Object(detection.label, box, confidence=round(confidence_of(detection), CONFIDENCE_DECIMALS))

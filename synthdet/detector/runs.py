@@ -11,7 +11,7 @@ from synthdet.detector.schedule import DEFAULT_EPOCHS
 from synthdet.detector.setup import TrainOptions
 
 RECORD = "unfinished.json"
-PATH_OPTIONS = ("real", "mix", "classes")
+PATH_OPTIONS = ("real", "mix", "unlabelled", "classes")
 
 
 @dataclass(frozen=True)

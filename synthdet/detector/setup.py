@@ -7,8 +7,9 @@ from pathlib import Path
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.leaks import check_not_mixed_in
-from synthdet.detector.real import Real, check_outside, check_scorable, open_mix, open_real
+from synthdet.detector.leaks import check_not_among
+from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
+from synthdet.detector.self_training.images import Unlabelled, open_unlabelled
 from synthdet.detector.trainer import ModelInfo, Settings, Trainer
 from synthdet.formats.opening import Reading
 from synthdet.formats.yolo import Task
@@ -25,6 +26,8 @@ class TrainOptions(Reading, total=False):
     """Labelled images to score on, or images/ with a truth.tsv."""
     mix: StrPath | None
     """Labelled images to train on as well."""
+    unlabelled: StrPath | None
+    """Photos or videos of the real scene, without labels, to learn from as well."""
     arguments: Mapping[str, object] | None
     """Any other Ultralytics arguments."""
 
@@ -35,6 +38,7 @@ class Setup:
     model: ModelInfo
     real: Real | None
     mix: Dataset | None
+    unlabelled: Unlabelled | None
 
 
 def reading_of(options: TrainOptions) -> Reading:
@@ -46,16 +50,22 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     mix = open_mix(Path(folder), reading_of(options)) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
         check_outside(root / "runs", each.images)
+    unlabelled = open_unlabelled(Path(place), reading_of(options)) if (place := options.get("unlabelled")) else None
+    if unlabelled:
+        check_outside(root / "runs", unlabelled.place)
     if real:
         check_scorable(real, task)
-    if mix and task != "detect":
+    if (mix or unlabelled) and task != "detect":
+        flag = "--mix" if mix else "--unlabelled"
         raise SynthdetError(
-            f"--mix brings bounding boxes only, and this dataset is exported for {task}. Use --task detect."
+            f"{flag} brings bounding boxes only, and this dataset is exported for {task}. Use --task detect."
         )
     if real and mix:
-        check_not_mixed_in(real, mix)
+        check_not_among(real, image_files(mix), "--mix")
+    if real and unlabelled:
+        check_not_among(real, unlabelled.files, "--unlabelled")
     settings = trainer.prepare(_settings_of(options), task)
-    return Setup(settings, trainer.describe(str(settings.model)), real, mix)
+    return Setup(settings, trainer.describe(str(settings.model)), real, mix, unlabelled)
 
 
 def _settings_of(options: TrainOptions) -> Settings:

@@ -40,8 +40,9 @@ def train_stream(
     """
     require("train")
     recipe_options, train_options = _divided(options)
-    if train_options.get("mix"):
-        raise UsageError("--mix does not work with --stream. Generate a dataset, and train on that.")
+    for option in ("mix", "unlabelled"):
+        if train_options.get(option):
+            raise UsageError(f"--{option} does not work with --stream. Generate a dataset, and train on that.")
     if resume:
         root = dataset_root(out)
         saved = Store(root).recipe_file

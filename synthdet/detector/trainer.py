@@ -51,6 +51,8 @@ class Schedule:
     batch: float | None = None
     image_limit: int | None = None
     """Train on at most this many of the dataset's images, or of a stream's in each epoch."""
+    subset: int = 0
+    """Which images those are. Each number takes the ones that follow those of the number before."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,18 @@ class TrainingJob:
     close_crop: tuple[int, int] | None = None
     """The canvas, if every image is a close crop. Real crops are then stretched to it, as their proportions vary."""
     mix: Mix | None = None
+    pasted: Dataset | None = None
+    """Images of sprites on real backgrounds, which every epoch shows once."""
     stream: Stream | None = None
     not_for_validation: frozenset[str] = frozenset()
     """The file names of those images of the export that show what the stream trains on."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    epochs: int
+    """How many are finished."""
+    checkpoint: Path | None
 
 
 @dataclass(frozen=True)
@@ -111,6 +122,11 @@ class Trainer(Protocol):
     def describe(self, model: str | Path) -> ModelInfo: ...
 
     def train(self, job: TrainingJob) -> TrainingResult: ...
+
+    def train_until(self, job: TrainingJob, epochs: int) -> None:
+        """Pause once so many epochs are finished. The run may then carry on with other images."""
+
+    def progress(self, job: TrainingJob) -> Progress: ...
 
     def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
         """Score the model's bounding boxes. The dataset has the model's classes, in the model's order."""

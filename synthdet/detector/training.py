@@ -14,6 +14,8 @@ from synthdet.detector.real import scorable_by, with_classes
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
 from synthdet.detector.schedule import schedule_for
 from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.self_training.pasting import recipe_for_pasting
+from synthdet.detector.self_training.rounds import MODEL_LABELLED, SelfTraining, self_train
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
 from synthdet.detector.trainer import Inference, Mix, Stream, Trainer, TrainingJob, open_trainer
 from synthdet.detector.training_data import (
@@ -37,6 +39,8 @@ class Trained:
     """On the dataset's own valid split."""
     is_synthetic: bool
     real: Evaluation | TextEvaluation | None
+    model_labelled: Path | None = None
+    """The `unlabelled` images with the trained model's labels, as a CreateML dataset."""
 
 
 def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptions]) -> Trained:
@@ -86,12 +90,17 @@ def run_training(
     dataset = data.dataset
     real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
     mixed = with_classes(setup.mix, dataset.classes) if setup.mix else None
+    recipe = recipe_for_pasting(dataset) if setup.unlabelled else None
     data.update_export()
     if real:
         check_not_trained_on(real, data)
     if mixed:
         mixed = without_held_out(mixed, data)
     job = _job_for(data, setup, mixed, stream, run or unused(dataset.root / "runs" / setup.settings.name))
+    self_training = None
+    if setup.unlabelled and recipe:
+        epoch_images = job.schedule.image_limit or data.count_training_images()
+        self_training = SelfTraining(setup.unlabelled.files, recipe, epoch_images)
 
     with sole_writer(job.run / DATASET_MARK):
         record = UnfinishedRun(
@@ -102,7 +111,7 @@ def run_training(
             stream.epoch_images if stream else None,
         )
         record.save()
-        result = trainer.train(job)
+        result = self_train(trainer, job, self_training) if self_training else trainer.train(job)
         evaluation = None
         if real:
             inference = Inference(device=setup.settings.device)
@@ -110,7 +119,8 @@ def run_training(
         record.finish()  # only now, so that --resume also finishes the scoring
 
     is_synthetic = dataset.is_generated or dataset.recipe is not None
-    return Trained(result.weights, result.validation, is_synthetic, evaluation)
+    model_labelled = job.run / MODEL_LABELLED if self_training else None
+    return Trained(result.weights, result.validation, is_synthetic, evaluation, model_labelled)
 
 
 def _job_for(data: TrainingData, setup: Setup, mixed: Dataset | None, stream: Stream | None, run: Path) -> TrainingJob:

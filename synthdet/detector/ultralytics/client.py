@@ -20,7 +20,7 @@ from synthdet.core.processes import child_processes, cores
 from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.trainer import ExportFormat, Inference, ModelInfo, Settings, Trainer, TrainingJob, TrainingResult
+from synthdet.detector.trainer import ExportFormat, Inference, ModelInfo, Progress, Settings, Trainer, TrainingJob, TrainingResult
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
 from synthdet.detector.ultralytics.download import cache_folder, mobilenet_backbone, pretrained_weights
 from synthdet.formats.yolo import Task
@@ -63,11 +63,15 @@ class UltralyticsTrainer:
         return self._in_child(models.describe, str(model))
 
     def train(self, job: TrainingJob) -> TrainingResult:
-        data_yaml = data.training_data(job)
-        without_mix = replace(job, mix=None)  # it is on disk by now, and a Dataset cannot be pickled
-        with ScratchFolder() as scratch:
-            (scratch / "job").write_bytes(pickle.dumps(without_mix))
-            return self._in_child(training.train, scratch / "job", data_yaml)
+        with _on_disk(job) as (job_file, data_yaml):
+            return self._in_child(training.train, job_file, data_yaml)
+
+    def train_until(self, job: TrainingJob, epochs: int) -> None:
+        with _on_disk(job) as (job_file, data_yaml):
+            self._in_child(training.train_until, job_file, data_yaml, epochs)
+
+    def progress(self, job: TrainingJob) -> Progress:
+        return self._in_child(training.progress, job.run.resolve(), job.schedule.epochs)
 
     def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
         task: Task = "segment" if self.describe(model).task == "segment" else "detect"
@@ -104,6 +108,16 @@ class UltralyticsTrainer:
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
         return self._child.submit(_with_plain_errors, partial(function, *args, **kwargs)).result()
+
+
+@contextmanager
+def _on_disk(job: TrainingJob) -> Iterator[tuple[Path, Path]]:
+    """The pickled job, and its data.yaml."""
+    with ScratchFolder() as scratch:
+        data_yaml = data.training_data(job)
+        without_datasets = replace(job, mix=None, pasted=None)  # they are on disk by now, and cannot be pickled
+        (scratch / "job").write_bytes(pickle.dumps(without_datasets))
+        yield scratch / "job", data_yaml
 
 
 def _go_offline() -> None:

@@ -34,8 +34,11 @@ def training_data(job: TrainingJob) -> Path:
     folder.mkdir()
     sources, count = [train], sum(1 for _ in train.iterdir())
     if limit:
-        sources, count = [_subset(train, limit, folder / "train.txt")], limit
-        valid = _subset(valid, math.ceil(limit * VALIDATION_SHARE), folder / "valid.txt")
+        sources, count = [_subset(train, limit, folder / "train.txt", job.schedule.subset)], limit
+        if job.pasted:
+            sources.append(_copy(job.pasted, folder / "pasted", "detect"))
+            count += job.pasted.count
+        valid = _subset(valid, math.ceil(count * VALIDATION_SHARE), folder / "valid.txt")
     if job.mix:
         sources += _mixed_in(job.mix, count, folder)
     return write_data_yaml(folder, {"train": list(map(str, sources)), "val": str(valid)}, job.classes)
@@ -53,10 +56,11 @@ def _streamed_data(job: TrainingJob) -> Path:
     return write_data_yaml(job.run, {"train": str(listing), "val": str(listing)}, job.classes)
 
 
-def _subset(images: Path, count: int, listing: Path) -> Path:
-    """Write a list of `count` of the images. A resumed run gets the same ones."""
+def _subset(images: Path, count: int, listing: Path, number: int = 0) -> Path:
+    """List `count` of the images, which follow those of the `number` before. A resumed run gets the same ones."""
     files = sorted(file for file in images.iterdir() if not is_litter(file.name))
-    return _write_list(Random(0).sample(files, min(count, len(files))), listing)
+    shuffled, count = Random(0).sample(files, len(files)), min(count, len(files))
+    return _write_list([shuffled[(number * count + offset) % len(files)] for offset in range(count)], listing)
 
 
 def _write_list(files: list[Path], listing: Path) -> Path:

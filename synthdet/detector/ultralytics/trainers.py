@@ -14,7 +14,7 @@ from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.estimate import TimeEstimate
 from synthdet.detector.ultralytics.library import LOGGER, only_warnings  # this also keeps each GPU offline
 from synthdet.detector.ultralytics.streaming import StreamingDataset
-from synthdet.detector.ultralytics.training import current_job
+from synthdet.detector.ultralytics.training import current_job, current_pause
 
 
 def _finish_checkpoint(checkpoint: Path, updates: object = None) -> Any:
@@ -41,6 +41,8 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.job = current_job()
         super().__init__(*args, **kwargs)
+        self._pause_after = current_pause()
+        self.args.save |= bool(self._pause_after)
 
     def train(self) -> None:
         if self.ddp:
@@ -58,8 +60,20 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
             could_be_mobilenet = self.args.task == "detect" and not mobilenet.is_mobilenet(self.model)
             self.add_callback("on_train_batch_end", TimeEstimate(LOGGER.info, could_be_mobilenet))
 
+    def final_eval(self) -> None:
+        """It strips the checkpoints of what a paused run needs to carry on."""
+        if self.epoch + 1 != self._pause_after:
+            super().final_eval()
+
+    def plot_metrics(self) -> None:
+        if self.epoch + 1 != self._pause_after:
+            super().plot_metrics()
+
     def save_model(self) -> Any:
         """Write each checkpoint under another name first, so that a run can be stopped at any moment."""
+        if self.epoch + 1 == self._pause_after:
+            self.stop = True
+            self.best_fitness = None  # the synthetic valid split cannot tell that the later images are better
         best, last = self.best, self.last
         self.best, self.last = best.with_suffix(".partial"), last.with_suffix(".partial")
         self.best.unlink(missing_ok=True)

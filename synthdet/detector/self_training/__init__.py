@@ -1,0 +1,1 @@
+"""`train --unlabelled`: learning from real images that nobody has labelled."""

@@ -1,0 +1,113 @@
+"""A dataset of sprites pasted on the real images."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import median
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from synthdet.compose.generator import Generator
+from synthdet.core.annotations import Annotation, Box
+from synthdet.core.arrays import Pixels
+from synthdet.core.errors import SynthdetError, a_few, muted
+from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.store import Store
+from synthdet.detector.self_training.pseudo_labels import PseudoLabels
+from synthdet.formats.createml import write_createml
+from synthdet.formats.opening import open_dataset
+from synthdet.recipe import Recipe, load_recipe
+from synthdet.recipe.model import BackgroundConfig, Choices
+from synthdet.run.generation import write_dataset
+
+BACKGROUND_QUALITY = 95
+SEED_STEP = 0x9E3779B97F4A7C15  # far from the dataset's own seed, or a round would repeat its held-out scenes
+
+
+def recipe_for_pasting(dataset: Dataset) -> Recipe:
+    """The dataset's own recipe, once it is known that its sprites still serve."""
+    saved = Store(dataset.root).recipe_file
+    recipe = dataset.recipe
+    if dataset.is_generated and saved.is_file():  # it follows sources that have moved
+        with muted():
+            recipe = load_recipe(saved)
+    if recipe is None:
+        raise SynthdetError(
+            f"--unlabelled pastes the dataset's sprites on your images, and {dataset.root} has none. "
+            "Cut them out with `synthdet extract`, and train on a dataset from `synthdet generate`."
+        )
+    if recipe.layout.close == 1:
+        raise SynthdetError(
+            f"--unlabelled pastes objects into real scenes, and {dataset.root} holds only close crops. Leave it out."
+        )
+    recipe = _changed(recipe, backgrounds=None, like=None, classes=())
+    try:
+        with muted():
+            classes = Generator(config=recipe).classes
+    except SynthdetError as error:
+        raise SynthdetError(f"--unlabelled needs the sources that {dataset.root} was generated from.\n{error}") from None
+    if new := [name for name in classes if name not in dataset.classes]:
+        raise SynthdetError(
+            f"--unlabelled: the sprites now have classes that {dataset.root} lacks: {a_few(new)}. Generate it again."
+        )
+    return recipe
+
+
+def write_backgrounds(images: Iterable[tuple[Pixels, PseudoLabels]], folder: Path) -> list[Annotation]:
+    """Write the RGB images as a CreateML dataset, with what is doubtful blurred out."""
+    folder.mkdir(parents=True)
+    annotations = []
+    for number, (pixels, labels) in enumerate(images):
+        picture = Image.fromarray(_without_doubtful(pixels, labels))
+        annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(labels.confident)))
+        picture.save(folder / annotations[-1].image, quality=BACKGROUND_QUALITY)
+    if any(each.objects for each in annotations):  # otherwise they are plain photos
+        with (folder / "annotations.json").open("w", newline="\n") as stream:
+            write_createml(annotations, stream)
+    return annotations
+
+
+def paste_on(
+    backgrounds: Path, annotations: list[Annotation], recipe: Recipe, count: int, round_number: int, out: Path
+) -> Dataset:
+    """The canvas takes the proportions of the real images, so that they keep their scale and lose little to cropping."""
+    long_side, aspect = max(recipe.size), median(each.width / each.height for each in annotations)
+    size = round(long_side * min(aspect, 1)), round(long_side / max(aspect, 1))
+    scale = min(recipe.size) / min(size)  # sizes are shares of the short side
+    fewest, most = recipe.object_counts
+    real_objects = round(sum(len(each.objects) for each in annotations) / len(annotations))
+    pasting = _changed(
+        recipe,
+        backgrounds=backgrounds.resolve(),
+        background=BackgroundConfig(),  # only photos, with no made-up clutter
+        seed=(recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
+        size=size,
+        objects=(max(1, fewest // 2), max(1, most - real_objects)),
+        object_size=_scaled(recipe.object_size, scale),
+        class_sizes={name: _scaled(sizes, scale) for name, sizes in recipe.class_sizes.items()},
+    )
+    with muted():  # generating the dataset gave the notices
+        write_dataset(Generator(config=pasting), out, count)
+        return open_dataset(out, masks=False)
+
+
+def _changed(recipe: Recipe, **keys: object) -> Recipe:
+    """No key counts as the user's choice any more, as the changes may overrule some."""
+    return recipe.model_copy(update=keys).with_choices(Choices())
+
+
+def _scaled(sizes: tuple[float, float], scale: float) -> tuple[float, float]:
+    return min(sizes[0] * scale, 1), min(sizes[1] * scale, 1)
+
+
+def _without_doubtful(pixels: Pixels, labels: PseudoLabels) -> Pixels:
+    """An object with a label keeps every pixel of its box."""
+    frame, hidden = Box(0, 0, *pixels.shape[1::-1]), np.array(pixels)
+    for each in labels.doubtful:
+        part = hidden[each.box.padded().clipped(frame).inside(frame)]
+        part[:] = cv2.resize(cv2.resize(part, (2, 2), interpolation=cv2.INTER_AREA), part.shape[1::-1])
+    for each in labels.confident:
+        place = each.box.padded().clipped(frame).inside(frame)
+        hidden[place] = pixels[place]
+    return hidden

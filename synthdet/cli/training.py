@@ -77,7 +77,9 @@ def trained(made: "Trained") -> str:
         lines.append("This score is on synthetic images, and says little about real ones. To find out, label a few:")
         lines.append(f"  synthdet evaluate {typed(made.weights)} --real DIR")
     if made.model_labelled:
-        lines.append(f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}")
+        lines.append(
+            f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}"
+        )
     return "\n".join([*lines, f"Weights: {made.weights}"])
 
 

@@ -25,6 +25,12 @@ class Patch(NamedTuple):
         """Alpha in three channels: the patch in white."""
         return cv2.cvtColor(self.alpha, cv2.COLOR_GRAY2BGR)
 
+    def padded(self, margin: int) -> "Patch":
+        colour, alpha = (
+            cv2.copyMakeBorder(each, margin, margin, margin, margin, cv2.BORDER_CONSTANT) for each in self[:2]
+        )
+        return Patch(colour, alpha, self.window.padded(margin))
+
     @classmethod
     def of(cls, bgra: Pixels, window: Box[int]) -> "Patch":
         return cls(cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), cv2.extractChannel(bgra, 3), window)

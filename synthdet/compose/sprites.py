@@ -5,8 +5,8 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from synthdet.compose.backgrounds.clutter import Paint
 from synthdet.compose.drawable import Drawable, Part, Placement
+from synthdet.compose.paints import Paint
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats, Pixels

@@ -20,6 +20,7 @@ from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.origin import Origin, origin_of
 from synthdet.dataset.split import held_out_images
 from synthdet.detector.real import Real, image_files
+from synthdet.detector.self_training.images import MODEL_LABELLED
 from synthdet.detector.training_data import TrainingData
 from synthdet.extraction.record import Record
 from synthdet.sources.backgrounds import background_files, held_out_backgrounds
@@ -50,11 +51,15 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
 def notice_if_trained_on(real: Real, model: Path) -> None:
     """For weights that still lie in DATASET/runs/RUN/weights. Scoring on training images may be meant."""
     folders = model.resolve().parents
-    if len(folders) > 3 and folders[2].name == "runs" and (origin := origin_of(folders[3])):
-        try:
+    if len(folders) <= 3 or folders[2].name != "runs":
+        return
+    try:
+        if origin := origin_of(folders[3]):
             _check_not_in_origin(image_files(real), origin, folders[3])
-        except LeakError as error:
-            notice(str(error))
+        self_trained = [file for file in folders[1].glob(f"{MODEL_LABELLED}/*") if file.suffix in (".jpg", ".png")]
+        check_not_among(real, self_trained, "the run's --unlabelled")
+    except LeakError as error:
+        notice(str(error))
 
 
 def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None:
@@ -70,17 +75,34 @@ def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None
 
 def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
     """`mix` less the images that the dataset validates or tests on, or has as the backgrounds of such images."""
-    if data.dataset.is_generated:
-        held_out = _held_out_backgrounds(data.dataset)
-    else:
-        held_out = [*data.images_in("valid"), *data.images_in("test")]
-    if not (copies := _copies(image_files(mix), held_out)):
+    if not (copies := _copies(image_files(mix), _held_out_by(data))):
         return mix
     kept = [each for each in mix.annotations() if mix.images / each.image not in copies]
     if not kept:
         raise SynthdetError(f"--mix {mix.root}: {data.dataset.root} holds out all of its images. Leave out --mix.")
     notice(f"--mix leaves out {counted(len(copies), 'image')} that {data.dataset.root} validates or tests on.")
     return replace(mix, annotations=lambda: kept, count=len(kept))
+
+
+def free_for_self_training(pictures: list[Path], data: TrainingData, mix: Dataset | None) -> list[Path]:
+    """`pictures` less those that the dataset holds out, and those that `mix` has labels for or holds out."""
+    taken = _held_out_by(data)
+    if mix:
+        with muted():  # opening it for --mix gave the notices
+            taken += image_files(mix) + held_out_backgrounds(mix.root)
+    copies = _copies(pictures, taken)
+    if len(copies) == len(pictures):
+        raise SynthdetError("--unlabelled: all of its images are held out, or are in --mix already. Leave it out.")
+    if copies:
+        notice(f"--unlabelled leaves out {counted(len(copies), 'image')} that are held out, or are in --mix already.")
+    return [file for file in pictures if file not in copies]
+
+
+def _held_out_by(data: TrainingData) -> list[Path]:
+    """The real images that the dataset validates or tests on, or has as the backgrounds of such images."""
+    if data.dataset.is_generated:
+        return _held_out_backgrounds(data.dataset)
+    return [*data.images_in("valid"), *data.images_in("test")]
 
 
 def _refuse(copies: dict[Path, Path], where: str, mend: str) -> None:

@@ -113,6 +113,8 @@ class Inference:
     imgsz: int | None = None
     device: str | None = None
     confidence: float = DEFAULT_CONFIDENCE
+    multi_label: bool = False
+    """Whether a box is given once for each class that reaches the confidence, and not only for the likeliest."""
 
 
 class Trainer(Protocol):

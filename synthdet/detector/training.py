@@ -1,5 +1,6 @@
 """`train`: from a dataset folder to weights and their scores."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -7,6 +8,7 @@ from typing import Unpack
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
 from synthdet.core.files import DATASET_MARK, StrPath, sole_writer, unused
+from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score
 from synthdet.detector.leaks import check_not_trained_on, without_held_out
@@ -14,8 +16,8 @@ from synthdet.detector.real import scorable_by, with_classes
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
 from synthdet.detector.schedule import schedule_for
 from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.self_training.pasting import recipe_for_pasting
-from synthdet.detector.self_training.rounds import MODEL_LABELLED, SelfTraining, self_train
+from synthdet.detector.self_training.images import MODEL_LABELLED
+from synthdet.detector.self_training.rounds import SelfTraining
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
 from synthdet.detector.trainer import Inference, Mix, Stream, Trainer, TrainingJob, open_trainer
 from synthdet.detector.training_data import (
@@ -90,19 +92,18 @@ def run_training(
     dataset = data.dataset
     real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
     mixed = with_classes(setup.mix, dataset.classes) if setup.mix else None
-    recipe = recipe_for_pasting(dataset) if setup.unlabelled else None
     data.update_export()
     if real:
         check_not_trained_on(real, data)
     if mixed:
         mixed = without_held_out(mixed, data)
     job = _job_for(data, setup, mixed, stream, run or unused(dataset.root / "runs" / setup.settings.name))
-    self_training = None
-    if setup.unlabelled and recipe:
-        epoch_images = job.schedule.image_limit or data.count_training_images()
-        self_training = SelfTraining(setup.unlabelled.files, recipe, epoch_images)
 
-    with sole_writer(job.run / DATASET_MARK):
+    with ExitStack() as stack:
+        self_training = None
+        if setup.unlabelled:
+            self_training = SelfTraining(trainer, job, data, setup.unlabelled, stack.enter_context(ScratchFolder()))
+        stack.enter_context(sole_writer(job.run / DATASET_MARK))
         record = UnfinishedRun(
             job.run,
             dataset.fingerprint,
@@ -111,7 +112,7 @@ def run_training(
             stream.epoch_images if stream else None,
         )
         record.save()
-        result = self_train(trainer, job, self_training) if self_training else trainer.train(job)
+        result = self_training.train() if self_training else trainer.train(job)
         evaluation = None
         if real:
             inference = Inference(device=setup.settings.device)

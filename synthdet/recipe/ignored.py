@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synthdet.core.errors import UsageError
-from synthdet.recipe.model import NEAR_UPRIGHT, Recipe, TextConfig
+from synthdet.recipe.model import NEAR_UPRIGHT, LayoutConfig, Recipe, TextConfig
 
 _PANEL_KEYS = "ground", "separators", "emblems", "bolts", "bands", "small_print", "pictures"
 
@@ -45,7 +45,7 @@ def _background_rules(recipe: Recipe, has_labelled_photos: bool) -> Iterator[Rul
     yield Rule(("background.colour",), only_photos, every_image, lower)
     yield Rule(("background.kind",), only_photos and settings.kind == "paper", every_image, lower)
     yield Rule(
-        ("background.kind", "background.calm", "background.shapes", "background.text", "negatives.decoys"),
+        (*(f"background.{key}" for key in ("kind", "calm", "shapes", "text")), "negatives.decoys"),
         only_photos and has_labelled_photos,
         f"{every_image}, and no clutter is drawn on labelled photos",
         lower,
@@ -65,7 +65,7 @@ def _background_rules(recipe: Recipe, has_labelled_photos: bool) -> Iterator[Rul
 
 def _object_rules(recipe: Recipe, has_distractors: bool) -> Iterator[Rule]:
     layout, negatives = recipe.layout, recipe.negatives
-    layout_keys = [f"layout.{key}" for key in ("scatter", "cluster", "grid", "row", "region", "overlap", "crop")]
+    layout_keys = [f"layout.{key}" for key in LayoutConfig.model_fields if key not in ("close", "min_visible")]
     yield Rule(
         ("objects", "object_size", "class_sizes", "class_weights", *layout_keys),
         layout.close == 1,
@@ -80,7 +80,7 @@ def _object_rules(recipe: Recipe, has_distractors: bool) -> Iterator[Rule]:
     )
     yield Rule(
         ("layout.min_visible",),
-        not (layout.overlap or layout.crop or layout.close or negatives.occluders or negatives.badges),
+        not (layout.overlap or layout.crop or layout.close or negatives.covers_objects),
         "layout.overlap and layout.crop are off",
         "Turn one on",
     )
@@ -118,7 +118,8 @@ def _text_rules(recipe: Recipe, has_distractors: bool) -> Iterator[Rule]:
         "Write lines, with text.panels at 1",
     )
     of_text, use_sprites = "the classes are characters, which nothing may cover or deform", "Use sprites"
-    yield Rule(("negatives.occluders", "negatives.badges"), True, of_text, use_sprites)
+    yield Rule(("negatives.occluders", "negatives.badges", "negatives.lines"), True, of_text, use_sprites)
+    yield Rule(("negatives.lookalikes",), True, "the classes are characters", use_sprites)
     yield Rule(("layout.overlap", "appearance.markings.chance"), not has_distractors, of_text, use_sprites)
     yield Rule(("cutout",), not (has_distractors or recipe.templates), "the classes are characters", use_sprites)
 

@@ -100,6 +100,7 @@ class LayoutConfig(Section):
     cluster: Weight = 0
     grid: Weight = 0
     row: Weight = 0
+    side_by_side: Weight = 0
     close: Share = 0
     overlap: bool = False
     crop: bool = False
@@ -111,8 +112,8 @@ class LayoutConfig(Section):
         left, top, right, bottom = self.region
         if left >= right or top >= bottom:
             raise ValueError("region is [left, top, right, bottom] as shares of the canvas, and must have an area")
-        if not self.scatter + self.cluster + self.grid + self.row:
-            raise ValueError("give one of scatter, cluster, grid and row a weight above 0")
+        if not self.scatter + self.cluster + self.grid + self.row + self.side_by_side:
+            raise ValueError("give one of scatter, cluster, grid, row and side_by_side a weight above 0")
         return self
 
 
@@ -134,8 +135,14 @@ class TextConfig(Section):
 class NegativesConfig(Section):
     distractors: Counts = (1, 3)
     decoys: Counts = (0, 0)
+    lookalikes: Counts = (0, 0)
     occluders: Share = 0
     badges: Share = 0
+    lines: Share = 0
+
+    @property
+    def covers_objects(self) -> bool:
+        return bool(self.occluders or self.badges or self.lines)
 
 
 class AppearanceConfig(Section):
@@ -147,6 +154,8 @@ class AppearanceConfig(Section):
     shading: Effect = EffectConfig()
     glare: Effect = EffectConfig()
     light: Effect = EffectConfig()
+    translucency: Effect = EffectConfig()
+    glow: Effect = EffectConfig()
     shadow: Effect = EffectConfig()
 
 

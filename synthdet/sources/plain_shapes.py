@@ -11,6 +11,7 @@ from synthdet.sources.shape import Cutout, measure_cutout
 SIDE = 128
 PLAIN_SHAPES = 13
 BADGE_SHAPES = 3  # the first ones
+BAR = 5  # the thinnest one
 
 
 def read_plain_shape(number: int) -> Cutout:

@@ -16,6 +16,7 @@ from synthdet import Generator, Recipe, load_recipe
 APPEARANCE, CAMERA = (
     [f"{group}.{name}" for name in Recipe().model_dump()[group]] for group in ("appearance", "camera")
 )
+CHANGING_ALPHA = {"appearance.shadow", "appearance.glow", "appearance.translucency"}
 SCENE = {"size": "240x200", "object_size": "0.2:0.4", "rotation": 30, "background": {"kind": "texture"}}
 
 
@@ -53,7 +54,7 @@ def test_every_effect_copes_with_any_size(sprites, every_effect, index, size, ob
 @given(st.integers(0, 10**6))
 def test_masks_match_the_pixels_under_every_appearance_effect(sprites, index):
     """The same object on black and on white differs by exactly what shows through it."""
-    effects = dict.fromkeys(set(APPEARANCE) - {"appearance.shadow"}, 1)
+    effects = dict.fromkeys(set(APPEARANCE) - CHANGING_ALPHA, 1)
     keys = SCENE | {"objects": 1, "pose": {"perspective": 40}, "layout": {"crop": True}}
 
     def planned_on(colour):
@@ -71,6 +72,7 @@ def test_masks_match_the_pixels_under_every_appearance_effect(sprites, index):
 @given(st.integers(0, 10**6))
 def test_labels_lie_on_their_objects_with_every_effect_on(sprites, every_effect, index):
     keys = {"size": "320x320", "object_size": "0.25:0.4", "background": "off", "background.colour": "#808080"}
+    keys["appearance.translucency"] = 0  # in deep shade, the grey that shows through outweighs the colour
     sample = Generator(sprites, load_recipe(every_effect, settings=keys))[index]
     for each in sample.annotation.objects:
         colour = np.median(sample.pixels[full_mask(each, sample.annotation)], axis=0)
@@ -81,7 +83,8 @@ def test_light_never_turns_one_colour_into_another(tmp_path):
     for name, hue in {"red": 0, "orange": 30, "yellow": 60, "green": 120, "blue": 220}.items():
         colour = tuple(round(255 * level) for level in colorsys.hsv_to_rgb(hue / 360, 0.85, 0.95))
         sprite = save(drawn("ellipse", (0, 0, 99, 99), colour), tmp_path / f"{name}.png")
-        generator = Generator(sprite, load_recipe(ON_BLACK | {"size": "96x96"}, settings=dict.fromkeys(APPEARANCE, 1)))
+        effects = dict.fromkeys(set(APPEARANCE) - {"appearance.glow"}, 1)
+        generator = Generator(sprite, load_recipe(ON_BLACK | {"size": "96x96"}, settings=effects))
         for sample in (generator[index] for index in range(20)):
             for each in sample.annotation.objects:
                 seen = colorsys.rgb_to_hsv(*sample.pixels[full_mask(each, sample.annotation)].mean(axis=0))[0]
@@ -97,6 +100,21 @@ def test_an_effect_keeps_its_chance_and_a_third_of_objects_get_none(effects, cha
     without, affected = (Generator(recipe=keys | {"appearance": dict.fromkeys(effects, each)}) for each in (0, chance))
     differs = [not np.array_equal(without[index].pixels, affected[index].pixels) for index in range(600)]
     assert np.mean(differs) == pytest.approx(changed, abs=0.05)
+
+
+def test_a_glow_lies_outside_the_mask(sprites):
+    keys = {"size": "200x200", "objects": 1, "object_size": 0.5, "format": "png", "background": {"colour": "#808080"}}
+    for index in range(6):
+        plain, glowing = (Generator(sprites, keys | {"appearance": {"glow": chance}})[index] for chance in (0, 1))
+        mask = full_mask(glowing.annotation.objects[0], glowing.annotation)
+        changed, core = (plain.pixels != glowing.pixels).any(axis=2), cv2.erode(mask.view(np.uint8), np.ones((5, 5)))
+        assert (changed[~mask].sum() > 200, changed[core > 0].any()) == (True, False)
+
+
+def test_a_translucent_object_shows_what_is_behind_and_stays_plain_to_see(sprites):
+    keys = ON_BLACK | {"size": "64x64", "objects": 1, "object_size": 0.8, "appearance": {"translucency": 1}}
+    peaks = [sample.pixels.max() for sample in Generator(sprites, keys).samples(range(30))]
+    assert 127 < min(peaks) < max(peaks) < 240
 
 
 def test_a_shadow_darkens_outside_the_mask(sprites):

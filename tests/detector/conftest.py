@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import COLOURS, cli, extent
+from PIL import Image
 
 from synthdet.core.annotations import Box, Object
 from synthdet.detector.scoring.scores import Score, Scores
-from synthdet.detector.trainer import ModelInfo, TrainingResult
+from synthdet.detector.trainer import ModelInfo, Progress, TrainingResult
 
 WATCH = """
 import os, re, sys
@@ -104,6 +105,10 @@ class FakeTrainer:
     jobs: list = field(default_factory=list)
     validated: list = field(default_factory=list)
     is_interrupted: bool = False
+    pauses: list = field(default_factory=list)
+    interrupted_before: int | None = None
+    pasted: list = field(default_factory=list)
+    """The images of each round of self-training, with their annotations."""
 
     def weights(self, classes=tuple(COLOURS), file=Path("fake.pt")):
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -118,21 +123,42 @@ class FakeTrainer:
         return ModelInfo("detect", tuple(classes), is_mobilenet=model == "mobilenet")
 
     def train(self, job):
-        self.jobs.append(job)
+        self._record(job)
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
         return TrainingResult(self.weights(job.classes, job.run / "best.pt"), Scores(Score(1, 1, 1, 1, 1), {}))
+
+    def train_until(self, job, epochs):
+        if self.interrupted_before == epochs:
+            self.interrupted_before = None
+            raise KeyboardInterrupt
+        self._record(job)
+        self.pauses.append(epochs)
+        self.weights(job.classes, job.run / "last.pt")
+
+    def progress(self, job):
+        return Progress(max(self.pauses), job.run / "last.pt") if self.pauses else Progress(0, None)
+
+    def _record(self, job):
+        self.jobs.append(job)
+        if job.pasted:  # its folder lasts only for the round
+            images = job.pasted.images
+            self.pasted.append(
+                [(np.asarray(Image.open(images / each.image)), each) for each in job.pasted.annotations()]
+            )
 
     def validate(self, model, dataset, inference):
         self.validated.append(dataset)
         return Scores(Score(dataset.count, 0.5, 0.5, 0.5, 0.5), {})
 
     def predict(self, model, pixels, inference):
-        masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in COLOURS.values()]
+        classes = self.describe(model).classes
+        colours = [COLOURS.get(label, colour) for label, colour in zip(classes, COLOURS.values(), strict=False)]
+        masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in colours]
         return tuple(
             Object(label, Box(*map(float, extent(mask))), confidence=0.75)
-            for label, mask in zip(self.describe(model).classes, masks, strict=False)
+            for label, mask in zip(classes, masks, strict=False)
             if mask.any()
         )
 

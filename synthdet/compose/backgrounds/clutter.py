@@ -1,21 +1,15 @@
-"""Things that people make, drawn at random: shapes, lettering, panels, and the faces of decoys."""
+"""Things that people make, drawn at random: shapes, lettering and panels."""
 
 import string
-from dataclasses import dataclass
-from functools import cache
 from random import Random
 from threading import Lock
 
 import cv2
 import numpy as np
 
-from synthdet.compose.backgrounds.fine_textures import fine_texture
-from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
-from synthdet.compose.patch import Patch
+from synthdet.compose.backgrounds.textures import Colour, natural_colour, printed_colour
 from synthdet.compose.randomness import scale_between
 from synthdet.core.arrays import Pixels
-
-FACES, FACE_SIDE = 400, 96
 
 _FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
 _writing = Lock()  # a FontFace changes as it draws
@@ -75,57 +69,6 @@ def draw_panels(canvas: Pixels, rng: Random) -> None:
         cell = left + column * wide, top + row * tall, wide - gap, tall - gap
         cv2.rectangle(canvas, cell, fill, cv2.FILLED)
         cv2.rectangle(canvas, cell, line, stroke)
-
-
-@dataclass(frozen=True)
-class Paint:
-    """A made-up face for an outline."""
-
-    seed: int
-    is_badge: bool = False
-    is_wordless: bool = False
-
-    def apply(self, patch: Patch) -> Patch:
-        rng, (height, width) = Random(self.seed), patch.alpha.shape
-        if self.is_badge:
-            face = _badge(rng, width, height, printed_colour(rng))
-        else:
-            face = cv2.resize(_face(rng.randrange(FACES), self.is_wordless), (width, height))
-        if rng.random() < 0.4:
-            side = 2 * max(1, round(min(width, height) * rng.uniform(0.02, 0.12))) + 1
-            inner = cv2.blur(patch.alpha, (side, side), borderType=cv2.BORDER_CONSTANT)
-            face = cv2.copyTo(
-                face, (inner > 0.97 * inner.max()).view(np.uint8), filled(width, height, printed_colour(rng))
-            )
-        return patch._replace(colour=cv2.multiply(face, patch.coverage, scale=1 / 255))
-
-
-@cache
-def _face(number: int, is_wordless: bool) -> Pixels:
-    """A surface, a label, a cover, a sign: anything but the objects."""
-    rng, width, height = Random(number), FACE_SIDE, FACE_SIDE
-    if rng.random() < 0.3:
-        return texture(rng, width, height)
-    if rng.random() < 0.2:
-        return fine_texture(rng, width, height)
-    ground = printed_colour(rng)
-    face = gradient(rng, width, height, ground, rng.choice((ground, natural_colour(rng))))
-    if rng.random() < 0.4:
-        inset = face[height // 5 : int(height * rng.uniform(0.5, 0.9)), width // 6 : width - width // 6]
-        inset[:] = texture(rng, *inset.shape[1::-1])
-    for _ in range(rng.randint(0, 6)):
-        draw_shape(face, rng)
-    for _ in range(0 if is_wordless else rng.randint(0, 2)):
-        draw_text(face, rng, 0.08, 0.35)
-    return face
-
-
-def _badge(rng: Random, width: int, height: int, ground: Colour) -> Pixels:
-    face, text = filled(width, height, ground), str(int(scale_between(rng, 1, 100)))
-    size, ink = text_size(0.7 * min(width, height)), (0, 0, 0) if sum(ground) > 400 else (255, 255, 255)
-    corner = int(width / 2 - 0.3 * size * len(text)), int(height / 2 + 0.37 * size)
-    write(face, text, corner, ink, size, 700)
-    return face
 
 
 def write(

@@ -8,13 +8,14 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
+from synthdet.compose.backgrounds.textures import Colour, printed_colour
 from synthdet.compose.effects.base import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
-from synthdet.core.annotations import Box
 from synthdet.sources.matte import object_mask
 
 BRIGHT_OBJECT = 180  # the mean level of its brightest channel, from which an object gets the full shade
+GLOW_OPACITY = 0.65  # so that a neighbour under the halo still shows
 
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
 _CHROMA = np.eye(3) - LUMA
@@ -170,6 +171,44 @@ class Light:
 
 
 @dataclass(frozen=True)
+class Translucency:
+    """What lies behind shows through, as when an icon fades in or is disabled."""
+
+    opacity: float
+
+    @classmethod
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(rng.uniform(0.55, 0.9) ** strength)
+
+    def apply(self, patch: Patch) -> Patch:
+        colour, alpha = (cv2.convertScaleAbs(each, alpha=self.opacity) for each in patch[:2])
+        return patch._replace(colour=colour, alpha=alpha)
+
+
+@dataclass(frozen=True)
+class Glow:
+    """A coloured halo, crisp or soft, as round a selected icon. It is no part of the object."""
+
+    colour: Colour
+    width: float
+    """A share of the object's short side."""
+    is_soft: bool
+
+    @classmethod
+    def sample(cls, rng: Random, strength: float) -> Self:
+        return cls(printed_colour(rng), strength * rng.uniform(0.03, 0.12), rng.random() < 0.6)
+
+    def apply(self, patch: Patch) -> Patch:
+        reach = math.ceil(self.width * min(patch.alpha.shape))
+        padded, side = patch.padded(2 * reach), (2 * reach + 1,) * 2
+        halo = cv2.dilate(padded.alpha, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, side))
+        halo = cv2.subtract(cv2.blur(halo, side) if self.is_soft else halo, padded.alpha)
+        halo = cv2.convertScaleAbs(halo, alpha=GLOW_OPACITY)
+        light = cv2.multiply(cv2.cvtColor(halo, cv2.COLOR_GRAY2BGR), (*self.colour, 0), scale=1 / 255)
+        return Patch(cv2.add(padded.colour, light), cv2.add(padded.alpha, halo), padded.window)
+
+
+@dataclass(frozen=True)
 class Shadow:
     """Cast on what lies behind. It is no part of the object. Lengths are shares of the object's short side."""
 
@@ -187,11 +226,10 @@ class Shadow:
         side = min(patch.alpha.shape)
         x, y, blur = round(self.x * side), round(self.y * side), math.ceil(self.softness * side)
         pad = max(abs(x), abs(y)) + blur
-        colour, alpha = (cv2.copyMakeBorder(each, pad, pad, pad, pad, cv2.BORDER_CONSTANT) for each in patch[:2])
+        colour, alpha, window, _ = patch.padded(pad)
         shade = cv2.copyMakeBorder(patch.alpha, pad + y, pad - y, pad + x, pad - x, cv2.BORDER_CONSTANT)
         shade = cv2.multiply(cv2.blur(shade, (2 * blur + 1,) * 2), cv2.bitwise_not(alpha), scale=self.darkness / 255)
-        left, top, right, bottom = patch.window
-        return Patch(colour, cv2.add(alpha, shade), Box(left - pad, top - pad, right + pad, bottom + pad))
+        return Patch(colour, cv2.add(alpha, shade), window)
 
 
 OBJECT_EFFECTS: dict[str, type[ObjectEffect]] = {
@@ -202,5 +240,7 @@ OBJECT_EFFECTS: dict[str, type[ObjectEffect]] = {
     "shading": Shading,
     "glare": Glare,
     "light": Light,
+    "translucency": Translucency,
+    "glow": Glow,
     "shadow": Shadow,
 }

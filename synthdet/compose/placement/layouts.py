@@ -4,9 +4,13 @@ import math
 from collections.abc import Sequence
 from random import Random
 
+import cv2
+import numpy as np
+
 from synthdet.compose.drawable import Drawable
 from synthdet.compose.placement.pose import Pose
 from synthdet.core.annotations import Box
+from synthdet.core.arrays import Floats
 from synthdet.recipe import Recipe
 
 MOST_CROPPED = 0.4  # the share of a window's side that may lie past the frame
@@ -15,6 +19,12 @@ SMALL_RATIO = 3  # an object is small up to this many times the least size
 SMALL_PROBABILITY = 0.6
 GRID_SPACINGS = 1.03, 1.35  # from one cell to the next, in sizes of an object
 TRIAL_SIZE = 1000  # pixels; large, so that rounding does not matter
+
+ACROSS_PROBABILITY = 0.65  # that objects side by side run from left to right, and not from top to bottom
+PARALLEL_DEVIATION = 10  # degrees
+LINE_SPACINGS = 0.7, 1.3  # from one centre to the next; at 1 the bounding boxes touch
+MOST_OUT_OF_LINE = 0.2  # of an object's length
+TRIES_IN_LINE = 12
 
 
 class Scatter:
@@ -57,6 +67,9 @@ class Scatter:
 
     def pose(self, name: str | None = None) -> Pose:
         return Pose.sample(self.rng, self.recipe.pose, self.rotation(name))
+
+    def pose_for(self, drawable: Drawable, name: str) -> Pose:
+        return self.pose(name)
 
     def _shared_sizes(self, classes: Sequence[str]) -> dict[tuple[float, float], float]:
         """One size for all the classes that have the same range."""
@@ -151,6 +164,44 @@ class Row(Grid):
         return count
 
 
+class SideBySide(Scatter):
+    """Objects close together in a line and about parallel, as on a shelf or laid out on a table.
+
+    At uniform angles, a long object seldom has a narrow bounding box or a close neighbour. In photos it often has both.
+    """
+
+    tries_apart = 0
+
+    def __init__(self, recipe: Recipe, rng: Random, classes: Sequence[str]) -> None:
+        super().__init__(recipe, rng, classes)
+        self._is_across = rng.random() < ACROSS_PROBABILITY
+        self._is_upright = rng.random() < recipe.pose.upright
+
+    def pose_for(self, drawable: Drawable, name: str) -> Pose:
+        """An object that may lie at any angle has its long axis turned square to the line, with either end first."""
+        least, most = self.rotation(name)
+        pose = Pose.sample(self.rng, self.recipe.pose, (least, most), self._is_upright)
+        if self._is_upright or most - least < 360:
+            return pose
+        slope = _slope_of_long_axis(drawable.hull)
+        angle = (-slope if pose.mirrored else slope) + self.rng.choice((90, 270) if self._is_across else (0, 180))
+        angle = self.rng.gauss(angle, PARALLEL_DEVIATION)
+        return pose._replace(angle=least + (angle - least) % 360)
+
+    def centre(self, width: int, height: int, placed: list[Box[int]], attempt: int) -> tuple[float, float] | None:
+        """Next to either end of the line, while there is room there."""
+        if not placed or attempt >= TRIES_IN_LINE:
+            return None
+        side = self.rng.choice((-1, 1))
+        spacing = side * self.rng.uniform(*LINE_SPACINGS) / 2
+        offset = self.rng.uniform(-MOST_OUT_OF_LINE, MOST_OUT_OF_LINE)
+        end = max(placed, key=lambda box: side * box.centre[0 if self._is_across else 1])
+        x, y = end.centre
+        if self._is_across:
+            return x + spacing * (width + end.width), y + offset * height
+        return x + offset * width, y + spacing * (height + end.height)
+
+
 class Close(Scatter):
     """One object that fills the frame, as when a detection is cropped for reading."""
 
@@ -180,6 +231,18 @@ def choose_layout(recipe: Recipe, rng: Random, classes: Sequence[str]) -> Scatte
     weights = recipe.layout
     if weights.close and rng.random() < weights.close:
         return Close(recipe, rng, classes)
-    kinds = {Scatter: weights.scatter, Cluster: weights.cluster, Grid: weights.grid, Row: weights.row}
+    kinds = {
+        Scatter: weights.scatter,
+        Cluster: weights.cluster,
+        Grid: weights.grid,
+        Row: weights.row,
+        SideBySide: weights.side_by_side,
+    }
     (kind,) = rng.choices(list(kinds), list(kinds.values()))
     return kind(recipe, rng, classes)
+
+
+def _slope_of_long_axis(hull: Floats) -> float:
+    """In degrees clockwise from the horizontal."""
+    _, (along, across), slope = cv2.minAreaRect(hull.astype(np.float32))
+    return slope if along >= across else slope + 90

@@ -48,7 +48,7 @@ def _place(
     smallest = min(max(smallest, drawable.least_size), size)
     while size >= smallest:
         for _ in range(POSES_TRIED):
-            candidate = Candidate(layout.pose(name).applied(drawable, size, layout.rng, label))
+            candidate = Candidate(layout.pose_for(drawable, name).applied(drawable, size, layout.rng, label))
             for attempt in range(POSITIONS_TRIED):
                 window = layout.propose(candidate.window.width, candidate.window.height, taken, attempt)
                 # Where overlap is allowed, early tries still seek open ground, so that some objects stay whole.

@@ -24,9 +24,14 @@ class Pose(NamedTuple):
     tilt_direction: float = 0
 
     @classmethod
-    def sample(cls, rng: Random, settings: PoseConfig, rotation: tuple[float, float]) -> "Pose":
+    def sample(
+        cls, rng: Random, settings: PoseConfig, rotation: tuple[float, float], is_upright: bool | None = None
+    ) -> "Pose":
+        """`is_upright` is for a layout that has settled that for all its objects."""
         least, most = rotation
-        if rng.random() < settings.upright and least <= 0 <= most:
+        if is_upright is None:
+            is_upright = rng.random() < settings.upright
+        if is_upright and least <= 0 <= most:
             least, most = max(least, -NEAR_UPRIGHT), min(most, NEAR_UPRIGHT)
         return cls(
             rng.uniform(least, most),

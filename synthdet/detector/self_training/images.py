@@ -9,9 +9,9 @@ from typing import TypeVar
 from PIL import Image
 from tqdm import tqdm
 
-from synthdet.core.decode import picture_size
 from synthdet.core.errors import SynthdetError, counted, muted, notice
 from synthdet.core.names import SafeNames
+from synthdet.core.similarity import read_thumbnail
 from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
 from synthdet.dataset.split import held_out_images
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
@@ -19,6 +19,7 @@ from synthdet.formats.opening import Reading, labelled_images
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.loader import read_all, refuse_problems
 
+MODEL_LABELLED = "model-labelled"  # the folder of the run that they end up in
 MOST_IMAGES = 1000  # each is labelled again in every round
 FRAMES_A_SECOND = 4  # frames that are closer together add little
 
@@ -67,9 +68,9 @@ def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
 
 
 def _checked(place: Path, files: list[Path]) -> Unlabelled:
-    """Name every file that cannot be opened now, before there is a run."""
+    """Name every file that cannot be read now, before there is a run."""
     problems: list[str] = []
-    read_all(lambda file: frame_count(file) if is_video(file) else picture_size(file), files, problems)
+    read_all(lambda file: frame_count(file) if is_video(file) else read_thumbnail(file, quickly=True), files, problems)
     refuse_problems(problems)
     return Unlabelled(place, files)
 

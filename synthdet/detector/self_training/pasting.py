@@ -19,6 +19,7 @@ from synthdet.formats.createml import write_createml
 from synthdet.formats.opening import open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.model import BackgroundConfig, Choices
+from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
 from synthdet.run.generation import write_dataset
 
 BACKGROUND_QUALITY = 95
@@ -46,7 +47,9 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
         with muted():
             classes = Generator(config=recipe).classes
     except SynthdetError as error:
-        raise SynthdetError(f"--unlabelled needs the sources that {dataset.root} was generated from.\n{error}") from None
+        raise SynthdetError(
+            f"--unlabelled needs the sources that {dataset.root} was generated from.\n{error}"
+        ) from None
     if new := [name for name in classes if name not in dataset.classes]:
         raise SynthdetError(
             f"--unlabelled: the sprites now have classes that {dataset.root} lacks: {a_few(new)}. Generate it again."
@@ -54,13 +57,13 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
     return recipe
 
 
-def write_backgrounds(images: Iterable[tuple[Pixels, PseudoLabels]], folder: Path) -> list[Annotation]:
+def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], folder: Path) -> list[Annotation]:
     """Write the RGB images as a CreateML dataset, with what is doubtful blurred out."""
     folder.mkdir(parents=True)
     annotations = []
-    for number, (pixels, labels) in enumerate(images):
-        picture = Image.fromarray(_without_doubtful(pixels, labels))
-        annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(labels.confident)))
+    for number, (pixels, its_labels) in enumerate(zip(images, labels, strict=True)):
+        picture = Image.fromarray(_without_doubtful(pixels, its_labels))
+        annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(its_labels.confident)))
         picture.save(folder / annotations[-1].image, quality=BACKGROUND_QUALITY)
     if any(each.objects for each in annotations):  # otherwise they are plain photos
         with (folder / "annotations.json").open("w", newline="\n") as stream:
@@ -71,11 +74,12 @@ def write_backgrounds(images: Iterable[tuple[Pixels, PseudoLabels]], folder: Pat
 def paste_on(
     backgrounds: Path, annotations: list[Annotation], recipe: Recipe, count: int, round_number: int, out: Path
 ) -> Dataset:
-    """The canvas takes the proportions of the real images, so that they keep their scale and lose little to cropping."""
+    """The canvas takes the real images' proportions, so that they keep their scale and lose little to cropping."""
     long_side, aspect = max(recipe.size), median(each.width / each.height for each in annotations)
-    size = round(long_side * min(aspect, 1)), round(long_side / max(aspect, 1))
+    size = tuple(max(round(long_side * min(share, 1)), LEAST_CANVAS_SIDE) for share in (aspect, 1 / aspect))
     scale = min(recipe.size) / min(size)  # sizes are shares of the short side
-    fewest, most = recipe.object_counts
+    # The images stay about as crowded as the dataset's, with the real objects counted in.
+    fewest, most = (round(count * min(size) / min(recipe.size)) for count in recipe.object_counts)
     real_objects = round(sum(len(each.objects) for each in annotations) / len(annotations))
     pasting = _changed(
         recipe,
@@ -83,7 +87,7 @@ def paste_on(
         background=BackgroundConfig(),  # only photos, with no made-up clutter
         seed=(recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
         size=size,
-        objects=(max(1, fewest // 2), max(1, most - real_objects)),
+        objects=tuple(min(max(1, count), MAX_OBJECTS) for count in (fewest - real_objects, most - real_objects)),
         object_size=_scaled(recipe.object_size, scale),
         class_sizes={name: _scaled(sizes, scale) for name, sizes in recipe.class_sizes.items()},
     )
@@ -98,7 +102,8 @@ def _changed(recipe: Recipe, **keys: object) -> Recipe:
 
 
 def _scaled(sizes: tuple[float, float], scale: float) -> tuple[float, float]:
-    return min(sizes[0] * scale, 1), min(sizes[1] * scale, 1)
+    least, most = np.clip(np.multiply(sizes, scale), *SIZE_LIMITS).tolist()
+    return least, most
 
 
 def _without_doubtful(pixels: Pixels, labels: PseudoLabels) -> Pixels:

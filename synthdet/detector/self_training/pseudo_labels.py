@@ -1,7 +1,8 @@
-"""Labelling a real image with the model that is being trained."""
+"""Labelling real images with the model that is being trained."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,49 +11,94 @@ import numpy as np
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
 from synthdet.detector.schedule import STRIDE
-from synthdet.detector.scoring.matching import MATCHING_IOU, confidence_of
+from synthdet.detector.scoring.matching import MATCHING_IOU, confidence_of, match
 from synthdet.detector.trainer import Inference, Trainer
 
 SCALES = 0.8, 1, 1.25  # of the training size; a true object is found at all of them, and a false positive seldom is
 LEAST_CONFIDENCE = 0.02  # of a detection at one scale
+RIVAL_SHARE = 0.5  # the class is in doubt if another has this share of its weighted confidence
+ALIGNMENT_POWER, MOST_WEIGHT = 1.5, 5.0  # see _class_weights
 
-# These two apply to the mean confidence over the scales. Below both, a detection is taken for background.
-CONFIDENT, DOUBTFUL = 0.4, 0.1
-RIVAL_SHARE = 0.5  # the class is in doubt if another has this share of its confidence
+WANTED_PRECISION = 0.9  # on synthetic images, of the detections above the threshold; on real ones it is lower
+THRESHOLDS = 0.1, 0.5  # the lowest and the highest
+DOUBTFUL_SHARE = 1 / 3  # of the threshold; below that, a detection is taken for background
+
+
+class Fused(NamedTuple):
+    """One object, from all the detections of it."""
+
+    detection: Object
+    """With the likeliest class, and the mean confidence in that."""
+    confidences: Mapping[str, float]
+    """The same for every class that it might be."""
 
 
 class PseudoLabels(NamedTuple):
-    confident: list[Object]
-    doubtful: list[Object]
+    confident: Sequence[Object] = ()
+    doubtful: Sequence[Object] = ()
     """Too likely to be taught as background, and too unlikely to be taught as objects."""
 
 
-def pseudo_labels(trainer: Trainer, model: Path, pixels: Pixels, imgsz: int, device: str | None) -> PseudoLabels:
-    """From test-time augmentation of an RGB image."""
+def detect_at_scales(trainer: Trainer, model: Path, pixels: Pixels, imgsz: int, device: str | None) -> list[Fused]:
+    """Test-time augmentation of an RGB image, with weighted box fusion."""
     sizes = [STRIDE * max(1, round(scale * imgsz / STRIDE)) for scale in SCALES]
-    return fused([trainer.predict(model, pixels, Inference(size, device, LEAST_CONFIDENCE)) for size in sizes])
+    inferences = [Inference(size, device, LEAST_CONFIDENCE, multi_label=True) for size in sizes]
+    views = [trainer.predict(model, pixels, inference) for inference in inferences]
+    return [_fused(cluster, len(views)) for cluster in _clusters(views)]
 
 
-def fused(views: Sequence[Sequence[Object]]) -> PseudoLabels:
-    """Weighted box fusion of the detections in several views of one image."""
-    labels = PseudoLabels([], [])
-    for cluster in _clusters(views):
-        confidences: dict[str, float] = defaultdict(float)
-        for (_, label), detection in cluster.items():
-            confidences[label] += confidence_of(detection) / len(views)
-        best = max(confidences, key=confidences.__getitem__)
-        members = [each for each in cluster.values() if each.label == best]
-        edges = np.average([each.box for each in members], axis=0, weights=[confidence_of(each) for each in members])
-        found = Object(best, Box(*edges.tolist()), confidence=confidences.pop(best))
-        is_clear = max(confidences.values(), default=0) < RIVAL_SHARE * confidence_of(found)
-        if confidence_of(found) >= CONFIDENT and is_clear:
-            labels.confident.append(found)
-        elif confidence_of(found) + sum(confidences.values()) >= DOUBTFUL:
-            labels.doubtful.append(found)
+def threshold_from(images: Iterable[tuple[Sequence[Object], list[Fused]]]) -> float:
+    """The lowest confidence that is precise enough, from the true objects and the detections of some images.
+
+    No fixed value would do: early in a run, or on thin objects, even a model's right answers have little confidence.
+    """
+    outcomes: list[tuple[float, bool]] = []
+    for truth, found in images:
+        matches = match(truth, [each.detection for each in found])
+        outcomes += [(confidence_of(each), True) for each in matches.true_positives]
+        outcomes += [(confidence_of(each), False) for each in matches.false_positives]
+    outcomes.sort(reverse=True)
+    lowest, highest = THRESHOLDS
+    threshold = highest
+    for count, right in enumerate(accumulate(int(is_right) for _, is_right in outcomes), 1):
+        if right >= WANTED_PRECISION * count:
+            threshold = min(threshold, outcomes[count - 1][0])
+    return max(threshold, lowest)
+
+
+def pseudo_labels(images: Sequence[list[Fused]], threshold: float) -> list[PseudoLabels]:
+    """For each image, from its detections."""
+    weights = _class_weights([each for found in images for each in found if confidence_of(each.detection) >= threshold])
+    labels = []
+    for found in images:
+        confident, doubtful = [], []
+        for detection, confidences in found:
+            weighted = {label: confidence * weights[label] for label, confidence in confidences.items()}
+            own = weighted.pop(detection.label)
+            if confidence_of(detection) >= threshold and max(weighted.values(), default=0) < RIVAL_SHARE * own:
+                confident.append(detection)
+            elif confidence_of(detection) >= DOUBTFUL_SHARE * threshold:
+                doubtful.append(detection)
+        labels.append(PseudoLabels(confident, doubtful))
     return labels
 
 
-def _clusters(views: Sequence[Sequence[Object]]) -> list[dict[tuple[int, str], Object]]:
+def _class_weights(found: list[Fused]) -> dict[str, float]:
+    """Distribution alignment: the less the model predicts a class, the more weight that has as a rival.
+
+    A model that takes most tens for nines would otherwise teach itself to take them all. The weights can only withhold
+    a label, never change one, so a class that is absent from the images gets none.
+    """
+    totals: dict[str, float] = defaultdict(float)
+    for _, confidences in found:
+        for label, confidence in confidences.items():
+            totals[label] += confidence / sum(confidences.values())
+    most = max(totals.values(), default=0)
+    weights = {label: min((most / total) ** ALIGNMENT_POWER, MOST_WEIGHT) for label, total in totals.items()}
+    return defaultdict(lambda: MOST_WEIGHT, weights)
+
+
+def _clusters(views: Sequence[Sequence[Object]]) -> list[list[Object]]:
     """The detections of each object: the most confident one for each view and class."""
     detections = [(number, each) for number, view in enumerate(views) for each in view]
     clusters: dict[Box[float], dict[tuple[int, str], Object]] = {}
@@ -60,4 +106,14 @@ def _clusters(views: Sequence[Sequence[Object]]) -> list[dict[tuple[int, str], O
         nearest = max(clusters, key=each.box.iou, default=each.box)
         leader = nearest if each.box.iou(nearest) >= MATCHING_IOU else each.box
         clusters.setdefault(leader, {}).setdefault((number, each.label), each)
-    return list(clusters.values())
+    return [list(cluster.values()) for cluster in clusters.values()]
+
+
+def _fused(cluster: list[Object], views: int) -> Fused:
+    confidences: dict[str, float] = defaultdict(float)
+    for each in cluster:
+        confidences[each.label] += confidence_of(each) / views
+    label = max(confidences, key=confidences.__getitem__)
+    members = [each for each in cluster if each.label == label]
+    edges = np.average([each.box for each in members], axis=0, weights=[confidence_of(each) for each in members])
+    return Fused(Object(label, Box(*edges.tolist()), confidence=confidences[label]), confidences)

@@ -20,7 +20,16 @@ from synthdet.core.processes import child_processes, cores
 from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.trainer import ExportFormat, Inference, ModelInfo, Progress, Settings, Trainer, TrainingJob, TrainingResult
+from synthdet.detector.trainer import (
+    ExportFormat,
+    Inference,
+    ModelInfo,
+    Progress,
+    Settings,
+    Trainer,
+    TrainingJob,
+    TrainingResult,
+)
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
 from synthdet.detector.ultralytics.download import cache_folder, mobilenet_backbone, pretrained_weights
 from synthdet.formats.yolo import Task

@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import matplotlib
@@ -15,6 +16,7 @@ REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "w
 
 logging.disable(logging.WARNING)  # on its first import it tells of its settings file, which is ours and not the user's
 import ultralytics.utils.checks  # noqa: E402
+import ultralytics.utils.nms  # noqa: E402
 
 logging.disable(logging.NOTSET)
 
@@ -27,6 +29,17 @@ def only_warnings() -> Iterator[None]:
         yield
     finally:
         LOGGER.setLevel(level)
+
+
+@contextmanager
+def multi_label_nms(is_on: bool) -> Iterator[None]:
+    """Ultralytics validates with this switch of its NMS, but has no argument for it when predicting."""
+    usual = ultralytics.utils.nms.non_max_suppression
+    ultralytics.utils.nms.non_max_suppression = partial(usual, multi_label=is_on)
+    try:
+        yield
+    finally:
+        ultralytics.utils.nms.non_max_suppression = usual
 
 
 def _check_version() -> None:

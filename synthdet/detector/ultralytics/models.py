@@ -81,13 +81,14 @@ def scores_of(metrics: Any) -> Scores:
 
 
 def predict(model: str, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
-    from synthdet.detector.ultralytics.library import only_warnings
+    from synthdet.detector.ultralytics.library import multi_label_nms, only_warnings
 
     loaded, close_crop = _load_for_predicting(model, Path(model).stat().st_mtime_ns)
     picture = Image.fromarray(pixels)
     seen = picture.resize(close_crop) if close_crop else picture
     bgr = np.ascontiguousarray(np.asarray(seen)[..., ::-1])
-    with only_warnings():  # `predict --text` keeps standard output for its table
+    # `predict --text` keeps standard output for its table.
+    with only_warnings(), multi_label_nms(inference.multi_label):
         (result,) = loaded.predict(bgr, conf=inference.confidence, verbose=False, **_arguments_for(model, inference))
 
     found = result.obb if loaded.task == "obb" else result.boxes

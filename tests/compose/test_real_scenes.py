@@ -92,7 +92,7 @@ def test_a_photos_objects_count_in_occlusion(sprites, rules):
 
 def test_no_clutter_hides_a_photos_objects(sprites):
     settings = {"background.photos": 1, "background.whole": True, "camera": "off", "negatives.occluders": 0}
-    settings["appearance.shadow"] = 0
+    settings |= {"appearance.shadow": 0, "layout.overlap": False}
     photos = labelled_photos(Path("p"), 0, False)
     generator = Generator(sprites / "red.png", "photo", size="200x150", backgrounds=photos, settings=settings)
     for sample in generator.samples([*range(6), 5000]):

@@ -13,6 +13,7 @@ from synthdet.core.annotations import Box, Mask, Object
 from synthdet.core.arrays import Pixels
 
 SURROUND = 3  # pixels round a window that count as its surroundings
+SAMPLED_ROWS = 24  # of a window, which are enough to tell its contrast
 RANGE_IN_DEVIATIONS = 4  # about how far apart the most unlike colours of an area lie
 
 
@@ -69,7 +70,8 @@ def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects
     if not has_camera_effects:
         return when_pasted
     # Overexposure can wipe it out afterwards.
-    _, deviations = cv2.meanStdDev(_with_surroundings(thing.window, image, frame))
+    around = _with_surroundings(thing.window, image, frame)
+    _, deviations = cv2.meanStdDev(around[:: max(1, len(around) // SAMPLED_ROWS)])
     return min(when_pasted, RANGE_IN_DEVIATIONS * math.hypot(*deviations.ravel().tolist()))
 
 

@@ -27,5 +27,5 @@ camera:
   defocus: 0.2
   motion: 0.05
   low_resolution: 0.07
-  sharpen: 0.5
+  sharpen: 0.6
   noise: 0.3

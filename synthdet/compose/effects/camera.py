@@ -46,7 +46,7 @@ class WhiteBalance:
         return cls(colour_cast(rng, 0.15 * strength))
 
     def apply(self, image: Pixels, blur_unit: float) -> Pixels:
-        return cv2.transform(image, scaling(self.gains), image)
+        return cv2.transform(image, scaling(self.gains))
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Exposure:
         return cls(gain := rng.uniform(0.2, 1.6) ** strength, strength * min(gain, 1) * rng.uniform(-12, 16))
 
     def apply(self, image: Pixels, blur_unit: float) -> Pixels:
-        return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]), image)
+        return cv2.transform(image, np.column_stack([scaling([self.gain] * 3), [self.black] * 3]))
 
 
 @dataclass(frozen=True)

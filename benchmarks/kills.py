@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from speed import COMMAND
+from timings.clock import COMMAND
 
 GENERATE = "generate --config photo --count 1500 --size 96x80 --objects 1:3 --workers 2"
 STEPS = [GENERATE, "to-yolo output", f"{GENERATE} --overwrite", "to-coco output", "to-yolo output --task segment"]

@@ -1,11 +1,30 @@
 """Time and peak memory of each command on small images, at several dataset sizes. Run it on a quiet machine."""
 
 import argparse
+import subprocess
 import tempfile
+import time
+from contextlib import suppress
 
-from speed import WORKERS, time_command
+import psutil
+from timings.clock import COMMAND, WORKERS
 
 SMALL = f"--size 32x32 --objects 1:2 --object-size 0.3:0.4 --workers {WORKERS}"
+
+
+def time_command(*arguments):
+    """Seconds for the whole process, and the most megabytes that it or any child held."""
+    started, peak = time.perf_counter(), 0
+    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    family = [parent := psutil.Process(process.pid)]
+    while process.poll() is None:
+        with suppress(psutil.Error, subprocess.TimeoutExpired):
+            family = family if len(family) > WORKERS + 1 else [parent, *parent.children()]
+            peak = max(peak, *(each.memory_info().rss for each in family))
+            process.wait(0.2)  # seldom, as watching takes time from the workers
+    if process.returncode:
+        raise SystemExit("synthdet failed")
+    return time.perf_counter() - started, peak / 1e6
 
 
 def main():

@@ -12,7 +12,8 @@ from statistics import median
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from speed import COMMAND, write_sprites
+from timings.clock import COMMAND
+from timings.inputs import write_sprites
 
 import synthdet
 from synthdet.core.bundled import STARTER_SPRITES

@@ -8,7 +8,7 @@ from synthdet.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from synthdet.compose.generator import Generator as Generator
-    from synthdet.compose.generator import Sample as Sample
+    from synthdet.compose.sample import Sample as Sample
     from synthdet.core.annotations import Annotation as Annotation
     from synthdet.core.errors import SynthdetError as SynthdetError
     from synthdet.core.errors import UsageError as UsageError
@@ -36,7 +36,7 @@ _HOMES = {
     "Annotation": "core.annotations",
     "Generator": "compose.generator",
     "Recipe": "recipe",
-    "Sample": "compose.generator",
+    "Sample": "compose.sample",
     "SynthdetError": "core.errors",
     "TorchDataset": "detector.torch_dataset",
     "UsageError": "core.errors",

@@ -1,3 +1,5 @@
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -57,3 +59,18 @@ def test_a_hangup_that_nohup_ignores_does_not_end_the_run(sprites):
             run.send_signal(signal.SIGHUP)
             time.sleep(0.05)
     assert run.returncode == 0
+
+
+def test_help_is_in_sections_by_purpose():
+    sections = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", cli("generate", "--help"), re.MULTILINE))
+    assert "--out" in sections["Options"]
+    assert "--rotation" in sections["Recipe"]
+    assert "--imgsz" in sections["Training"]
+    assert re.search(r"Export it:\n  to-yolo", cli("--help"))
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("to-y", "to-yolo"), ("generate --per", "--per-class")])
+def test_the_shell_completes_commands_and_flags(typed, offered):
+    words = {"COMP_WORDS": f"synthdet {typed}", "COMP_CWORD": str(len(typed.split()))}
+    said = cli(env=os.environ | words | {"_SYNTHDET_COMPLETE": "complete_bash"})
+    assert said.split() == [offered]

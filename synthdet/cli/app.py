@@ -6,12 +6,19 @@ from typer import Exit, Option, Typer, echo
 
 import synthdet
 from synthdet.cli import exporting, extracting, generating, inference, studio, training
-from synthdet.cli.groups import with_groups
+from synthdet.cli.groups import Command, with_groups
+from synthdet.cli.help import SectionedCommand, SectionedGroup
 
-app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (extracting, generating, studio, exporting, training, inference):
-    for command in module.COMMANDS:
-        app.command()(with_groups(command))
+COMMANDS: dict[str, list[Command]] = {
+    "Make a dataset": [extracting.extract, studio.studio, generating.preview, generating.generate, generating.report],
+    "Export it": [exporting.to_yolo, exporting.to_coco, exporting.to_voc, exporting.to_createml, exporting.to_crops],
+    "Train and use a detector": [training.train, inference.evaluate, inference.predict, inference.export],
+}
+
+app = Typer(cls=SectionedGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for purpose, commands in COMMANDS.items():
+    for command in commands:
+        app.command(cls=SectionedCommand, rich_help_panel=purpose)(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:

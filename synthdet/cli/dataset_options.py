@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from synthdet.cli.groups import Group, option
+from synthdet.cli.help import READING
 
 Folder = Annotated[
     Path, Argument(metavar="DIR", help="A generated dataset, or any CreateML, YOLO, COCO or Pascal VOC folder.")
@@ -19,6 +20,7 @@ Classes = Annotated[
     Option(
         metavar="FILE",
         help="Class names for YOLO labels that have none: a data.yaml, or a text file with one name a line.",
+        rich_help_panel=READING,
     ),
 ]
 
@@ -27,10 +29,13 @@ Classes = Annotated[
 class Reading(Group):
     anchor: Annotated[
         str | None,
-        option("centre|corner", "Whether x, y in a CreateML file is the centre of a box or its top left corner."),
+        option(
+            "centre|corner", "Whether x, y in a CreateML file is the centre of a box or its top left corner.", READING
+        ),
     ] = None
     units: Annotated[
-        str | None, option("pixels|fractions", "Whether a CreateML file gives pixels or fractions of the image.")
+        str | None,
+        option("pixels|fractions", "Whether a CreateML file gives pixels or fractions of the image.", READING),
     ] = None
     classes: Classes = None
 

@@ -1,14 +1,14 @@
 """The commands that convert a dataset: to-yolo and its kin."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Exporting, Folder, Link, Reading
-from synthdet.cli.groups import Command
 from synthdet.cli.terminal import typed
-from synthdet.cli.training import check_training, run_training
+from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import counted
 
@@ -31,14 +31,11 @@ def to_yolo(
 ) -> None:
     """Export for Ultralytics YOLO."""
     place, options = exporting.out or folder, training.given() | reading.given()
-    if train:
-        check_training(place, task, options)
-    else:
+    if not train:
         training.refuse()
-    echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
-    if train:
-        run_training(place, options)
-    else:
+    with then_training(place, task, options) if train else nullcontext():
+        echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
+    if not train:
         echo(f"Next: synthdet train {typed(place)}")
 
 
@@ -82,6 +79,3 @@ def exported(made: "Exported") -> str:
         f"{counted(sum(made.images.values()), 'image')} ({splits}) with {counted(made.objects, 'object')} of "
         f"{counted(len(made.classes), 'class')} in {made.folder}."
     )
-
-
-COMMANDS: list[Command] = [to_yolo, to_coco, to_voc, to_createml, to_crops]

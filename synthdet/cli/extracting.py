@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Reading
-from synthdet.cli.groups import Command
 from synthdet.cli.terminal import if_interrupted, typed
 from synthdet.cli.training_options import Device
 from synthdet.core.errors import a_few, counted
@@ -61,6 +60,3 @@ def extracted(made: "Extracted", photos: Path) -> str:
         scenes = f" --backgrounds {typed(photos)} --like {typed(photos)}" if made.from_labels else ""
         lines.append(f"Next: synthdet generate {typed(made.folder)} --config photo{scenes}")
     return "\n".join(lines)
-
-
-COMMANDS: list[Command] = [extract]

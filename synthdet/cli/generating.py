@@ -1,5 +1,6 @@
 """The commands that make images and show them: generate, preview and report."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,10 +8,9 @@ from typer import Argument, Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Classes, Folder, Reading
-from synthdet.cli.groups import Command
 from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.terminal import if_interrupted, typed
-from synthdet.cli.training import check_training, run_training
+from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import UsageError, a_few, counted
 
@@ -44,17 +44,14 @@ def generate(
     """Make a labelled dataset from sprites (cut-outs), or from fonts."""
     sprites = training.reclaim(sprites) if train else sprites
     options, keys = training.given() | {"classes": classes}, recipe.given()
-    if train:
-        check_training(out, None, options)
-    elif classes:
-        raise UsageError("--classes names the classes of --real and --mix. Add --train, or leave it out.")
-    else:
+    if not train:
+        if classes:
+            raise UsageError("--classes names the classes of --real and --mix. Add --train, or leave it out.")
         training.refuse()
-    with if_interrupted("Run the same command to finish."):
-        made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, cluster=cluster, **keys)
-    echo(generated(made, suggest_next=not train))
-    if train:
-        run_training(out, options)
+    with then_training(out, None, options) if train else nullcontext():
+        with if_interrupted("Run the same command to finish."):
+            made = synthdet.generate(sprites, out, overwrite=overwrite, workers=workers, cluster=cluster, **keys)
+        echo(generated(made, suggest_next=not train))
 
 
 def preview(
@@ -97,6 +94,3 @@ def generated(made: "Generated", suggest_next: bool) -> str:
 def reported(made: "Report") -> str:
     findings = [f"{each.title}. {each.text} {each.flags}".strip() for each in made.findings]
     return "\n".join([*findings, f"Wrote {made.file}"])
-
-
-COMMANDS: list[Command] = [generate, preview, report]

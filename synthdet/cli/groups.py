@@ -11,8 +11,9 @@ from typer import Option
 Command = Callable[..., None]
 
 
-def option(metavar: str, text: str, **more: Any) -> Any:
-    return Option(metavar=metavar, help=text, **more)
+def option(metavar: str, text: str, section: str | None = None, **more: Any) -> Any:
+    """`section` is its heading in --help."""
+    return Option(metavar=metavar, help=text, rich_help_panel=section, **more)
 
 
 @dataclass

@@ -7,7 +7,6 @@ from typer import Argument, Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Reading
-from synthdet.cli.groups import Command
 from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.training_options import Device, Imgsz
 from synthdet.core.errors import counted
@@ -75,6 +74,3 @@ def predicted(made: "Predicted") -> str:
         f"Detected {found} in {counted(len(made.detections), 'image')}.\n"
         f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}"
     )
-
-
-COMMANDS: list[Command] = [evaluate, predict, export]

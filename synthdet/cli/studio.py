@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 import synthdet
 from synthdet.cli.extracting import Model
-from synthdet.cli.groups import Command
 from synthdet.cli.recipe_options import Recipe
 from synthdet.cli.training_options import Device
 
@@ -27,6 +26,3 @@ def studio(
 ) -> None:
     """Tune a recipe and cut out sprites by hand, on a local page."""
     synthdet.studio(sprites, real=real, no_browser=no_browser, model=model, device=device, **recipe.given())
-
-
-COMMANDS: list[Command] = [studio]

@@ -1,5 +1,7 @@
 """The train command, which generate and to-yolo also run under --train."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +9,6 @@ from typer import Argument, Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Reading
-from synthdet.cli.groups import Command
 from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.terminal import if_interrupted, typed
@@ -51,10 +52,14 @@ def train(
         run_training(Path(folder), options)
 
 
-def check_training(folder: Path, task: "Task | None", options: dict[str, Any]) -> None:
-    from synthdet.detector.training import check_training as check
+@contextmanager
+def then_training(folder: Path, task: "Task | None", options: dict[str, Any]) -> Iterator[None]:
+    """Check the options before the `with` block makes the dataset, and train after it."""
+    from synthdet.detector.training import ready_to_train
 
-    check(folder, task, **{key: value for key, value in options.items() if key != "resume"})
+    with ready_to_train(folder, task, **{key: value for key, value in options.items() if key != "resume"}):
+        yield
+        run_training(folder, options)
 
 
 def run_training(folder: Path, options: dict[str, Any]) -> None:
@@ -81,6 +86,3 @@ def trained(made: "Trained") -> str:
             f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}"
         )
     return "\n".join([*lines, f"Weights: {made.weights}"])
-
-
-COMMANDS: list[Command] = [train]

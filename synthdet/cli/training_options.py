@@ -7,16 +7,16 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from synthdet.cli.groups import Group, option
+from synthdet.cli.help import TRAINING
 from synthdet.core.errors import UsageError
 
-Train = Annotated[bool, Option("--train", help="Then train a detector, as `synthdet train` does.")]
-Imgsz = Annotated[
-    int | None, Option(metavar="N", min=32, help="The long side, in pixels, that images are scaled to for the model.")
+IMGSZ_HELP = "The long side, in pixels, that images are scaled to for the model."
+DEVICE_HELP = "cpu, mps, a GPU's number, or to train on several, 0,1.  [default: a GPU, if any]"
+Train = Annotated[
+    bool, Option("--train", help="Then train a detector, as `synthdet train` does.", rich_help_panel=TRAINING)
 ]
-Device = Annotated[
-    str | None,
-    Option(metavar="NAME", help="cpu, mps, a GPU's number, or to train on several, 0,1.  [default: a GPU, if any]"),
-]
+Imgsz = Annotated[int | None, option("N", IMGSZ_HELP, min=32)]
+Device = Annotated[str | None, option("NAME", DEVICE_HELP)]
 MODEL_HELP = (
     "The model to start from: mobilenet (small, trains in minutes on a CPU), the name of pretrained YOLO weights, "
     "a .pt file, or a .yaml architecture to train from scratch.  [default: yolo11n.pt]"
@@ -29,20 +29,28 @@ class Training(Group):
     arguments: Annotated[
         list[str] | None, Argument(metavar="KEY=VALUE", help="Any other Ultralytics argument, such as lr0=0.005.")
     ] = None
-    model: Annotated[str | None, option("NAME|FILE", MODEL_HELP)] = None
-    epochs: Annotated[int | None, option("N", EPOCHS_HELP, min=1)] = None
-    imgsz: Imgsz = None
-    batch: Annotated[int | None, option("N", "How many images each training step takes.  [default: 16]")] = None
-    device: Device = None
-    resume: Annotated[bool, Option("--resume", help="Carry on with the latest unfinished training run.")] = False
-    real: Annotated[Path | None, option("DIR", "Labelled real images to score the trained detector on.")] = None
+    model: Annotated[str | None, option("NAME|FILE", MODEL_HELP, TRAINING)] = None
+    epochs: Annotated[int | None, option("N", EPOCHS_HELP, TRAINING, min=1)] = None
+    imgsz: Annotated[int | None, option("N", IMGSZ_HELP, TRAINING, min=32)] = None
+    batch: Annotated[int | None, option("N", "How many images each training step takes.  [default: 16]", TRAINING)] = (
+        None
+    )
+    device: Annotated[str | None, option("NAME", DEVICE_HELP, TRAINING)] = None
+    resume: Annotated[
+        bool, Option("--resume", help="Carry on with the latest unfinished training run.", rich_help_panel=TRAINING)
+    ] = False
+    real: Annotated[Path | None, option("DIR", "Labelled real images to score the trained detector on.", TRAINING)] = (
+        None
+    )
     mix: Annotated[
         Path | None,
-        option("DIR", "Labelled real images to train on as well. Their valid and test splits are left out."),
+        option("DIR", "Labelled real images to train on as well. Their valid and test splits are left out.", TRAINING),
     ] = None
     unlabelled: Annotated[
         Path | None,
-        option("DIR|VIDEO", "Photos or videos of the real scene, without labels, to learn from by self-training."),
+        option(
+            "DIR|VIDEO", "Photos or videos of the real scene, without labels, to learn from by self-training.", TRAINING
+        ),
     ] = None
 
     def given(self) -> dict[str, Any]:

@@ -2,48 +2,31 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Self, Unpack
 
-import cv2
-
 from synthdet.compose.drawable import Source
 from synthdet.compose.plan import Planner
 from synthdet.compose.render import render
+from synthdet.compose.sample import Sample
 from synthdet.compose.scene import Scene
 from synthdet.compose.sprites import SpriteSource
-from synthdet.core.annotations import Annotation, Box, image_name
-from synthdet.core.arrays import Pixels
+from synthdet.core.annotations import Annotation, image_name
 from synthdet.core.bundled import STARTER_SPRITES
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.files import StrPath
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.ignored import refuse_ignored
 from synthdet.sources.catalog import load_catalog
 from synthdet.sources.class_names import labelled_files
 from synthdet.sources.folders import check_class_names, ordered_classes
+from synthdet.sources.in_memory import Sprites
 from synthdet.sources.like import fitted
 from synthdet.sources.loader import Loader
 
 BACKGROUNDS_TRIED = 8
 # The contrast, in levels, at which an object is clear enough. A dim object in a busy scene is a useful hard example.
 CLEAR_ON_FLAT, CLEAR_ON_BUSY = 48, 16
-
-
-@dataclass(frozen=True)
-class Sample:
-    bgr: Pixels
-    """Height x width x 3, uint8, in OpenCV's channel order."""
-    annotation: Annotation
-    drawn_in: list[Box[int]] | None
-    """If set, the image is one colour outside these boxes."""
-
-    @property
-    def pixels(self) -> Pixels:
-        """Height x width x 3, uint8, RGB."""
-        return cv2.cvtColor(self.bgr, cv2.COLOR_BGR2RGB)
 
 
 class Generator:
@@ -55,17 +38,17 @@ class Generator:
 
     def __init__(
         self,
-        sprites: StrPath | None = None,
+        sprites: Sprites = None,
         config: RecipeSource = None,
         *,
         check_photos: bool = False,
         **options: Unpack[RecipeOptions],
     ) -> None:
         self._loader = Loader()
-        self._set_recipe(load_recipe(config, sprites, **options), check_photos)
+        self._set_recipe(load_recipe(config, self._loader.folder_of(sprites), **options), check_photos)
 
     def with_options(
-        self, sprites: StrPath | None = None, config: RecipeSource = None, **options: Unpack[RecipeOptions]
+        self, sprites: Sprites = None, config: RecipeSource = None, **options: Unpack[RecipeOptions]
     ) -> Self:
         """A generator for a changed recipe, which reuses the pictures that this one has loaded.
 
@@ -74,7 +57,7 @@ class Generator:
         if config is None and options.get("recipe") is None:
             config = self.recipe
         changed = copy.copy(self)
-        changed._set_recipe(load_recipe(config, sprites, **options), check_photos=False)
+        changed._set_recipe(load_recipe(config, self._loader.folder_of(sprites), **options), check_photos=False)
         return changed
 
     def __getitem__(self, index: int) -> Sample:
@@ -89,6 +72,11 @@ class Generator:
     def count_for(self, per_class: int) -> int:
         """How many images `per_class` asks for."""
         return self.planner.classes.count_for(per_class)
+
+    @property
+    def has_sprites_from_memory(self) -> bool:
+        """If so, `recipe.sprites` is a temporary folder."""
+        return self.recipe.sprites is not None and self._loader.owns(self.recipe.sprites)
 
     def check_output_folder(self, folder: Path) -> None:
         """A dataset's folder is passed over when sources are read, so pictures in it would vanish from later runs."""
@@ -140,7 +128,7 @@ class Generator:
         objects = tuple([each for each in drawn.objects if each.label in self._class_set])
         name, (width, height) = image_name(index, self.recipe.format), self.recipe.size
         annotation = Annotation(name, width, height, objects, scene.shrunk, scene.left_out + drawn.unseen, scene.group)
-        return Sample(drawn.image, annotation, drawn.drawn_in)
+        return Sample(drawn.image, annotation, self.classes, drawn.drawn_in)
 
 
 def _notice_near_misses(pasted: Sequence[str], in_photos: set[str]) -> None:

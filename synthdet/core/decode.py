@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
 from synthdet.core.svg import is_svg, render_svg
 
@@ -74,6 +76,11 @@ def read_rgb(file: Path, side: int | None = None) -> Image.Image:
     return on_white(read_picture(file, side))
 
 
+def read_bgr(file: Path, side: int | None = None) -> Pixels:
+    """The same as an array, in OpenCV's order."""
+    return cv2.cvtColor(np.asarray(read_rgb(file, side)), cv2.COLOR_RGB2BGR)
+
+
 def on_white(image: Image.Image) -> Image.Image:
     """RGB, from RGB or RGBA."""
     if image.mode != "RGBA":
@@ -116,6 +123,8 @@ def _scale_transparent_colour(image: Image.Image) -> None:
 
 def _to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
+    if image.mode == "RGB" and not (profile or image.has_transparency_data):
+        return image
     if image.mode.startswith(("I", "F")):
         image = _to_8_bits(image)
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None

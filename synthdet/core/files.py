@@ -11,6 +11,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TextIO
 
+from platformdirs import user_cache_path
+
 from synthdet.core.errors import SynthdetError
 
 StrPath = str | os.PathLike[str]
@@ -22,6 +24,11 @@ SIGNATURE = b"Written by synthdet"
 BLOCK = 4096  # the least room that a file takes
 LEAST_OF_ESTIMATE = 0.7  # a job takes at least this share of the room that was estimated for it
 _LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
+
+
+def cache_folder() -> Path:
+    """For downloads, and for other files that can be made again."""
+    return user_cache_path("synthdet", appauthor=False)
 
 
 def is_system_litter(name: str) -> bool:

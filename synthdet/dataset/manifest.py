@@ -1,7 +1,7 @@
 """What a dataset folder holds, and whether another run may carry on in it."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypedDict
 
@@ -19,16 +19,21 @@ class Totals(TypedDict):
     left_out: int
 
 
-def no_totals() -> Totals:
-    return Totals(labels={}, shrunk=0, left_out=0)
-
-
-def add_to(totals: Totals, annotation: Annotation) -> Totals:
-    for each in annotation.objects:
-        totals["labels"][each.label] = totals["labels"].get(each.label, 0) + 1
-    totals["shrunk"] += annotation.shrunk
-    totals["left_out"] += annotation.left_out
+def totals_of(annotations: Iterable[Annotation]) -> Totals:
+    totals = Totals(labels={}, shrunk=0, left_out=0)
+    for annotation in annotations:
+        for each in annotation.objects:
+            totals["labels"][each.label] = totals["labels"].get(each.label, 0) + 1
+        totals["shrunk"] += annotation.shrunk
+        totals["left_out"] += annotation.left_out
     return totals
+
+
+def add_to(totals: Totals, more: Totals) -> None:
+    for label, count in more["labels"].items():
+        totals["labels"][label] = totals["labels"].get(label, 0) + count
+    totals["shrunk"] += more["shrunk"]
+    totals["left_out"] += more["left_out"]
 
 
 @dataclass(frozen=True)

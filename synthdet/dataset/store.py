@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -27,6 +28,8 @@ class Store:
         self.images = root / "createml"
         self.listing = self.images / "annotations.json"
         self.recipe_file = root / "recipe.yaml"
+        self.sprites = self.private / "sprites"
+        """Those that came from memory."""
         self._manifest = self.private / "manifest.json"
         self._shards = self.private / "shards"
 
@@ -79,13 +82,12 @@ class Store:
             return False
         return file.suffix == ".json" or any(file.with_suffix(suffix).exists() for suffix in SUFFIXES)
 
-    def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> str:
+    def write_shard(self, indices: range, annotations: Iterable[Annotation], image_bytes: int) -> None:
         """Its name holds the images' size, which shows without reading it whether one was lost, cut or changed."""
         name = f"{indices.start:09d}-{indices.stop:09d}-{image_bytes}.jsonl"
         writer = secrets.token_hex(4)  # a cluster may make one range twice at once
         with replacing(self._shards / name, self._shards, writer) as stream:
             stream.writelines(f"{annotation.to_json()}\n" for annotation in annotations)
-        return name
 
     def read_shard(self, name: str) -> list[Annotation]:
         lines, indices = (self._shards / name).read_bytes().splitlines(), _described(name)[0]
@@ -142,6 +144,10 @@ class Store:
             for file in self.image_files(manifest, indices):
                 with suppress(FileNotFoundError):
                     os.unlink(file)  # noqa: PTH108
+
+    def keep_sprites(self, folder: Path) -> None:
+        shutil.rmtree(self.sprites, ignore_errors=True)
+        shutil.copytree(folder, self.sprites)
 
     def sweep(self) -> None:
         """Remove what killed workers and runs left behind. Without its permit, a cluster's worker stops writing."""

@@ -5,10 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
-from synthdet.core.annotations import Object
-from synthdet.core.decode import read_rgb
+from synthdet.core.decode import read_bgr
 from synthdet.core.files import StrPath
 from synthdet.core.tables import tsv_row
 from synthdet.dataset.dataset import Dataset
@@ -16,7 +13,7 @@ from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.leaks import notice_if_trained_on
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.models import check_imgsz, model_file
-from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
+from synthdet.detector.real import Real, check_outside, check_scorable, open_real, scorable_by
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
@@ -72,15 +69,16 @@ def score(trainer: Trainer, model: Path, real: Real, out: Path, inference: Infer
 
 
 def _score_boxes(trainer: Trainer, model: Path, real: Dataset, folder: Path, inference: Inference) -> Scores:
-    scores = trainer.validate(model, real, inference)
-    _write_scores(folder, model, real.root, real.count, scores)
-    draw_mistakes(real, [_detect(trainer, model, file, inference) for file in image_files(real)], folder)
-    return scores
+    validation = trainer.validate(model, real, inference)
+    _write_scores(folder, model, real.root, real.count, validation.scores)
+    draw_mistakes(real, validation.detections, folder)
+    return validation.scores
 
 
 def _score_text(trainer: Trainer, model: Path, real: Transcripts, folder: Path, inference: Inference) -> TextScores:
     classes = trainer.describe(model).classes
-    readings = {file: text_of(_detect(trainer, model, file, inference)).text for file in real.texts}
+    detections = trainer.predict(model, map(read_bgr, real.texts), inference)
+    readings = {file: text_of(found).text for file, found in zip(real.texts, detections, strict=True)}
     scores = text_scores(real.texts.values(), readings.values(), classes)
     _write_scores(folder, model, real.root, len(real.texts), scores)
     mistakes = [
@@ -90,10 +88,6 @@ def _score_text(trainer: Trainer, model: Path, real: Transcripts, folder: Path, 
     ]
     (folder / "mistakes.tsv").write_bytes("".join(mistakes).encode(errors="replace"))
     return scores
-
-
-def _detect(trainer: Trainer, model: Path, file: Path, inference: Inference) -> tuple[Object, ...]:
-    return trainer.predict(model, np.asarray(read_rgb(file)), inference)
 
 
 def _write_scores(folder: Path, model: Path, real: Path, images: int, scores: Scores | TextScores) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.decode import read_rgb
+from synthdet.core.decode import read_bgr
+from synthdet.core.drawing import Mark, caption_for, contact_sheet, marked, save_signed
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.matching import Matches, confidence_of, match
-from synthdet.show.drawing import Mark, caption_for, contact_sheet, marked, save_signed
 
 SHOWN_IMAGES = 12
 TILE_SIDE = 480
@@ -40,7 +40,7 @@ def _false_confidence(image: _Scored) -> float:
 def _draw_worst(real: Dataset, images: list[_Scored], badness: Callable[[_Scored], float], file: Path) -> None:
     names = {name: caption_for(name, number) for number, name in enumerate(real.classes)}
     worst = sorted(filter(badness, images), key=badness, reverse=True)[:SHOWN_IMAGES]
-    tiles = [marked(read_rgb(real.images / each.truth.image), _marks(each.matches, names), TILE_SIDE) for each in worst]
+    tiles = [marked(read_bgr(real.images / each.truth.image), _marks(each.matches, names), TILE_SIDE) for each in worst]
     if tiles:
         save_signed(contact_sheet(tiles), file)
 

@@ -1,16 +1,20 @@
 """`predict`: detections drawn on images and videos, and written as labels to correct."""
 
 import os
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
-import numpy as np
+import cv2
 from PIL import Image
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Box, Object
-from synthdet.core.decode import read_rgb
+from synthdet.core.arrays import Pixels
+from synthdet.core.decode import read_bgr
+from synthdet.core.drawing import Mark, caption_for, class_colour, marked, save_signed
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import StrPath, check_room
 from synthdet.core.names import SafeNames
@@ -20,11 +24,10 @@ from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.models import check_imgsz, check_reads_text, model_file
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import Text, text_of
-from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Inference, Trainer, open_trainer
+from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Detections, Inference, Trainer, open_trainer
 from synthdet.detector.video_writer import VideoWriter
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
-from synthdet.show.drawing import Mark, caption_for, class_colour, marked, save_signed
 from synthdet.sources.folders import pictures_in
 
 DRAWN, LABELLED = "drawn", "createml"
@@ -76,11 +79,12 @@ def predict(
             check_reads_text(info.classes, model)
 
         predictor = _Predictor(trainer, model_path, info.classes, Inference(imgsz, device, conf), folder)
-        for file in tqdm(files, unit="file", delay=1, leave=False, disable=None):
-            if is_video(file):
-                predictor.add_video(file)
+        for are_videos, run in groupby(files, is_video):
+            if are_videos:
+                for file in run:
+                    predictor.add_video(file)
             else:
-                predictor.add_picture(file)
+                predictor.add_pictures(list(run))
         predictor.write_labels()
         made = Predicted(target, predictor.detections)
         if text:
@@ -96,7 +100,7 @@ def _files_in(places: Iterable[StrPath], target: Path) -> list[Path]:
 
 
 class _Predictor:
-    """Runs the model on one file after another, and fills the output folder."""
+    """Runs the model on pictures and videos, and fills the output folder."""
 
     def __init__(self, trainer: Trainer, model: Path, classes: tuple[str, ...], inference: Inference, folder: Path):
         self._trainer, self._model, self._classes, self._inference = trainer, model, classes, inference
@@ -107,32 +111,44 @@ class _Predictor:
         self._annotations: list[Annotation] = []
         self.detections: dict[Path, list[Object]] = {}
 
-    def add_picture(self, file: Path) -> None:
-        picture, stem = read_rgb(file), self._names.claim(file.stem)
-        drawn = self._add(file, picture, copy_image(file, self._labelled, stem))
-        save_signed(drawn, self._drawn / f"{stem}.jpg")
+    def add_pictures(self, files: list[Path]) -> None:
+        progress = tqdm(files, unit="file", delay=1, leave=False, disable=None)
+        for file, (bgr, found) in zip(progress, self._with_detections(map(read_bgr, files)), strict=True):
+            stem = self._names.claim(file.stem)
+            drawn = self._add(file, bgr, found, copy_image(file, self._labelled, stem))
+            save_signed(drawn, self._drawn / f"{stem}.jpg")
 
     def add_video(self, file: Path) -> None:
         with VideoWriter(self._drawn / f"{self._names.claim(file.stem)}.mp4", frame_rate(file)) as video:
             frames = tqdm(frames_of(file), file.name, unit="frame", delay=1, leave=False, disable=None)
-            for number, bgr in enumerate(frames):
-                picture, copy = Image.fromarray(bgr[..., ::-1]), self._names.claim(f"{file.stem}-{number:06d}") + ".jpg"
-                picture.save(self._labelled / copy, quality=JPEG_QUALITY)
+            for number, (bgr, found) in enumerate(self._with_detections(frames)):
+                copy = self._names.claim(f"{file.stem}-{number:06d}") + ".jpg"
+                jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+                (self._labelled / copy).write_bytes(jpeg.data)
                 if number == 0:
                     count = frame_count(file)
-                    check_room(self._labelled, count * (self._labelled / copy).stat().st_size, count)
-                video.write(self._add(file.with_name(f"{file.name}#{number}"), picture, copy))
+                    check_room(self._labelled, count * jpeg.size, count)
+                video.write(self._add(file.with_name(f"{file.name}#{number}"), bgr, found, copy))
 
     def write_labels(self) -> None:
         with (self._labelled / "annotations.json").open("w", newline="\n") as stream:
             write_createml(self._annotations, stream)
 
-    def _add(self, source: Path, picture: Image.Image, copy: str) -> Image.Image:
-        """Record the picture's detections under the name of its `copy`, and return it with them drawn."""
-        found = self._trainer.predict(self._model, np.asarray(picture), self._inference)
+    def _with_detections(self, images: Iterable[Pixels]) -> Iterator[tuple[Pixels, Detections]]:
+        waiting: deque[Pixels] = deque()  # not `tee`, which would hold on to dozens of images
+
+        def read() -> Iterator[Pixels]:
+            for image in images:
+                waiting.append(image)
+                yield image
+
+        return ((waiting.popleft(), found) for found in self._trainer.predict(self._model, read(), self._inference))
+
+    def _add(self, source: Path, bgr: Pixels, found: Detections, copy: str) -> Image.Image:
+        """Record the image's detections under the name of its `copy`, and return it with them drawn."""
         self.detections[source] = list(found)
-        self._annotations.append(Annotation(copy, *picture.size, tuple(map(rounded, found))))
-        return marked(picture, map(self._mark, found))
+        self._annotations.append(Annotation(copy, bgr.shape[1], bgr.shape[0], tuple(map(rounded, found))))
+        return marked(bgr, map(self._mark, found))
 
     def _mark(self, detection: Object) -> Mark:
         number = self._classes.index(detection.label)

@@ -1,5 +1,6 @@
 """`train --stream`: new images in every epoch, and only a small validation set on disk."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -15,6 +16,7 @@ from synthdet.detector.training_data import open_training_data
 from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
+from synthdet.sources.in_memory import Sprites
 
 EPOCH_IMAGES = 2000
 VALIDATION_IMAGES = 200
@@ -26,7 +28,7 @@ class StreamOptions(RecipeOptions, TrainOptions, total=False):
 
 
 def train_stream(
-    sprites: StrPath | None = None,
+    sprites: Sprites = None,
     out: StrPath = "stream",
     *,
     config: RecipeSource = None,
@@ -46,7 +48,8 @@ def train_stream(
     if resume:
         root = dataset_root(out)
         saved = Store(root).recipe_file
-        recipe = load_recipe(config or saved, sprites, **recipe_options) if saved.exists() else None
+        folder = None if isinstance(sprites, Mapping) else sprites  # those from memory are saved in `out`
+        recipe = load_recipe(config or saved, folder, **recipe_options) if saved.exists() else None
         return resume_training(root, train_options, recipe)
 
     root, generator = Path(out), Generator(sprites, config, check_photos=True, **recipe_options)

@@ -8,8 +8,6 @@ import cv2
 import numpy as np
 
 from synthdet.compose.generator import Generator
-from synthdet.core.annotations import Annotation, Box
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import install_command
 
@@ -33,7 +31,6 @@ class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
         self.generator, self._length, self._masks = generator, length, masks
         self.classes = ("__background__", *generator.classes)
         """By label. torchvision keeps 0 for the background."""
-        self._numbers = {name: number for number, name in enumerate(generator.classes, 1)}
         self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # so that persistent workers see it change
 
     def set_epoch(self, epoch: int) -> None:
@@ -51,14 +48,14 @@ class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
         sample = self.generator[index]
         objects = sample.annotation.objects
         target = {
-            "boxes": torch.tensor([each.box for each in objects], dtype=torch.float32).reshape(-1, 4),
-            "labels": torch.tensor([self._numbers[each.label] for each in objects], dtype=torch.int64),
+            "boxes": torch.from_numpy(sample.boxes),
+            "labels": torch.from_numpy(sample.labels) + 1,
             "image_id": index,
             "area": torch.tensor([each.box.area for each in objects], dtype=torch.float32),
             "iscrowd": torch.zeros(len(objects), dtype=torch.int64),
         }
         if self._masks:
-            target["masks"] = torch.from_numpy(_full_masks(sample.annotation))
+            target["masks"] = torch.from_numpy(sample.masks.view(np.uint8))
         image = torch.from_numpy(sample.pixels).permute(2, 0, 1) / 255
         return _for_transforms(image, target) if HAS_TORCHVISION else (image, target)
 
@@ -66,18 +63,6 @@ class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
     def collate(items: Sequence[tuple[Any, dict[str, Any]]]) -> tuple[list[Any], list[dict[str, Any]]]:
         """The loader's `collate_fn`: detectors take lists, as images hold unequal numbers of objects."""
         return [image for image, _ in items], [target for _, target in items]
-
-
-def _full_masks(annotation: Annotation) -> Pixels:
-    """Objects x height x width. An object of a background photo may have only a box, which is then filled."""
-    frame = Box(0, 0, annotation.width, annotation.height)
-    masks = np.zeros((len(annotation.objects), frame.height, frame.width), np.uint8)
-    for full, each in zip(masks, annotation.objects, strict=True):
-        if each.mask:
-            full[each.mask.box.inside(frame)] = each.mask.decode()
-        else:
-            full[Box(*map(round, each.box)).inside(frame)] = 1
-    return masks
 
 
 def _for_transforms(image: Any, target: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -1,7 +1,8 @@
 """The boundary between synthdet and the library that trains and runs models. Only synthdet's own types cross it."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -14,6 +15,8 @@ from synthdet.detector.scoring.scores import Scores
 from synthdet.formats.yolo import Task
 
 ExportFormat = Literal["coreml", "onnx"]
+Detections = tuple[Object, ...]
+"""Those of one image, each with its confidence."""
 DEFAULT_CONFIDENCE = 0.25
 
 
@@ -57,7 +60,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Stream:
-    """Training images that are generated as they are needed, and never used twice."""
+    """Training images that are generated as they are needed, and are new in every epoch."""
 
     generator: Generator
     epoch_images: int
@@ -117,6 +120,13 @@ class Inference:
     """Whether a box is given once for each class that reaches the confidence, and not only for the likeliest."""
 
 
+@dataclass(frozen=True)
+class Validation:
+    scores: Scores
+    detections: list[Detections]
+    """For each image of the dataset, those that reach the confidence."""
+
+
 class Trainer(Protocol):
     def prepare(self, settings: Settings, task: Task) -> Settings:
         """Check the settings, fetch the model if it is a named one, and return them complete."""
@@ -130,17 +140,29 @@ class Trainer(Protocol):
 
     def progress(self, job: TrainingJob) -> Progress: ...
 
-    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
+    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Validation:
         """Score the model's bounding boxes. The dataset has the model's classes, in the model's order."""
 
-    def predict(self, model: Path, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
-        """The detections in one RGB image, each with its confidence."""
+    def predict(self, model: Path, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
+        """For each BGR image in turn. It reads a batch or two ahead."""
 
     def export(self, model: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None: ...
 
 
-def open_trainer() -> AbstractContextManager[Trainer]:
-    """The one place that picks the trainer."""
+_open_trainer: ContextVar[Trainer] = ContextVar("open_trainer")
+
+
+@contextmanager
+def open_trainer() -> Iterator[Trainer]:
+    """The one place that picks the trainer. It takes seconds to start, so one that is open already is used again."""
     from synthdet.detector.ultralytics.client import ultralytics_trainer  # which imports this module
 
-    return ultralytics_trainer()
+    if already_open := _open_trainer.get(None):
+        yield already_open
+        return
+    with ultralytics_trainer() as trainer:
+        token = _open_trainer.set(trainer)
+        try:
+            yield trainer
+        finally:
+            _open_trainer.reset(token)

@@ -1,6 +1,7 @@
 """`train`: from a dataset folder to weights and their scores."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -61,10 +62,15 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
         return run_training(trainer, data, setup, options)
 
 
-def check_training(folder: StrPath, task: Task | None = None, **options: Unpack[TrainOptions]) -> None:
-    """Fail now if training in `folder` could not start, before time is spent on making its dataset."""
+@contextmanager
+def ready_to_train(folder: StrPath, task: Task | None = None, **options: Unpack[TrainOptions]) -> Iterator[None]:
+    """Fail now if training in `folder` could not start, before time is spent on making its dataset.
+
+    The trainer stays open for a `train` inside the `with` block.
+    """
     with open_trainer() as trainer:
         check_setup(trainer, Path(folder), task or task_of(Path(folder, "yolo")), options)
+        yield
 
 
 def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = None) -> Trained:

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from synthdet.core.decode import read_picture
+from synthdet.core.drawing import contact_sheet, save_signed
 from synthdet.core.errors import SynthdetError
 from synthdet.extraction.record import CutRecord
-from synthdet.show.drawing import contact_sheet, save_signed
 
 TILE, CAPTION, SQUARE = 192, 34, 12  # pixels
 COLUMNS = 8

@@ -35,9 +35,13 @@ def to_createml(
 
 def write_createml(annotations: Iterable[Annotation], stream: TextIO) -> None:
     """With each confidence that there is. `to_createml` leaves those out, as Create ML knows no such key."""
+    write_entries((entry_of(annotation, confidences=True) for annotation in annotations), stream)
+
+
+def write_entries(entries: Iterable[str], stream: TextIO) -> None:
     stream.write("[")
-    for number, annotation in enumerate(annotations):
-        stream.write((",\n" if number else "\n") + _entry(annotation, confidences=True))
+    for number, entry in enumerate(entries):
+        stream.write((",\n" if number else "\n") + entry)
     stream.write(_END)
 
 
@@ -50,12 +54,13 @@ def _write_splits(entries: Iterator[Entry], target: Path) -> None:
                 folder.mkdir()
                 streams[entry.split] = files.enter_context((folder / "annotations.json").open("w", newline="\n"))
                 before = "[\n"
-            streams[entry.split].write(before + _entry(replace(entry.annotation, image=entry.place_image(folder))))
+            streams[entry.split].write(before + entry_of(replace(entry.annotation, image=entry.place_image(folder))))
         for stream in streams.values():
             stream.write(_END)
 
 
-def _entry(annotation: Annotation, confidences: bool = False) -> str:
+def entry_of(annotation: Annotation, confidences: bool = False) -> str:
+    """One image's JSON."""
     boxes = []
     for each in annotation.objects:
         left, top, right, bottom = each.box

@@ -10,10 +10,14 @@ from typing import NamedTuple
 
 import cv2
 
-from synthdet.compose.generator import Generator, Sample
+from synthdet.compose.generator import Generator
+from synthdet.compose.sample import Sample
+from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
 from synthdet.core.processes import child_processes, cores
+from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
+from synthdet.formats.createml import entry_of
 from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
 
@@ -28,8 +32,20 @@ def encoded(sample: Sample, recipe: Recipe) -> bytes:
     return encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
 
 
-def make_range(generator: Generator, store: Store, indices: range, check: Callable[[], None] = lambda: None) -> str:
-    """Write the images and then their shard, and return the shard's name. `check` may raise before each write."""
+class Listing(NamedTuple):
+    """What the parent needs of a range, so that it does not read the shard again."""
+
+    entries: list[str]
+    """For annotations.json."""
+    totals: Totals
+
+
+def listing_of(annotations: list[Annotation]) -> Listing:
+    return Listing(list(map(entry_of, annotations)), totals_of(annotations))
+
+
+def make_range(generator: Generator, store: Store, indices: range, check: Callable[[], None] = lambda: None) -> Listing:
+    """Write the images and then their shard. `check` may raise before each write."""
     annotations, size = [], 0
     for sample in generator.samples(indices):
         data = encoded(sample, generator.recipe)
@@ -37,21 +53,22 @@ def make_range(generator: Generator, store: Store, indices: range, check: Callab
         size += (store.images / sample.annotation.image).write_bytes(data)
         annotations.append(sample.annotation)
     check()
-    return store.write_shard(indices, annotations, size)
+    store.write_shard(indices, annotations, size)
+    return listing_of(annotations)
 
 
 class Workers(NamedTuple):
     executor: Executor | None
     """None for this process."""
-    make_range: Callable[[range], str]
+    make_range: Callable[[range], Listing]
     queue: int = 0
 
-    def make(self, ranges: Iterable[range]) -> Iterator[str]:
-        """Each range's shard, in order. The queue is bounded, so memory does not grow with the job."""
+    def make(self, ranges: Iterable[range]) -> Iterator[Listing]:
+        """In order. The queue is bounded, so memory does not grow with the job."""
         if not self.executor:
             yield from map(self.make_range, ranges)
             return
-        pending: deque[Future[str]] = deque()
+        pending: deque[Future[Listing]] = deque()
         for indices in ranges:
             pending.append(self.executor.submit(self.make_range, indices))
             if len(pending) >= self.queue:
@@ -85,5 +102,5 @@ def _start_worker(generator: Generator, store: Store) -> None:
     gc.freeze()  # the collector need not keep looking at what the imports made
 
 
-def _work(indices: range) -> str:
+def _work(indices: range) -> Listing:
     return make_range(*_job, indices)

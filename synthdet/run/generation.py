@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from statistics import mean
 from typing import Unpack
@@ -11,18 +10,18 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.compose.generator import Generator
-from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
-from synthdet.dataset.manifest import Manifest, add_to, no_totals
+from synthdet.dataset.manifest import Manifest, add_to, totals_of
 from synthdet.dataset.store import Store
-from synthdet.formats.createml import write_createml
+from synthdet.formats.createml import write_entries
 from synthdet.formats.exporting import name_stale_exports
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.cluster import cluster_workers
-from synthdet.run.engine import Workers, encoded, local_workers
+from synthdet.run.engine import Workers, encoded, listing_of, local_workers
 from synthdet.run.provenance import manifest_of
 from synthdet.run.resuming import Work, begin, digests_before_mending, refuse_foreign_files, save_recipe, to_make
+from synthdet.sources.in_memory import Sprites
 
 DEFAULT_PER_CLASS = 20
 FEW_IMAGES, FEW_FILES = 64, 10_000  # jobs that are too small to fill a disk with their bytes, or with their files
@@ -43,7 +42,7 @@ class Generated:
 
 
 def generate(
-    sprites: StrPath | None = None,
+    sprites: Sprites = None,
     out: StrPath = "output",
     *,
     config: RecipeSource = None,
@@ -60,10 +59,10 @@ def generate(
         raise UsageError("--workers is for this machine. With --cluster, start as many Dask workers as you want.")
     if workers is not None and workers < 1:
         raise UsageError("--workers must be at least 1.")
-    recipe = load_recipe(config, sprites, **options)
+    recipe = load_recipe(config, **options)
     if not (recipe.count or recipe.per_class):
         recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)
-    generator = Generator(config=recipe, check_photos=True)
+    generator = Generator(sprites, recipe, check_photos=True)
     return write_dataset(generator, out, image_count(generator), overwrite=overwrite, workers=workers, cluster=cluster)
 
 
@@ -86,6 +85,9 @@ def write_dataset(
         recipe = load_recipe(recipe, count=count)
     store = Store(Path(out))
     generator.check_output_folder(store.root)
+    temporary_sprites = recipe.sprites if generator.has_sprites_from_memory else None
+    if temporary_sprites:
+        recipe = load_recipe(recipe, store.sprites)
     refuse_foreign_files(store, wanted)
 
     with sole_writer(store.private):
@@ -93,6 +95,8 @@ def write_dataset(
         old = store.read_manifest()
         work = to_make(store, old, wanted, recipe, overwrite)
         _check_room(store, generator, work)
+        if temporary_sprites:
+            store.keep_sprites(temporary_sprites)
         if old and old.listing and store.listing.exists() and not work.ranges:
             manifest = old
             save_recipe(store, recipe)  # the sources may have moved
@@ -110,7 +114,7 @@ def write_dataset(
     name_stale_exports(store.root, manifest.fingerprint)
     if old and old.listing and old != manifest:
         notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
-    totals = manifest.totals or reduce(add_to, store.annotations(), no_totals())
+    totals = manifest.totals or totals_of(store.annotations())
     if totals["left_out"] and not totals["labels"]:
         raise SynthdetError(
             f"No object in {store.root} has a label: each was too large for the canvas, or too faint to see. "
@@ -141,16 +145,16 @@ def _check_room(store: Store, generator: Generator, work: Work) -> None:
 
 def _finish(store: Store, manifest: Manifest, work: Work, pool: Workers) -> Manifest:
     """Make the ranges, and write annotations.json while they come in."""
-    done, made, totals = store.shards(), pool.make(work.ranges), no_totals()
+    done, made, totals = store.shards(), pool.make(work.ranges), totals_of([])
 
-    def annotations() -> Iterator[Annotation]:
+    def entries() -> Iterator[str]:
         for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):
-            for annotation in store.read_shard(done.get(indices) or next(made)):
-                add_to(totals, annotation)
-                yield annotation
+            listing = listing_of(store.read_shard(done[indices])) if indices in done else next(made)
+            add_to(totals, listing.totals)
+            yield from listing.entries
 
     with replacing(store.listing, store.private) as stream:
-        write_createml(tqdm(annotations(), total=manifest.count, unit="image", disable=None), stream)
+        write_entries(tqdm(entries(), total=manifest.count, unit="image", disable=None), stream)
     store.sweep()
     manifest = replace(manifest, listing=digest(store.listing), totals=totals)
     store.write_manifest(manifest)

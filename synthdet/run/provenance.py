@@ -38,10 +38,11 @@ def fingerprints_of(generator: Generator) -> dict[str, str]:
         if sprite.file:
             roles.append((sprite.file, "distractor" if label is None else f"sprite of {label}"))
     roles += generator.source.files
-    roles += [(file, "background") for file in dict.fromkeys(photo.file for photo in generator.catalog.photos)]
     fingerprints: dict[str, str] = defaultdict(str)
     for file, role in roles:
         fingerprints[source_name(file, role)] += digest(file)  # files in two folders may share a name
+    for photo in {photo.file: photo for photo in generator.catalog.photos}.values():  # a video once
+        fingerprints[source_name(photo.file, "background")] += photo.digest()
     for photo in generator.catalog.photos:
         if photo.annotation:
             labels = repr([(each.label, each.box, each.mask) for each in photo.annotation.objects])

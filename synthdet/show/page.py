@@ -9,6 +9,7 @@ import jinja2
 
 from synthdet.compose.generator import Generator
 from synthdet.core.decode import read_rgb
+from synthdet.core.drawing import css_colour
 from synthdet.core.errors import SynthdetError, muted
 from synthdet.core.files import SIGNATURE, StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
@@ -17,7 +18,6 @@ from synthdet.formats.opening import Reading, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
-from synthdet.show.drawing import css_colour
 from synthdet.show.findings import Finding, dataset_findings, real_findings
 from synthdet.show.sprite_findings import flaw_titles, sprite_findings
 from synthdet.show.stats import POSITION_CELLS, DatasetStats

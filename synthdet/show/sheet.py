@@ -5,20 +5,19 @@ from pathlib import Path
 from typing import Unpack
 
 import cv2
-from PIL import Image
 
 from synthdet.compose.generator import Generator
-from synthdet.core.annotations import Box
+from synthdet.core.drawing import caption_for, contact_sheet, marked, save_signed
 from synthdet.core.errors import a_few, notice
 from synthdet.core.files import StrPath, check_replaceable
 from synthdet.recipe import RecipeOptions, RecipeSource
-from synthdet.show.drawing import Mark, caption_for, class_colour, contact_sheet, marked, save_signed
+from synthdet.sources.in_memory import Sprites
 
 IMAGES, TILE = 12, 480
 
 
 def preview(
-    sprites: StrPath | None = None,
+    sprites: Sprites = None,
     out: StrPath = "preview.jpg",
     *,
     config: RecipeSource = None,
@@ -28,23 +27,24 @@ def preview(
     file = Path(out)
     check_replaceable(file)
     generator = Generator(sprites, config, **options)
-    styles = {name: _style(generator, name, number) for number, name in enumerate(generator.classes)}
+    captions = {name: caption_for(name, number) for number, name in enumerate(generator.classes)}
+    # A character that the sheet's font lacks is captioned in a font that it is drawn in.
+    faces = {name: _face_for(generator, name) for name, caption in captions.items() if caption != name}
     tiles = []
     for sample in generator.samples(range(min(IMAGES, generator.recipe.count or IMAGES))):
-        marks = [styles[each.label]._replace(box=each.box, below=bool(each.text)) for each in sample.annotation.objects]
-        tiles.append(marked(Image.fromarray(sample.pixels), marks, TILE))
+        marks = [
+            mark._replace(caption=each.label, font=face) if (face := faces.get(each.label)) else mark
+            for each, mark in zip(sample.annotation.objects, sample.marks(), strict=True)
+        ]
+        tiles.append(marked(sample.bgr, marks, TILE))
     save_signed(contact_sheet(tiles), file)
-    if renamed := [f"{style.caption} is {name}" for name, style in styles.items() if style.caption != name]:
+    if renamed := [f"{captions[name]} is {name}" for name, face in faces.items() if face is None]:
         notice(f"The sheet's font lacks some letters, so {a_few(renamed, 40)}.")
     return file
 
 
-def _style(generator: Generator, name: str, number: int) -> Mark:
-    """A character that the sheet's font lacks is captioned in a font that it is drawn in."""
-    mark = Mark(Box(0, 0, 0, 0), caption_for(name, number), class_colour(number))
-    fonts = generator.source.caption_fonts(name) if mark.caption != name else []
-    face = next(filter(None, map(_face, fonts)), None)
-    return mark._replace(caption=name, font=face) if face else mark
+def _face_for(generator: Generator, name: str) -> cv2.FontFace | None:
+    return next(filter(None, map(_face, generator.source.caption_fonts(name))), None)
 
 
 @lru_cache(8)

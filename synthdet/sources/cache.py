@@ -1,4 +1,4 @@
-"""Decoded sources wait in a temporary folder, so that memory does not grow with their number."""
+"""Decoded sources wait on disk, so that memory does not grow with their number."""
 
 import json
 import threading
@@ -21,33 +21,33 @@ class ArrayCache:
     """A cache on disk that processes share, and a small one in memory for each. Nothing depends on either lasting."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        """`folder` is that of the cache which this one was unpickled from."""
+        """By default it has a temporary `folder` of its own."""
         if folder is None:
             self._scratch = ScratchFolder()
             folder = self._scratch.path
-        self._folder = folder
+        self.folder = folder
         self._recent: LRUCache[str, Pixels] = LRUCache(MEMORY_BYTES, getsizeof=lambda pixels: pixels.nbytes)
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type["ArrayCache"], tuple[Path]]:
-        return ArrayCache, (self._folder,)
+        return ArrayCache, (self.folder,)
 
     def write(self, key: str, array: Pixels) -> None:
-        partial = self._folder / f"{key}.{getpid()}.{threading.get_ident()}"
+        partial = self.folder / f"{key}.{getpid()}.{threading.get_ident()}"
         header = json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER_BYTES)
         with suppress(OSError):  # with no room here, the source is decoded again
             partial.write_bytes(header + array.tobytes())  # several times faster to read back than .npy
-            partial.replace(self._folder / key)
+            partial.replace(self.folder / key)
 
     def on_disk(self, key: str, make: Callable[[], Pixels]) -> Pixels:
         try:
-            data = (self._folder / key).read_bytes()
-        except OSError:
+            data = (self.folder / key).read_bytes()
+            dtype, shape = json.loads(data[:HEADER_BYTES])
+            return np.frombuffer(data, dtype, offset=HEADER_BYTES).reshape(shape)
+        except (OSError, ValueError):  # it is not there, or a power cut left only part of it
             array = make()
-            self.write(key, array)
-            return array
-        dtype, shape = json.loads(data[:HEADER_BYTES])
-        return np.frombuffer(data, dtype, offset=HEADER_BYTES).reshape(shape)
+        self.write(key, array)
+        return array
 
     def in_memory(self, key: str, make: Callable[[], Pixels]) -> Pixels:
         with self._lock:

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+import secrets
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,11 +13,14 @@ from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, bullets, counted
+from synthdet.core.files import StrPath
 from synthdet.core.video import is_video
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
+from synthdet.sources.in_memory import Sprites, save_sprites
 from synthdet.sources.photo import Photo
+from synthdet.sources.photo_cache import key_for, open_photo_cache
 from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
 from synthdet.sources.sprite import Sprite, read_sprite, reading_size
 
@@ -55,8 +59,28 @@ class Loader:
             if is_video(file):
                 self._photos[key] = list(distinct_frames(file, recipe.size, self._cache))
             else:
-                self._photos[key] = [Photo(file, recipe.size, self._cache, annotation)]
+                self._photos[key] = [self._photo(file, annotation, recipe.size)]
         return self._photos[key]
+
+    def folder_of(self, sprites: Sprites) -> StrPath | None:
+        """Sprites in memory get a folder that lasts as long as this loader."""
+        if not isinstance(sprites, Mapping):
+            return sprites
+        folder = self._cache.folder / secrets.token_hex(4)
+        save_sprites(sprites, folder)
+        return folder
+
+    def owns(self, folder: Path) -> bool:
+        return folder.parent == self._cache.folder.resolve()
+
+    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int]) -> Photo:
+        if (file_key := key_for(file)) and self._lasting_cache:
+            return Photo(file, canvas, self._lasting_cache, annotation, file_key)
+        return Photo(file, canvas, self._cache, annotation)
+
+    @cached_property
+    def _lasting_cache(self) -> ArrayCache | None:
+        return open_photo_cache()
 
 
 def read_all(read: Callable[[Item], Result], items: Iterable[Item], problems: list[str]) -> dict[Item, Result]:

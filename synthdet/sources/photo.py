@@ -10,7 +10,8 @@ import numpy as np
 
 from synthdet.core.annotations import Annotation, Mask
 from synthdet.core.arrays import Pixels
-from synthdet.core.decode import picture_size, read_rgb
+from synthdet.core.decode import picture_size, read_bgr
+from synthdet.core.files import digest
 from synthdet.core.svg import is_svg
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.shape import resized
@@ -25,10 +26,25 @@ class Photo:
     """It is decoded when it is first needed, and then kept a little larger than the canvas."""
 
     def __init__(
-        self, file: Path, canvas: tuple[int, int], cache: ArrayCache, annotation: Annotation | None = None
+        self,
+        file: Path,
+        canvas: tuple[int, int],
+        cache: ArrayCache,
+        annotation: Annotation | None = None,
+        file_key: str | None = None,
     ) -> None:
+        """With a `file_key`, it may find in the cache what an earlier run left there."""
         self.file, self.annotation = file, annotation
-        self._canvas, self._cache, self._key = canvas, cache, secrets.token_hex(8)
+        self._canvas, self._cache, self._file_key = canvas, cache, file_key
+        labelled_size = (annotation.width, annotation.height) if annotation else ()
+        self._key = "-".join(map(str, [file_key or secrets.token_hex(8), *canvas, *labelled_size]))
+
+    def digest(self) -> str:
+        """Of its file."""
+        if not self._file_key:
+            return digest(self.file)
+        kept = self._cache.on_disk(self._file_key, lambda: np.frombuffer(digest(self.file).encode(), np.uint8))
+        return kept.tobytes().decode()
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -47,10 +63,10 @@ class Photo:
         """Read the file into the cache, and return the JPEG that is kept there."""
         return self._cache.on_disk(self._key, lambda: self._encoded(self._read()))
 
-    def mask(self, number: int, mask: Mask) -> Pixels:
-        """The mask of that object of its annotation, from 0 to 255, at the scale of `pixels`."""
+    def mask(self, mask: Mask) -> Pixels:
+        """The mask of an object of its annotation, from 0 to 255, at the scale of `pixels`."""
         scale = self.size[0] / self._original_size()[0]
-        return self._cache.in_memory(f"{self._key}-{number}", lambda: resized(255 * mask.decode(), scale))
+        return self._cache.in_memory(f"{self._key}-{mask}", lambda: resized(255 * mask.decode(), scale))
 
     def _original_size(self) -> tuple[int, int]:
         if self.annotation:
@@ -58,7 +74,7 @@ class Photo:
         return self._read().shape[1::-1] if is_svg(self.file) else picture_size(self.file)
 
     def _read(self) -> Pixels:
-        return cv2.cvtColor(np.asarray(read_rgb(self.file, max(*self._canvas, PHOTO_SIDE))), cv2.COLOR_RGB2BGR)
+        return read_bgr(self.file, max(*self._canvas, PHOTO_SIDE))
 
     def _encoded(self, pixels: Pixels) -> Pixels:
         shrunk = cv2.resize(pixels, self.size, interpolation=cv2.INTER_AREA)

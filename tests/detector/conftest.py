@@ -14,8 +14,9 @@ from helpers import COLOURS, cli, extent
 from PIL import Image
 
 from synthdet.core.annotations import Box, Object
+from synthdet.core.decode import read_bgr
 from synthdet.detector.scoring.scores import Score, Scores
-from synthdet.detector.trainer import ModelInfo, Progress, TrainingResult
+from synthdet.detector.trainer import ModelInfo, Progress, TrainingResult, Validation
 
 WATCH = """
 import os, re, sys
@@ -150,9 +151,14 @@ class FakeTrainer:
 
     def validate(self, model, dataset, inference):
         self.validated.append(dataset)
-        return Scores(Score(dataset.count, 0.5, 0.5, 0.5, 0.5), {})
+        images = (read_bgr(dataset.images / each.image) for each in dataset.annotations())
+        scores = Scores(Score(dataset.count, 0.5, 0.5, 0.5, 0.5), {})
+        return Validation(scores, list(self.predict(model, images, inference)))
 
-    def predict(self, model, pixels, inference):
+    def predict(self, model, images, inference):
+        return (self.detect(model, bgr[..., ::-1], inference) for bgr in images)
+
+    def detect(self, model, pixels, inference):
         classes = self.describe(model).classes
         colours = [COLOURS.get(label, colour) for label, colour in zip(classes, COLOURS.values(), strict=False)]
         masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in colours]

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import yaml
@@ -13,7 +14,9 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from PIL import Image
 
 import synthdet
+from synthdet.detector.trainer import Inference, open_trainer
 from synthdet.detector.ultralytics.download import mobilenet_backbone
+from synthdet.formats.opening import open_dataset
 
 IMAGES = {"size": "96x80", "objects": "1:3", "object_size": "0.3:0.5"}
 LEARNT = 0.7  # mAP50; an untrained detector scores under 0.05
@@ -144,6 +147,25 @@ def test_evaluate_agrees_with_val_in_any_class_order_and_nothing_calls_out(run, 
     assert [ours[key] for key in ("precision", "recall", "map50", "map50_95")] == pytest.approx(
         [float(word) for word in theirs.split("SCORES")[1].split()[:4]], rel=1e-3
     )
+
+
+def test_a_batch_changes_no_detection_and_scoring_sees_the_objects_where_they_are(run, sprites):
+    wide = synthdet.generate(sprites, "wide", count=11, seed=5, **IMAGES | {"size": "288x192"}).folder
+    dataset, files = open_dataset(wide), sorted(wide.glob("createml/*.jpg"))
+    images = [cv2.imread(file) for pair in zip(files, sorted(run.real.glob("*.jpg")), strict=False) for file in pair]
+    with open_trainer() as trainer:
+        together = list(trainer.predict(run.weights, images, Inference()))
+        singly = [next(trainer.predict(run.weights, [image], Inference())) for image in images]
+        scored = trainer.validate(run.weights, dataset, Inference()).detections
+    for ours, alone in zip(together, singly, strict=True):
+        assert np.array([each.box for each in ours]) == pytest.approx(np.array([each.box for each in alone]), abs=0.01)
+    for detections in (together[::2], scored):
+        overlaps = [
+            max((true.box.iou(each.box) for each in found), default=0)
+            for annotation, found in zip(dataset.annotations(), detections, strict=True)
+            for true in annotation.objects
+        ]
+        assert np.median(overlaps) > 0.6
 
 
 @pytest.fixture(scope="module")

@@ -88,11 +88,11 @@ def test_real_objects_get_labels_that_are_true_to_the_pixels_after_the_first_rou
     ids=["confident", "class in doubt", "scenery"],
 )
 def test_only_what_is_in_doubt_is_hidden(fake, dataset, monkeypatch, confidences, is_shown, is_labelled):
-    def predict(model, pixels, inference):
+    def detect(model, pixels, inference):
         middle = Box(*np.multiply((0.2, 0.2, 0.8, 0.8), pixels.shape[1::-1] * 2))
         return [Object(label, middle, confidence=confidence) for label, confidence in confidences.items()]
 
-    monkeypatch.setattr(fake, "predict", predict)
+    monkeypatch.setattr(fake, "detect", detect)
     synthdet.train(dataset, epochs=2, unlabelled=scenes("mine", colour=CYAN))
     assert any(is_colour(pixels, CYAN).sum() > 50 for pixels, _ in fake.pasted[-1]) == is_shown
     widest = max(each.box.width for _, annotation in fake.pasted[-1] for each in annotation.objects)
@@ -112,8 +112,8 @@ def test_a_class_that_the_model_prefers_loses_its_close_calls_and_an_absent_one_
 
 
 def test_confidence_is_the_mean_over_the_scales(fake, dataset, monkeypatch):
-    predict = fake.predict
-    monkeypatch.setattr(fake, "predict", lambda *given: predict(*given) if given[2].imgsz > 96 else ())
+    detect = fake.detect
+    monkeypatch.setattr(fake, "detect", lambda *given: detect(*given) if given[2].imgsz > 96 else ())
     (found,) = model_labelled(synthdet.train(dataset, epochs=2, unlabelled=scenes("mine")))["0.png"]
     assert found["confidence"] == 0.75 / 3
 

@@ -41,6 +41,12 @@ for epoch, workers in ((0, 2), (3, 0)):
             boxes = (label["instances"].bboxes * (96, 80, 96, 80)).round().tolist()
             seen.append([label["digest"], label["im_file"], boxes, label["cls"].ravel().tolist()])
 json.dump(seen, open("seen.json", "w"))
+
+partners = [images.get_image_and_label(0) for _ in range(200)]  # of a mosaic
+assert 8 < len({each["im_file"] for each in partners}) <= 64
+for each in partners:
+    each["img"][:] = 0
+assert images.get_image_and_label(0)["img"].any()
 """
 
 

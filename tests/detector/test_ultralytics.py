@@ -52,6 +52,14 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
     assert "ignoring corrupt" not in said
 
 
+def test_generating_and_training_start_ultralytics_once(watched_afresh, sprites):
+    watched_afresh.after_import("ultralytics", "print('ULTRALYTICS IMPORTED', flush=True)")
+    images, training = ["--count", "8", "--size", "64x64"], ["--train", "--model", "yolo11n.yaml", "--epochs", "1"]
+    said = watched_afresh.cli("generate", sprites, *images, *training, *TINY)
+    assert "1 epochs completed" in said
+    assert said.count("ULTRALYTICS IMPORTED") == 1
+
+
 def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watched_afresh, dataset):
     watched_afresh.after_import("ultralytics", "module.__version__ = '8.4.1'")
     planted = Path("runs/detect/train/weights/best.pt")

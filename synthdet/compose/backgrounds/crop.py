@@ -67,13 +67,13 @@ class Crop(NamedTuple):
     def objects(self) -> list[PhotoObject]:
         """Those whose box reaches into the frame."""
         found, frame = [], Box(0, 0, *self.size)
-        for number, each in enumerate(self.photo.annotation.objects if self.photo.annotation else ()):
+        for each in self.photo.annotation.objects if self.photo.annotation else ():
             window = self._on_canvas(each.mask.box if each.mask else each.box)
             if not window.overlaps(frame):
                 continue
             if each.mask:
                 scaled = cv2.resize(
-                    self.photo.mask(number, each.mask), (window.width, window.height), interpolation=cv2.INTER_AREA
+                    self.photo.mask(each.mask), (window.width, window.height), interpolation=cv2.INTER_AREA
                 )
                 mask = object_mask(cv2.flip(scaled, 1) if self.is_mirrored else scaled)
             else:

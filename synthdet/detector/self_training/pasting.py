@@ -58,11 +58,11 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
 
 
 def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], folder: Path) -> list[Annotation]:
-    """Write the RGB images as a CreateML dataset, with what is doubtful blurred out."""
+    """Write the BGR images as a CreateML dataset, with what is doubtful blurred out."""
     folder.mkdir(parents=True)
     annotations = []
     for number, (pixels, its_labels) in enumerate(zip(images, labels, strict=True)):
-        picture = Image.fromarray(_without_doubtful(pixels, its_labels))
+        picture = Image.fromarray(cv2.cvtColor(_without_doubtful(pixels, its_labels), cv2.COLOR_BGR2RGB))
         annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(its_labels.confident)))
         picture.save(folder / annotations[-1].image, quality=BACKGROUND_QUALITY)
     if any(each.objects for each in annotations):  # otherwise they are plain photos

@@ -1,8 +1,8 @@
 """Labelling real images with the model that is being trained."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,12 +39,17 @@ class PseudoLabels(NamedTuple):
     """Too likely to be taught as background, and too unlikely to be taught as objects."""
 
 
-def detect_at_scales(trainer: Trainer, model: Path, pixels: Pixels, imgsz: int, device: str | None) -> list[Fused]:
-    """Test-time augmentation of an RGB image, with weighted box fusion."""
+def detect_at_scales(
+    trainer: Trainer, model: Path, images: Iterable[Pixels], imgsz: int, device: str | None
+) -> Iterator[list[Fused]]:
+    """Test-time augmentation of each BGR image, with weighted box fusion."""
     sizes = [STRIDE * max(1, round(scale * imgsz / STRIDE)) for scale in SCALES]
-    inferences = [Inference(size, device, LEAST_CONFIDENCE, multi_label=True) for size in sizes]
-    views = [trainer.predict(model, pixels, inference) for inference in inferences]
-    return [_fused(cluster, len(views)) for cluster in _clusters(views)]
+    at_each_size = [
+        trainer.predict(model, same_images, Inference(size, device, LEAST_CONFIDENCE, multi_label=True))
+        for size, same_images in zip(sizes, tee(images, len(sizes)), strict=True)
+    ]
+    for views in zip(*at_each_size, strict=True):
+        yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
 
 
 def threshold_from(images: Iterable[tuple[Sequence[Object], list[Fused]]]) -> float:

@@ -6,17 +6,19 @@ those, while it learns that the scenery is background. That makes its pseudo-lab
 
 import math
 import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.arrays import Pixels
 from synthdet.core.copying import copy_file
-from synthdet.core.decode import picture_size, read_rgb
+from synthdet.core.decode import picture_size, read_bgr
 from synthdet.core.errors import counted, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.leaks import free_for_self_training
@@ -91,12 +93,12 @@ class SelfTraining:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         annotations = []
-        for file in tqdm(self._pictures, "Labelling", unit="image", delay=2, leave=False, disable=None):
-            size, pixels = picture_size(file), self._read(file)
-            scale = np.tile(np.divide(size, pixels.shape[1::-1]), 2)
+        for file, found in zip(self._pictures, self._detect_in_pictures(weights), strict=True):
+            size = picture_size(file)
+            scale = np.tile(np.divide(size, self._working_size(file)), 2)
             objects = [
                 rounded(each._replace(box=Box(*np.multiply(each.box, scale).tolist())))
-                for each, _ in self._detect(weights, pixels)
+                for each, _ in found
                 if confidence_of(each) >= DEFAULT_CONFIDENCE
             ]
             annotations.append(Annotation(file.name, *size, tuple(objects)))
@@ -107,22 +109,24 @@ class SelfTraining:
 
     def _detect_in_pictures(self, model: Path) -> list[list[Fused]]:
         pictures = tqdm(self._pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)
-        return [self._detect(model, self._read(file)) for file in pictures]
+        return list(self._detect(model, map(self._read, pictures)))
 
     def _threshold(self, model: Path) -> float:
         dataset, valid = self._data.dataset, {file.stem for file in self._data.images_in("valid")}
         annotations = (each for each in dataset.annotations() if Path(each.image).stem in valid)
-        return threshold_from(
-            (each.objects, self._detect(model, np.asarray(read_rgb(dataset.images / each.image))))
-            for each in islice(annotations, CALIBRATION_IMAGES)
-        )
+        sample = list(islice(annotations, CALIBRATION_IMAGES))
+        detections = self._detect(model, (read_bgr(dataset.images / each.image) for each in sample))
+        return threshold_from(zip((each.objects for each in sample), detections, strict=True))
 
-    def _detect(self, model: Path, pixels: Pixels) -> list[Fused]:
-        return detect_at_scales(self._trainer, model, pixels, self._job.schedule.imgsz, self._job.settings.device)
+    def _detect(self, model: Path, images: Iterable[Pixels]) -> Iterator[list[Fused]]:
+        return detect_at_scales(self._trainer, model, images, self._job.schedule.imgsz, self._job.settings.device)
 
     def _read(self, file: Path) -> Pixels:
-        """As RGB, and no larger than training needs."""
-        side = round(HEADROOM * max(self._job.schedule.imgsz, *self._recipe.size))
-        picture = read_rgb(file, side)
-        picture.thumbnail((side, side))
-        return np.asarray(picture)
+        size = self._working_size(file)
+        return cv2.resize(read_bgr(file, max(size)), size, interpolation=cv2.INTER_AREA)
+
+    def _working_size(self, file: Path) -> list[int]:
+        """No larger than training needs."""
+        size = picture_size(file)
+        scale = min(1, HEADROOM * max(self._job.schedule.imgsz, *self._recipe.size) / max(size))
+        return [max(1, round(length * scale)) for length in size]

@@ -1,26 +1,28 @@
 """The `Trainer` itself, which hands each call to the child process."""
 
+import multiprocessing
 import os
 import pickle
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from synthdet.core.annotations import Object
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
+from synthdet.core.files import cache_folder
 from synthdet.core.processes import child_processes, cores
 from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.trainer import (
+    Detections,
     ExportFormat,
     Inference,
     ModelInfo,
@@ -29,9 +31,11 @@ from synthdet.detector.trainer import (
     Trainer,
     TrainingJob,
     TrainingResult,
+    Validation,
 )
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
-from synthdet.detector.ultralytics.download import cache_folder, mobilenet_backbone, pretrained_weights
+from synthdet.detector.ultralytics.download import mobilenet_backbone, pretrained_weights
+from synthdet.detector.ultralytics.inference import predict, validate
 from synthdet.formats.yolo import Task
 
 Parameters = ParamSpec("Parameters")
@@ -40,13 +44,14 @@ Result = TypeVar("Result")
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
 OTHER_KINDS_OF_MODEL = re.compile("rtdetr|sam|world|yoloe|_nas_|clip", re.IGNORECASE)  # refused before any download
 MOST_THREADS = 8  # torch gains little from more on models this small
+BATCH_IMAGES, BATCH_BYTES = 8, 32 << 20  # for predicting; a batch of large photos holds fewer
 
 
 @contextmanager
 def ultralytics_trainer() -> Iterator[Trainer]:
     require("train")
     try:
-        with child_processes(1, _go_offline) as child:
+        with child_processes(1, _start_child) as child:
             yield UltralyticsTrainer(child)
     except BrokenExecutor:
         raise SynthdetError("Ultralytics died, perhaps for lack of memory. Try a smaller --batch or --imgsz.") from None
@@ -82,14 +87,22 @@ class UltralyticsTrainer:
     def progress(self, job: TrainingJob) -> Progress:
         return self._in_child(training.progress, job.run.resolve(), job.schedule.epochs)
 
-    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Scores:
+    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Validation:
         task: Task = "segment" if self.describe(model).task == "segment" else "detect"
         with ScratchFolder() as scratch:
-            data_yaml = data.validation_data(dataset, scratch, task)
-            return self._in_child(models.validate, str(model), data_yaml, scratch / "validation", inference)
+            data_yaml, stems = data.validation_data(dataset, scratch, task)
+            scores, detections = self._in_child(validate, str(model), data_yaml, scratch / "validation", inference)
+        return Validation(scores, [detections.get(stem, ()) for stem in stems])  # it skips an image that is tiny
 
-    def predict(self, model: Path, pixels: Pixels, inference: Inference) -> tuple[Object, ...]:
-        return self._in_child(models.predict, str(model), pixels, inference)
+    def predict(self, model: Path, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
+        """The child works on one batch while the caller draws the one before, and reads the next."""
+        pending: deque[Future[list[Detections]]] = deque()
+        for batch in _batches(images):
+            pending.append(self._submit(predict, str(model), batch, inference))
+            if len(pending) > 1:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()
 
     def export(self, model: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None:
         with ScratchFolder() as scratch:  # Ultralytics writes beside the weights, over whatever is there
@@ -116,7 +129,23 @@ class UltralyticsTrainer:
     def _in_child(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
-        return self._child.submit(_with_plain_errors, partial(function, *args, **kwargs)).result()
+        return self._submit(function, *args, **kwargs).result()
+
+    def _submit(
+        self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Future[Result]:
+        return self._child.submit(_with_plain_errors, partial(function, *args, **kwargs))
+
+
+def _batches(images: Iterable[Pixels]) -> Iterator[list[Pixels]]:
+    batch: list[Pixels] = []
+    for image in images:
+        batch.append(image)
+        if len(batch) == BATCH_IMAGES or sum(each.nbytes for each in batch) >= BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 @contextmanager
@@ -127,6 +156,12 @@ def _on_disk(job: TrainingJob) -> Iterator[tuple[Path, Path]]:
         without_datasets = replace(job, mix=None, pasted=None)  # they are on disk by now, and cannot be pickled
         (scratch / "job").write_bytes(pickle.dumps(without_datasets))
         yield scratch / "job", data_yaml
+
+
+def _start_child() -> None:
+    # A spawned process spawns its own children, so each loader worker would import torch anew, even on Linux.
+    multiprocessing.set_start_method(None, force=True)
+    _go_offline()
 
 
 def _go_offline() -> None:

@@ -5,6 +5,7 @@ It repairs images in place and writes caches beside their labels, so it is given
 
 import math
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
@@ -12,7 +13,7 @@ from synthdet.core.errors import SynthdetError, counted, notice
 from synthdet.core.files import is_empty, is_litter
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.trainer import Mix, TrainingJob
-from synthdet.formats.exporting import entries_of
+from synthdet.formats.exporting import Entry, entries_of
 from synthdet.formats.yolo import Task, write_data_yaml, write_entries
 
 VALIDATION_SHARE = 0.1  # of the training images, where only some of a dataset are used
@@ -44,9 +45,11 @@ def training_data(job: TrainingJob) -> Path:
     return write_data_yaml(folder, {"train": list(map(str, sources)), "val": str(valid)}, job.classes)
 
 
-def validation_data(dataset: Dataset, folder: Path, task: Task) -> Path:
+def validation_data(dataset: Dataset, folder: Path, task: Task) -> tuple[Path, list[str]]:
+    """The data.yaml, and the stem of each image's copy."""
     images = str(_copy(dataset, folder, task))
-    return write_data_yaml(folder, {"train": images, "val": images}, dataset.classes)
+    stems = [entry.stem for entry in _entries(dataset)]
+    return write_data_yaml(folder, {"train": images, "val": images}, dataset.classes), stems
 
 
 def _streamed_data(job: TrainingJob) -> Path:
@@ -82,6 +85,9 @@ def _mixed_in(mix: Mix, other_images: int, folder: Path) -> list[Path]:
 
 def _copy(dataset: Dataset, folder: Path, task: Task) -> Path:
     """Copy the images and write their labels. Return the folder of the images."""
-    entries = entries_of(dataset, ((annotation, "real") for annotation in dataset.annotations()))
-    write_entries(entries, folder, dataset.classes, task, ["real"])
+    write_entries(_entries(dataset), folder, dataset.classes, task, ["real"])
     return (folder / "real" / "images").resolve()
+
+
+def _entries(dataset: Dataset) -> Iterator[Entry]:
+    return entries_of(dataset, ((annotation, "real") for annotation in dataset.annotations()))

@@ -3,20 +3,16 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.extras import install_command
+from synthdet.core.files import cache_folder
 
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 BACKBONE_REPOSITORY, BACKBONE_FILE = "timm/mobilenetv3_small_100.lamb_in1k", "model.safetensors"
 TIMEOUT_SECONDS = 20
 CHUNK_BYTES = 1 << 16
-
-
-def cache_folder() -> Path:
-    return user_cache_path("synthdet", appauthor=False)
 
 
 def pretrained_weights(name: str) -> Path:

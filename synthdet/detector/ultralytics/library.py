@@ -17,6 +17,7 @@ REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "w
 logging.disable(logging.WARNING)  # on its first import it tells of its settings file, which is ours and not the user's
 import ultralytics.utils.checks  # noqa: E402
 import ultralytics.utils.nms  # noqa: E402
+import ultralytics.utils.ops  # noqa: E402
 
 logging.disable(logging.NOTSET)
 
@@ -72,4 +73,5 @@ YOLO, RTDETR = ultralytics.YOLO, ultralytics.RTDETR
 LOGGER = ultralytics.utils.LOGGER
 PRETRAINED_NAMES: frozenset[str] = frozenset(ultralytics.utils.downloads.GITHUB_ASSETS_NAMES)
 get_cfg, smart_value = ultralytics.cfg.get_cfg, ultralytics.cfg.smart_value
+scale_boxes = ultralytics.utils.ops.scale_boxes
 select_device = ultralytics.utils.torch_utils.select_device

@@ -9,8 +9,9 @@ from typing import Any
 from synthdet.core.processes import before_abandoning
 from synthdet.detector.trainer import Inference, Progress, TrainingJob, TrainingResult
 from synthdet.detector.ultralytics.arguments import training_arguments
+from synthdet.detector.ultralytics.inference import scores_of, validate
 from synthdet.detector.ultralytics.mobilenet import is_mobilenet
-from synthdet.detector.ultralytics.models import load, scores_of, validate
+from synthdet.detector.ultralytics.models import load
 
 LAST, BEST = Path("weights", "last.pt"), Path("weights", "best.pt")
 JOB_VARIABLE, PAUSE_VARIABLE = "SYNTHDET_TRAINING_JOB", "SYNTHDET_PAUSE_AFTER"
@@ -23,7 +24,7 @@ def train(job_file: Path, data_yaml: Path) -> TrainingResult:
     if metrics and not isinstance(metrics, dict):  # training on several GPUs gives no scores by class
         return TrainingResult(job.run / BEST, scores_of(metrics))
     run = job.run.resolve()
-    scores = validate(str(run / BEST), data_yaml.resolve(), run, Inference(device=job.settings.device))
+    scores, _ = validate(str(run / BEST), data_yaml.resolve(), run, Inference(device=job.settings.device))
     return TrainingResult(job.run / BEST, scores)
 
 

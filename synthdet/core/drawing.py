@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
@@ -44,11 +43,11 @@ def caption_for(label: str, number: int) -> str:
     return label if max(label) <= _LAST_LETTER else f"class {number}"
 
 
-def marked(picture: Image.Image, marks: Iterable[Mark], side: int | None = None) -> Image.Image:
-    """An RGB picture with its marks, scaled first to a long side of `side`."""
-    scale = side / max(picture.size) if side else 1
-    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    pixels = cv2.resize(np.asarray(picture), size, interpolation=cv2.INTER_AREA)
+def marked(bgr: Pixels, marks: Iterable[Mark], side: int | None = None) -> Image.Image:
+    """The image with its marks, scaled first to a long side of `side`."""
+    scale = side / max(bgr.shape[:2]) if side else 1
+    size = [max(1, round(length * scale)) for length in bgr.shape[1::-1]]
+    pixels = cv2.cvtColor(cv2.resize(bgr, size, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2RGB)
     stroke, letters = max(1, max(size) // 450), max(12, max(size) // 55)
     scaled = [(Box(*(round(edge * scale) for edge in mark.box)), mark) for mark in marks]
     for (left, top, right, bottom), mark in scaled:

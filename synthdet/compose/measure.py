@@ -13,7 +13,7 @@ from synthdet.core.annotations import Box, Mask, Object
 from synthdet.core.arrays import Pixels
 
 SURROUND = 3  # pixels round a window that count as its surroundings
-SAMPLED_ROWS = 24  # of a window, which are enough to tell its contrast
+SAMPLED_ROWS = 24  # of a window, which mostly suffice to show its contrast
 RANGE_IN_DEVIATIONS = 4  # about how far apart the most unlike colours of an area lie
 
 
@@ -71,8 +71,14 @@ def contrast_of(thing: Drawn, image: Pixels, frame: Box[int], has_camera_effects
         return when_pasted
     # Overexposure can wipe it out afterwards.
     around = _with_surroundings(thing.window, image, frame)
-    _, deviations = cv2.meanStdDev(around[:: max(1, len(around) // SAMPLED_ROWS)])
-    return min(when_pasted, RANGE_IN_DEVIATIONS * math.hypot(*deviations.ravel().tolist()))
+    if _colour_range(around[:: max(1, len(around) // SAMPLED_ROWS)]) >= when_pasted:
+        return when_pasted
+    return min(when_pasted, _colour_range(around))  # the sample may have missed a thin stroke
+
+
+def _colour_range(pixels: Pixels) -> float:
+    _, deviations = cv2.meanStdDev(pixels)
+    return RANGE_IN_DEVIATIONS * math.hypot(*deviations.ravel().tolist())
 
 
 def _label_of_part(part: Part, angle: float | None, frame: Box[int]) -> Object:

@@ -84,9 +84,11 @@ def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
     return replace(mix, annotations=lambda: kept, count=len(kept))
 
 
-def free_for_self_training(pictures: list[Path], data: TrainingData, mix: Dataset | None) -> list[Path]:
-    """`pictures` less those that the dataset holds out, and those that `mix` has labels for or holds out."""
-    taken = _held_out_by(data)
+def free_for_self_training(
+    pictures: list[Path], held_out: list[Path], data: TrainingData, mix: Dataset | None
+) -> list[Path]:
+    """`pictures` less copies of the `held_out`, of what the dataset holds out, and of what `mix` has or holds out."""
+    taken = held_out + _held_out_by(data)
     if mix:
         with muted():  # opening it for --mix gave the notices
             taken += image_files(mix) + held_out_backgrounds(mix.root)

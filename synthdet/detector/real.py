@@ -17,7 +17,14 @@ Real = Dataset | Transcripts
 
 
 def open_real(folder: Path, reading: Reading) -> Real:
-    return read_truth(folder) if (folder / TRUTH).is_file() else open_dataset(folder, masks=False, **reading)
+    if (folder / TRUTH).is_file():
+        return read_truth(folder)
+    dataset = open_dataset(folder, masks=False, **reading)
+    if any(each.confidence is not None for annotation in dataset.annotations() for each in annotation.objects):
+        notice(
+            f"The labels in {folder} have confidences, so a model made them. Check them before you trust this score."
+        )
+    return dataset
 
 
 def open_mix(folder: Path, reading: Reading) -> Dataset:

@@ -50,9 +50,10 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     mix = open_mix(Path(folder), reading_of(options)) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
         check_outside(root / "runs", each.images)
-    unlabelled = open_unlabelled(Path(place), reading_of(options)) if (place := options.get("unlabelled")) else None
-    if unlabelled:
-        check_outside(root / "runs", unlabelled.place)
+    unlabelled = None
+    if place := options.get("unlabelled"):
+        check_outside(root / "runs", Path(place))
+        unlabelled = open_unlabelled(Path(place), reading_of(options))
     if real:
         check_scorable(real, task)
     if (mix or unlabelled) and task != "detect":

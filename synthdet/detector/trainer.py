@@ -54,8 +54,8 @@ class Schedule:
     batch: float | None = None
     image_limit: int | None = None
     """Train on at most this many of the dataset's images, or of a stream's in each epoch."""
-    subset: int = 0
-    """Which images those are. Each number takes the ones that follow those of the number before."""
+    round_number: int = 0
+    """Under such a limit, each round of self-training takes other images of the dataset."""
 
 
 @dataclass(frozen=True)

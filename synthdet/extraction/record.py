@@ -21,12 +21,18 @@ class CutRecord(BaseModel):
     box: tuple[float, float, float, float]
     is_labelled: bool
     """If so, `box` is its label's."""
+    is_by_hand: bool = False
+    """Whether the user cut it out in the studio, and named its class."""
     file: str
     """Where its PNG was put, from the sprites folder. If it is not there, the user has deleted or moved it."""
     reason: Reason | None = None
     severity: float = 0
     is_kept: bool
     """Whether it is in its class's folder. It may be, in spite of a `reason`, if its class has no better."""
+
+    def may_show(self, label: str) -> bool:
+        """Whether it may be the object that `extract` knows by this class. The user's own cut never changes class."""
+        return not self.is_by_hand or self.label == label
 
 
 _ENTRIES = TypeAdapter(list[CutRecord])

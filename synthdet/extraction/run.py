@@ -52,19 +52,20 @@ class Run:
         if key is None or key in self._held_out:
             return
         entries = self._folder.record.read(key)
+        known = {number: entry for number, entry in enumerate(entries) if entry.may_show(photo.label)}
         if photo.annotation:
             objects = enumerate(photo.annotation.objects)
             wanted = [number for number, each in objects if not self._recognise(key, entries, each)]
             if wanted and (found := self._cut(photo)):
                 self._add(key, photo, {number: found[number] for number in wanted}, len(found))
-        elif not entries:
+        elif not known:
             found = self._cut(photo)
             self._add(key, photo, dict(enumerate(found)), len(found))
         elif key not in self._seen:
-            for number, entry in enumerate(entries):
+            for number, entry in known.items():
                 self._update(key, number, entry, entry.label if entry.is_labelled else photo.label)
-        elif entries[0].label != photo.label:
-            notice(f"Skipped {photo.file}: it is the same picture as {entries[0].photo} of `{entries[0].label}`.")
+        elif (first := known[min(known)]).label != photo.label:
+            notice(f"Skipped {photo.file}: it is the same picture as {first.photo} of `{first.label}`.")
 
     def keep_fallbacks(self) -> None:
         """A class without sprites would never be drawn, so it keeps the least flawed of those set aside."""
@@ -86,7 +87,8 @@ class Run:
         for number, entry in enumerate(entries):
             iou = labelled.box.iou(Box(*entry.box))
             is_flawed = not entry.is_kept and entry.reason != Reason.HELD_OUT
-            if number not in self._seen[key] and iou >= (UNTOUCHED if is_flawed else ADJUSTED):
+            is_free = number not in self._seen[key] and entry.may_show(labelled.label)
+            if is_free and iou >= (UNTOUCHED if is_flawed else ADJUSTED):
                 matches.append((iou, entry.label == labelled.label, number))
         if matches:
             number = max(matches)[2]

@@ -15,8 +15,9 @@ from synthdet.core.errors import notice
 from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, composed, is_litter, replacing, walk
 from synthdet.core.names import MAX_BYTES, SafeNames
 from synthdet.extraction.record import CutRecord, Record
-from synthdet.sources.class_names import CLASS_FOLDERS, class_folders, real_folder
+from synthdet.sources.class_names import CLASS_FOLDERS, class_folders, class_of_folder, real_folder
 from synthdet.sources.folders import picture_files
+from synthdet.sources.removed import removed_names, set_removed
 
 SET_ASIDE = ".set-aside"
 
@@ -35,6 +36,8 @@ class SpriteFolder:
         self._classes_in = real_folder([file.relative_to(root).parts for file in picture_files(root)]) or ""
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
+        self._removed = removed_names(root)
+        self._taken |= {name.casefold() for name in self._removed}
         for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
 
@@ -64,11 +67,17 @@ class SpriteFolder:
         if self.holds(was):
             self._taken.discard(was.file.casefold())
             entries[number] = self._placed(entries[number])
+            if composed(was.file) in self._removed:  # it stays removed under its new name
+                set_removed(self.root, composed(entries[number].file), True)
+                self._removed = removed_names(self.root)
             (self.root / was.file).rename(self._waiting(photo, number))
             with suppress(OSError):  # it still holds something
                 (self.root / was.file).parent.rmdir()
         self.record.write(photo, entries)
         self._deliver(photo)
+        if was.file != entries[number].file and composed(was.file) in self._removed:
+            set_removed(self.root, composed(was.file), False)
+            self._removed.discard(composed(was.file))
 
     def _waiting(self, photo: str, number: int) -> Path:
         return self.root / EXTRACT_MARK / f"{photo}-{number}.png"
@@ -104,6 +113,7 @@ class SpriteFolder:
             name = next(each for each in options if each in names or not (parent / each).exists())
             if name != label:
                 notice(f"No folder can be named `{label}` here, so that class's sprites are in `{name}`.")
+            if class_of_folder(name) != label:
                 with replacing(self.root / CLASS_FOLDERS, self.root / EXTRACT_MARK) as stream:
                     json.dump(class_folders(self.root) | {name: label}, stream)
             self._class_folders[label] = posixpath.join(self._classes_in, name)

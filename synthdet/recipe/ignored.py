@@ -45,7 +45,11 @@ def _background_rules(recipe: Recipe, has_labelled_photos: bool) -> Iterator[Rul
     yield Rule(("background.colour",), only_photos, every_image, lower)
     yield Rule(("background.kind",), only_photos and settings.kind == "paper", every_image, lower)
     yield Rule(
-        (*(f"background.{key}" for key in ("kind", "calm", "shapes", "text")), "negatives.decoys"),
+        (
+            *(f"background.{key}" for key in ("kind", "calm", "shapes", "text")),
+            "negatives.decoys",
+            "negatives.lookalikes",
+        ),
         only_photos and has_labelled_photos,
         f"{every_image}, and no clutter is drawn on labelled photos",
         lower,

@@ -73,7 +73,10 @@ def class_folders(sprites: Path) -> dict[str, str]:
 
 def _class_name(parts: tuple[str, ...]) -> str:
     is_file = len(parts) == 1 and Path(parts[0]).suffix.lower() in SUFFIXES
-    name = Path(parts[0]).stem if is_file else parts[0]
+    return class_of_folder(Path(parts[0]).stem if is_file else parts[0])
+
+
+def class_of_folder(name: str) -> str:
     return class_name(_APPLE_SUFFIX.sub("", name), "sprites")
 
 

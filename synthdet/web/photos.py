@@ -69,7 +69,7 @@ class Photos:
     def __init__(self, sprites: Path, segmenter: Segmenter) -> None:
         self._sprites, self._segmenter = sprites, segmenter
         self._uploads: LRUCache[str, Upload] = LRUCache(KEPT)
-        self._model_lock = threading.Lock()
+        self._uploads_lock, self._model_lock = threading.Lock(), threading.Lock()
 
     def add(self, name: str, stream: IO[bytes]) -> dict[str, Any]:
         """`name` only names the sprites. The file is not kept."""
@@ -87,7 +87,9 @@ class Photos:
         rgb = np.asarray(on_white(picture))
         clicked, ready = ClickedPhoto(rgb, self._segmenter), ready_sprites(rgba)
         photo_id = secrets.token_hex(8)
-        self._uploads[photo_id] = Upload(name, key, file_digest, rgb, clicked, ready, webp(picture, SHOWN_SIDE, 90))
+        upload = Upload(name, key, file_digest, rgb, clicked, ready, webp(picture, SHOWN_SIDE, 90))
+        with self._uploads_lock:
+            self._uploads[photo_id] = upload
         return {"id": photo_id, "name": name, "readySprites": len(ready)}
 
     def picture(self, photo_id: str) -> bytes:
@@ -117,7 +119,8 @@ class Photos:
         file = f"{SafeNames().claim(Path(upload.name).stem)}.png"
         record = partial(CutRecord, photo=upload.name, photo_digest=upload.digest, label=label, file=file)
         sprites = [
-            (record(box=box, is_labelled=True, is_kept=True), rgba) for box, rgba in self._cut(upload, selection)
+            (record(box=box, is_labelled=True, is_by_hand=True, is_kept=True), rgba)
+            for box, rgba in self._cut(upload, selection)
         ]
         with sole_writer(self._sprites / EXTRACT_MARK):
             folder = SpriteFolder(self._sprites)
@@ -135,8 +138,9 @@ class Photos:
         raise UsageError("Nothing is selected. Click the object, or drag a box around it.")
 
     def _upload(self, photo_id: str) -> Upload:
-        if upload := self._uploads.get(photo_id):
-            return upload
+        with self._uploads_lock:
+            if upload := self._uploads.get(photo_id):
+                return upload
         raise SynthdetError("The studio no longer holds this photo. Add it again.")
 
 

@@ -1,13 +1,13 @@
 """The user's real images, which the page shows beside the generated ones."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError
+from synthdet.core.sampling import evenly_spaced
 from synthdet.formats.opening import holds_labels, labelled_images
 from synthdet.show.sheet import IMAGES
 from synthdet.show.thumbnails import webp
@@ -15,7 +15,6 @@ from synthdet.sources.folders import pictures_in
 from synthdet.web.previews import labelled_image
 
 SIDE = 1280  # pixels; enough for the large view
-Item = TypeVar("Item")
 
 
 class RealImages:
@@ -27,11 +26,11 @@ class RealImages:
         self.has_labels = dataset is not None
         self.suits_report = holds_labels(place)
         if dataset:
-            self.count, self._annotations = dataset.count, _spread(list(dataset.annotations()))
+            self.count, self._annotations = dataset.count, evenly_spaced(list(dataset.annotations()), IMAGES)
             self._pictures = [_shrunk(dataset.images / each.image)[0] for each in self._annotations]
         else:
             files = pictures_in(place, "--real")
-            shown = {file.name: _shrunk(file) for file in _spread(files)}
+            shown = {file.name: _shrunk(file) for file in evenly_spaced(files, IMAGES)}
             self.count, self._pictures = len(files), [picture for picture, _ in shown.values()]
             self._annotations = [Annotation(name, *size, objects=()) for name, (_, size) in shown.items()]
 
@@ -45,11 +44,6 @@ class RealImages:
         if number >= len(self._pictures):
             raise SynthdetError("There is no such image.")
         return self._pictures[number]
-
-
-def _spread(items: list[Item]) -> list[Item]:
-    shown = min(IMAGES, len(items))
-    return [items[math.floor(number * len(items) / shown)] for number in range(shown)]
 
 
 def _shrunk(file: Path) -> tuple[bytes, tuple[int, int]]:

@@ -79,3 +79,10 @@ def test_a_lookalike_has_an_objects_outline_but_not_its_face(tmp_path):
 def test_an_object_that_its_outline_gives_away_has_no_lookalike(sprites):
     keys = ON_BLACK | {"size": "100x100", "empty": 0.99, "negatives": {"lookalikes": 5}}
     assert not any(sample.pixels.any() for sample in Generator(sprites, keys).samples(range(1, 10)))
+
+
+def test_thin_level_strokes_keep_their_label_under_a_camera_effect():
+    bars = np.zeros((200, 200, 4), np.uint8)
+    bars[[*range(4), *range(196, 200)], :, 3] = 255
+    generator = Generator({"equals": bars}, objects=1, settings={"camera.gamma": 1, "background.colour": "#ffffff"})
+    assert [len(sample.boxes) for sample in generator.samples(range(40))] == [1] * 40

@@ -197,6 +197,37 @@ def test_held_out_images_of_a_labelled_folder_stay_out(fake, dataset):
     assert list(model_labelled(trained)) == ["0.png", "1.png"]
 
 
+def test_a_partly_labelled_folder_gives_all_its_images_but_the_held_out_and_their_copies(fake, dataset):
+    labelled("mine/train", [0]), labelled("mine/valid", [1])
+    scenes("mine/train", [2]), scenes("mine/valid", [3]), scenes("mine/raw", [1, 3, 4])
+    save(np.eye(400, dtype=np.uint8) * 255, Path("mine/masks/5.png"))
+    assert sorted(model_labelled(synthdet.train(dataset, epochs=2, unlabelled="mine"))) == ["0.png", "2.png", "4.png"]
+
+
+def test_pasted_objects_are_taught_under_the_datasets_class_numbers(fake, sprites, monkeypatch):
+    order, taught, record = ["red", "green", "blue"], [], fake.train_until
+    made = synthdet.generate(sprites, count=40, size="160x128", objects=1, settings={"classes": order})
+
+    def read_labels(job, epochs):
+        images = Path(yaml.safe_load(training_data(job).read_bytes())["train"][1])
+        for file in images.iterdir():
+            pixels = np.asarray(Image.open(file))
+            number, x, y, *_ = (images.parent / "labels" / f"{file.stem}.txt").read_text().split()
+            middle = pixels[int(float(y) * pixels.shape[0]), int(float(x) * pixels.shape[1])]
+            taught.append((order[int(number)], ("red", "green", "blue")[middle.argmax()]))
+        record(job, epochs)
+
+    monkeypatch.setattr(fake, "train_until", read_labels)
+    synthdet.train(made.folder, epochs=2, unlabelled=scenes("mine", colour=(128, 128, 128)))
+    assert set(taught) == {(name, name) for name in order}
+
+
+def test_scoring_on_a_models_labels_is_pointed_out(fake, dataset, caplog):
+    trained = synthdet.train(dataset, epochs=2, unlabelled=scenes("mine"))
+    synthdet.evaluate(fake.weights(), trained.model_labelled)
+    assert "a model made them" in caplog.text
+
+
 def test_images_that_mix_labels_or_holds_out_stay_out(fake, dataset):
     labelled("mixed/train", [0]), labelled("mixed/valid", [1])
     trained = synthdet.train(dataset, epochs=2, unlabelled=scenes("mine"), mix="mixed")

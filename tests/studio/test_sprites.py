@@ -128,7 +128,7 @@ def test_a_small_box_is_cut_from_a_closer_view(studio):
     assert Image.open(cut(client, address, selection={"box": [0.475, 0.48, 0.525, 0.52]})).size == (80, 40)
 
 
-@pytest.mark.parametrize("label", ["../../outside", "nut/bolt", ".hidden", "CON", "猫 & 'dog'"])
+@pytest.mark.parametrize("label", ["../../outside", "nut/bolt", ".hidden", "CON", "v@2x", "猫 & 'dog'"])
 def test_any_name_is_a_class_and_stays_inside_the_folder(studio, label):
     client = studio()
     file = cut(client, upload(client, photo(), name="..%2F..%2F.photo.png"), label)
@@ -156,3 +156,30 @@ def test_the_photo_is_recorded_as_extract_records_it(studio):
     assert Record(Path("sprites/.synthdet-extract")).photos_with_sprites() == {digest(file)}
     made = synthdet.extract("photos", "sprites")
     assert (made.new_sprites, made.sprites) == (0, {"thing": [sprite]})
+
+
+def test_a_part_that_was_cut_by_hand_does_not_stand_for_its_photo(studio):
+    file, client = save(drawn("ellipse", (20, 20, 79, 79), (255, 0, 0)), Path("photos/dog/a.png")), studio()
+    collar = cut(
+        client,
+        f"photos/{client.call('photos?name=a.png', file.read_bytes())['id']}",
+        "collar",
+        {"box": [0.1, 0.1, 0.9, 0.4]},
+    )
+    assert synthdet.extract("photos", "sprites").new_sprites == 1
+    assert (collar.exists(), synthdet.Generator("sprites").classes) == (True, ("collar", "dog"))
+
+
+def test_a_sprite_stays_removed_in_another_class_and_a_new_one_is_never_removed(studio):
+    save(drawn("ellipse", (20, 20, 79, 79), (255, 0, 0)), Path("photos/dog/a.png"))
+    mine = save(drawn("ellipse", (0, 0, 99, 50)), Path("sprites/thing/photo.png"))
+    synthdet.extract("photos", "sprites")
+    client = studio()
+    for name in ("dog/a.png", "thing/photo.png"):
+        client.call("removed", {"name": name, "removed": True})
+    mine.unlink()
+    cut(client, upload(client, photo()))
+    Path("photos/dog").rename("photos/hound")
+    synthdet.extract("photos", "sprites")
+    assert Path("sprites/hound/a.png").exists()
+    assert synthdet.Generator("sprites").classes == ("thing",)

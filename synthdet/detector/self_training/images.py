@@ -1,51 +1,55 @@
 """The user's unlabelled photos and videos, as a folder of upright pictures."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, counted, muted, notice
+from synthdet.core.files import walk
 from synthdet.core.names import SafeNames
+from synthdet.core.sampling import evenly_spaced
 from synthdet.core.similarity import read_thumbnail
 from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import held_out_images
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
+from synthdet.formats.mask_names import looks_like_a_mask
 from synthdet.formats.opening import Reading, labelled_images
-from synthdet.sources.folders import pictures_in
+from synthdet.formats.split_names import split_of_path
+from synthdet.sources.folders import picture_files, pictures_in
 from synthdet.sources.loader import read_all, refuse_problems
 
 MODEL_LABELLED = "model-labelled"  # the folder of the run that they end up in
 MOST_IMAGES = 1000  # each is labelled again in every round
 FRAMES_A_SECOND = 4  # frames that are closer together add little
-
-Item = TypeVar("Item")
+MASK_WORDS = re.compile("mask|segmentation", re.IGNORECASE)  # in the path of a dataset's mask files
 
 
 @dataclass(frozen=True)
 class Unlabelled:
-    place: Path
     files: list[Path]
     """Pictures and videos."""
+    held_out: list[Path]
 
 
 def open_unlabelled(place: Path, reading: Reading) -> Unlabelled:
     """Any labels in `place` are ignored, but the images of its valid and test splits stay held out."""
     with muted():
         dataset = labelled_images(place, reading, masks=False) if place.is_dir() else None
-    if not dataset:
-        return _checked(place, pictures_in(place, "--unlabelled", videos=True))
-    held_out = held_out_images(dataset)
-    files = [dataset.images / each.image for each in dataset.annotations() if each.image not in held_out]
+    files, held_out = _divided(place, dataset) if dataset else (pictures_in(place, "--unlabelled", videos=True), [])
     if not files:
         raise SynthdetError(f"--unlabelled {place}: all of its images are in valid or test. Give other images.")
-    if left_out := dataset.count - len(files):
-        notice(f"--unlabelled leaves out the {counted(left_out, 'image')} in the valid and test splits of {place}.")
-    return _checked(place, files)
+    if held_out:
+        notice(
+            f"--unlabelled leaves out the {counted(len(held_out), 'image')} in the valid and test splits of {place}."
+        )
+    _check_readable(files)
+    return Unlabelled(files, held_out)
 
 
 def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
@@ -56,7 +60,8 @@ def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
         notice(f"--unlabelled uses about {MOST_IMAGES:,} of the {sum(counts.values()):,} pictures and frames.")
     folder.mkdir(parents=True)
     names, copies = SafeNames(), []
-    pictures = _evenly([file for file in files if not is_video(file)], share)
+    pictures = [file for file in files if not is_video(file)]
+    pictures = evenly_spaced(pictures, math.ceil(len(pictures) * share))
     for file in tqdm(pictures, "Copying", unit="file", delay=2, leave=False, disable=None):
         copies.append(folder / copy_image(file, folder, names.claim(file.stem)))
     for file in filter(is_video, files):
@@ -67,18 +72,28 @@ def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
     return copies
 
 
-def _checked(place: Path, files: list[Path]) -> Unlabelled:
+def _divided(place: Path, dataset: Dataset) -> tuple[list[Path], list[Path]]:
+    """The files to use, and those that are held out. The labels may cover only some of the folder."""
+    held_out_names = held_out_images(dataset)
+    is_held_out = {dataset.images / each.image: each.image in held_out_names for each in dataset.annotations()}
+    listed = {file.resolve() for file in is_held_out}
+    for file in [*picture_files(place), *filter(is_video, walk(place))]:
+        if file.resolve() not in listed and not _is_mask(file.relative_to(place), file):
+            is_held_out[file] = split_of_path(file.relative_to(place).as_posix()) in ("valid", "test")
+    free = [file for file, is_out in is_held_out.items() if not is_out]
+    return free, [file for file, is_out in is_held_out.items() if is_out]
+
+
+def _is_mask(name: Path, file: Path) -> bool:
+    return bool(MASK_WORDS.search(str(name))) and looks_like_a_mask(file)
+
+
+def _check_readable(files: list[Path]) -> None:
     """Name every file that cannot be read now, before there is a run."""
     problems: list[str] = []
     read_all(lambda file: frame_count(file) if is_video(file) else read_thumbnail(file, quickly=True), files, problems)
     refuse_problems(problems)
-    return Unlabelled(place, files)
 
 
 def _frame_step(video: Path) -> int:
     return max(1, round(frame_rate(video) / FRAMES_A_SECOND))
-
-
-def _evenly(items: Sequence[Item], share: float) -> list[Item]:
-    count = math.ceil(len(items) * share)
-    return [items[number * len(items) // count] for number in range(count)]

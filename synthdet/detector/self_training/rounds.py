@@ -17,7 +17,6 @@ from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.arrays import Pixels
-from synthdet.core.copying import copy_file
 from synthdet.core.decode import picture_size, read_bgr
 from synthdet.core.errors import counted, notice
 from synthdet.dataset.dataset import Dataset
@@ -25,6 +24,7 @@ from synthdet.detector.leaks import free_for_self_training
 from synthdet.detector.prediction import rounded
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.self_training.images import MODEL_LABELLED, Unlabelled, copy_pictures
+from synthdet.detector.self_training.model_labels import write_model_labelled
 from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
 from synthdet.detector.self_training.pseudo_labels import (
     Fused,
@@ -35,7 +35,6 @@ from synthdet.detector.self_training.pseudo_labels import (
 )
 from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Trainer, TrainingJob, TrainingResult
 from synthdet.detector.training_data import TrainingData
-from synthdet.formats.createml import write_createml
 
 PAUSES = 3 / 8, 5 / 8, 3 / 4  # as shares of the epochs
 PASTED_SHARE = 0.5  # of each epoch
@@ -52,7 +51,7 @@ class SelfTraining:
         self._trainer, self._job, self._data, self._scratch = trainer, job, data, scratch
         self._recipe = recipe_for_pasting(data.dataset)
         copies = copy_pictures(unlabelled.files, scratch / "pictures")
-        self._pictures = free_for_self_training(copies, data, job.mix.dataset if job.mix else None)
+        self._pictures = free_for_self_training(copies, unlabelled.held_out, data, job.mix.dataset if job.mix else None)
 
     def train(self) -> TrainingResult:
         """Run the rounds that are left. A round needs only the latest checkpoint, so a stopped one starts afresh."""
@@ -62,14 +61,16 @@ class SelfTraining:
             if self._trainer.progress(self._job).epochs < pause:
                 self._trainer.train_until(self._job_for(number), pause)
         result = self._trainer.train(self._job_for(len(pauses)))
-        self._save_labels(result.weights, self._job.run / MODEL_LABELLED)
+        if not (target := self._job.run / MODEL_LABELLED).exists():  # one that is there may hold corrections
+            annotations = map(self._annotation, self._pictures, self._detect_in_pictures(result.weights))
+            write_model_labelled(self._pictures[0].parent, annotations, target)
         return result
 
     def _job_for(self, number: int) -> TrainingJob:
         """The job with that round's pasted images, which take the place of as many of the dataset's."""
         epoch_images = self._job.schedule.image_limit or self._data.count_training_images()
         count = math.ceil(epoch_images * PASTED_SHARE)
-        schedule = replace(self._job.schedule, image_limit=max(1, epoch_images - count), subset=number)
+        schedule = replace(self._job.schedule, image_limit=max(1, epoch_images - count), round_number=number)
         return replace(self._job, schedule=schedule, pasted=self._pasted(number, count))
 
     def _pasted(self, number: int, count: int) -> Dataset:
@@ -85,27 +86,16 @@ class SelfTraining:
         notice(f"Pasting on {images}, with pseudo-labels for {found}." if model else f"Pasting on {images}.")
         return paste_on(work / "backgrounds", annotations, self._recipe, count, number, work / "pasted")
 
-    def _save_labels(self, weights: Path, target: Path) -> None:
-        """Leave the images in the run as a CreateML dataset. One that is there may hold corrections, and stays."""
-        if target.exists():
-            return
-        partial = target.with_name(f".{target.name}")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir()
-        annotations = []
-        for file, found in zip(self._pictures, self._detect_in_pictures(weights), strict=True):
-            size = picture_size(file)
-            scale = np.tile(np.divide(size, self._working_size(file)), 2)
-            objects = [
-                rounded(each._replace(box=Box(*np.multiply(each.box, scale).tolist())))
-                for each, _ in found
-                if confidence_of(each) >= DEFAULT_CONFIDENCE
-            ]
-            annotations.append(Annotation(file.name, *size, tuple(objects)))
-            copy_file(file, partial / file.name)
-        with (partial / "annotations.json").open("w", newline="\n") as stream:
-            write_createml(annotations, stream)
-        partial.rename(target)
+    def _annotation(self, file: Path, found: list[Fused]) -> Annotation:
+        """With the boxes at the picture's full size."""
+        size = picture_size(file)
+        scale = np.tile(np.divide(size, self._working_size(file)), 2)
+        objects = [
+            rounded(each._replace(box=Box(*np.multiply(each.box, scale).tolist())))
+            for each, _ in found
+            if confidence_of(each) >= DEFAULT_CONFIDENCE
+        ]
+        return Annotation(file.name, *size, tuple(objects))
 
     def _detect_in_pictures(self, model: Path) -> list[list[Fused]]:
         pictures = tqdm(self._pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)

@@ -6,6 +6,7 @@ It repairs images in place and writes caches beside their labels, so it is given
 import math
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -35,9 +36,10 @@ def training_data(job: TrainingJob) -> Path:
     folder.mkdir()
     sources, count = [train], sum(1 for _ in train.iterdir())
     if limit:
-        sources, count = [_subset(train, limit, folder / "train.txt", job.schedule.subset)], limit
+        sources, count = [_subset(train, limit, folder / "train.txt", job.schedule.round_number)], limit
         if job.pasted:
-            sources.append(_copy(job.pasted, folder / "pasted", "detect"))
+            pasted = replace(job.pasted, classes=job.classes)  # it may have fewer, or another order
+            sources.append(_copy(pasted, folder / "pasted", "detect"))
             count += job.pasted.count
         valid = _subset(valid, math.ceil(count * VALIDATION_SHARE), folder / "valid.txt")
     if job.mix:

@@ -102,6 +102,9 @@ class Source(Protocol):
         which leaves only the parts.
         """
 
+    def elongation(self, label: str) -> float:
+        """The usual length of this class's objects over their width."""
+
     def decoy_outline(self, rng: Random) -> Sprite | None:
         """An object's outline, if painting it as something else makes it something else."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
+from statistics import median
 from typing import NamedTuple
 
 from synthdet.compose.drawable import Drawable, Part, Placement
@@ -85,6 +86,9 @@ class SpriteSource:
         self.libraries: Sequence[str] = ()
         self.allows_stray_words = True
         self._variants = catalog.variants
+        self._elongations = {
+            label: median(each.shape.elongation for each in variants) for label, variants in catalog.variants.items()
+        }
         self._blur_unit = min(recipe.size) * min(BLUR_OF_CANVAS, recipe.size_range[0] * BLUR_OF_SMALLEST_OBJECT)
 
     def pick(
@@ -96,6 +100,9 @@ class SpriteSource:
         yield SpriteDrawable(variants[cycle % len(variants)]), guaranteed
         for label in others:
             yield SpriteDrawable(rng.choice(self._variants[label])), label
+
+    def elongation(self, label: str) -> float:
+        return self._elongations[label]
 
     def decoy_outline(self, rng: Random) -> Sprite | None:
         sprite = rng.choice(self._variants[rng.choice(self.classes)])

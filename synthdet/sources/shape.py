@@ -55,6 +55,12 @@ class Shape:
     digest: str
     """Equal for equal pictures."""
 
+    @property
+    def elongation(self) -> float:
+        """Its length over its width, at whatever angle it lies."""
+        sides = cv2.minAreaRect(self.hull.astype(np.float32))[1]
+        return max(sides) / min(sides)
+
     def shrink_for(self, largest: int) -> float:
         """The scale that keeps no more pixels than an object `largest` pixels long needs."""
         return min(1.0, largest / self.resolution)

@@ -47,6 +47,10 @@ class TextSource:
         for character in classes:
             yield typesetter.line_with(character, aspect), self._style.label
 
+    def elongation(self, label: str) -> float:
+        """Lines of text are long, but are not laid out as long objects are."""
+        return 1
+
     def decoy_outline(self, rng: Random) -> None:
         return None
 

@@ -86,3 +86,14 @@ def test_thin_level_strokes_keep_their_label_under_a_camera_effect():
     bars[[*range(4), *range(196, 200)], :, 3] = 255
     generator = Generator({"equals": bars}, objects=1, settings={"camera.gamma": 1, "background.colour": "#ffffff"})
     assert [len(sample.boxes) for sample in generator.samples(range(40))] == [1] * 40
+
+
+@pytest.mark.parametrize(("width", "share_lined_up"), [(12, 0.5), (70, 0.09)])
+def test_long_objects_are_lined_up_more_often_than_compact_ones(width, share_lined_up):
+    sprites, layout = {"bar": drawn("rectangle", (5, 10, 95, 10 + width))}, {"scatter": 1, "side_by_side": 1}
+    generator = Generator(sprites, IN_LINE | {"layout": layout}, size="64x64", objects=1, rotation=180)
+    angles = np.array([sample.annotation.objects[0].angle for sample in generator.samples(range(600))])
+    near_an_axis = np.mean(
+        np.abs((angles + 45) % 90 - 45) < 22.5
+    )  # half of all angles, and nearly all that are lined up
+    assert 2 * near_an_axis - 1 == pytest.approx(share_lined_up, abs=0.12)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from random import Random
+from statistics import fmean
 
 import cv2
 import numpy as np
 
-from synthdet.compose.drawable import Drawable
+from synthdet.compose.drawable import Drawable, Source
 from synthdet.compose.placement.pose import Pose
 from synthdet.core.annotations import Box
 from synthdet.core.arrays import Floats
@@ -25,6 +26,8 @@ PARALLEL_DEVIATION = 10  # degrees
 LINE_SPACINGS = 0.7, 1.3  # from one centre to the next; at 1 the bounding boxes touch
 MOST_OUT_OF_LINE = 0.2  # of an object's length
 TRIES_IN_LINE = 12
+# Lining up compact objects only costs variety. So the layout's weight rises with their length over their width.
+ELONGATIONS, WEIGHT_SHARES = (2, 4), (0.1, 1)
 
 
 class Scatter:
@@ -227,7 +230,7 @@ class Close(Scatter):
         return Box(x, y, x + width, y + height)
 
 
-def choose_layout(recipe: Recipe, rng: Random, classes: Sequence[str]) -> Scatter:
+def choose_layout(recipe: Recipe, source: Source, rng: Random, classes: Sequence[str]) -> Scatter:
     weights = recipe.layout
     if weights.close and rng.random() < weights.close:
         return Close(recipe, rng, classes)
@@ -236,10 +239,14 @@ def choose_layout(recipe: Recipe, rng: Random, classes: Sequence[str]) -> Scatte
         Cluster: weights.cluster,
         Grid: weights.grid,
         Row: weights.row,
-        SideBySide: weights.side_by_side,
+        SideBySide: weights.side_by_side * _side_by_side_share(source, classes) if weights.side_by_side else 0,
     }
     (kind,) = rng.choices(list(kinds), list(kinds.values()))
     return kind(recipe, rng, classes)
+
+
+def _side_by_side_share(source: Source, classes: Sequence[str]) -> float:
+    return float(np.interp(fmean(map(source.elongation, classes)), ELONGATIONS, WEIGHT_SHARES))
 
 
 def _slope_of_long_axis(hull: Floats) -> float:

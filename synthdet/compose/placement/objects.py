@@ -19,7 +19,7 @@ def place_objects(
     stack: OcclusionStack, recipe: Recipe, source: Source, classes: Sequence[str], cycle: int, rng: Random
 ) -> tuple[int, int]:
     """Add an object of each class to the stack. Return how many were shrunk to fit, and how many were left out."""
-    layout = choose_layout(recipe, rng, classes)
+    layout = choose_layout(recipe, source, rng, classes)
     if isinstance(layout, Close):
         classes = classes[:1]
     placed = shrunk = failures = 0

@@ -41,7 +41,7 @@ def read(kind, inputs, out):
 
 
 def against_supervision(inputs, out):
-    source = inputs.exported("coco")
+    source = inputs.coco_boxes()
     floor = time_script(SUPERVISION, source, out / "theirs")
     return Timing("supervision", floor, *time_both("to-yolo", source, out=out / "export"))
 

@@ -1,5 +1,6 @@
 """What the rows work on. Each input is made when it is first needed."""
 
+import json
 import os
 import shutil
 from functools import wraps
@@ -81,13 +82,23 @@ class Inputs:
 
     @made_once
     def dataset(self, folder):
-        synthdet.generate(self.sprites(), folder, config="photo", count=self.size(100, 10_000))
+        synthdet.generate(self.sprites(), folder, count=self.size(100, 10_000))
 
     @made_once
     def exported(self, folder, kind):
         """The dataset in that format, as if it came from elsewhere."""
         getattr(synthdet, f"to_{kind}")(self.dataset(), folder, link=True)
         shutil.rmtree(folder / ".synthdet-export")
+
+    @made_once
+    def coco_boxes(self, folder):
+        """Without masks, each of which supervision would hold at the size of its image."""
+        shutil.copytree(self.exported("coco"), folder, copy_function=os.link)
+        for file in folder.glob("*/*.json"):
+            labels = json.loads(file.read_bytes())
+            labels["annotations"] = [each | {"segmentation": []} for each in labels["annotations"]]
+            file.unlink()
+            file.write_text(json.dumps(labels))
 
     @made_once
     def photos(self, folder):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
+from pydantic_core import from_json  # twice as fast as json.loads
 
 if TYPE_CHECKING:
     from synthdet.core.arrays import Pixels
@@ -147,10 +148,10 @@ class Annotation:
         return json.dumps(vars(self), separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, line: str | bytes) -> Annotation:
-        fields = json.loads(line)
+    def from_json(cls, line: str | bytes, masks: bool = True) -> Annotation:
+        fields = from_json(line)
         fields["objects"] = tuple(
-            Object(label, Box(*box), mask and Mask(Box(*mask[0]), mask[1]), *rest)
+            Object(label, Box(*box), Mask(Box(*mask[0]), mask[1]) if masks and mask else None, *rest)
             for label, box, mask, *rest in fields["objects"]
         )
         return cls(**fields)

@@ -4,8 +4,9 @@ import ctypes
 import os
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
+
+from synthdet.core.files import StrPath
 
 if sys.platform == "linux":
     import fcntl
@@ -13,19 +14,18 @@ if sys.platform == "linux":
 _FICLONE = 0x40049409  # from linux/fs.h; Python has the name only from 3.12
 
 
-def copy_file(source: Path, target: Path) -> None:
-    if not reflink(source, target):
-        shutil.copyfile(source, target)
-
-
-def reflink(source: Path, target: Path) -> bool:
-    """Whether it worked, as it does on Btrfs, XFS and APFS. If not, `target` may be left empty."""
-    with suppress(OSError):
+def copy_file(source: StrPath, target: StrPath) -> bool:
+    """Return whether the copy is a reflink, as it is on Btrfs, XFS and APFS."""
+    if sys.platform == "darwin" and ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0:
+        Path(target).chmod(Path(target).stat().st_mode | 0o200)  # the clone of a read-only file is read-only
+        return True
+    # The target is opened only once: ext4 flushes a file that has been truncated, which takes ten times as long.
+    with open(source, "rb", buffering=0) as original, open(target, "wb", buffering=1 << 12) as copy:  # noqa: PTH123
         if sys.platform == "linux":
-            with source.open("rb", buffering=0) as original, target.open("wb", buffering=0) as copy:
+            try:
                 fcntl.ioctl(copy, _FICLONE, original.fileno())
-            return True
-        if sys.platform == "darwin" and ctypes.CDLL(None).clonefile(os.fsencode(source), os.fsencode(target), 0) == 0:
-            target.chmod(target.stat().st_mode | 0o200)  # the clone of a read-only file is read-only
-            return True
+                return True
+            except OSError:
+                pass
+        shutil.copyfileobj(original, copy)
     return False

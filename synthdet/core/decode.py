@@ -4,7 +4,9 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ from synthdet.core.svg import is_svg, render_svg
 
 MAX_PIXELS = 120_000_000  # admits a phone's 108-megapixel photo, which takes about 400 MB to decode
 DEFAULT_SVG_SIDE = 1024  # pixels
+KEPT_HEADERS = 50_000
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif", ".bmp"),
@@ -57,18 +60,12 @@ def is_scalable(file: Path) -> bool:
 
 def picture_size(file: Path) -> tuple[int, int]:
     """Width and height when upright."""
-    with _opened(file) as image:
-        if _orientation(image) in _SIDEWAYS and image.format != "TIFF":  # Pillow gives a TIFF's size upright already
-            return image.height, image.width
-        return image.size
+    return _header(file).size
 
 
 def plain_suffix(file: Path) -> str | None:
     """The suffix of a JPEG or PNG if every reader shows it alike; None if it is rotated, transparent or unusual."""
-    with _opened(file) as image:
-        if image.mode not in ("RGB", "L") or image.has_transparency_data or _orientation(image) != _UPRIGHT:
-            return None
-        return _SUFFIX_OF_COMMON_FORMAT.get(image.format or "")
+    return _header(file).plain_suffix
 
 
 def read_rgb(file: Path, side: int | None = None) -> Image.Image:
@@ -88,8 +85,32 @@ def on_white(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
+class _Header(NamedTuple):
+    size: tuple[int, int]
+    plain_suffix: str | None
+
+
+def _header(file: Path) -> _Header:
+    """A dataset's reader asks for it, and then its writer. Parsing it takes longer than copying the file."""
+    try:
+        status = file.stat()
+    except (OSError, ValueError):  # opening it names the cause
+        return _read_header.__wrapped__(str(file), ())
+    return _read_header(str(file), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(KEPT_HEADERS)
+def _read_header(file: str, version: tuple[int, ...]) -> _Header:
+    with _opened(file) as image:
+        orientation = _orientation(image)
+        is_sideways = orientation in _SIDEWAYS and image.format != "TIFF"  # Pillow gives a TIFF's size upright already
+        is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and orientation == _UPRIGHT
+        size = (image.height, image.width) if is_sideways else image.size
+        return _Header(size, _SUFFIX_OF_COMMON_FORMAT.get(image.format or "") if is_plain else None)
+
+
 @contextmanager
-def _opened(file: Path) -> Iterator[Image.Image]:
+def _opened(file: Path | str) -> Iterator[Image.Image]:
     too_large = SynthdetError(f"{file}: over the limit of {MAX_PIXELS // 10**6} megapixels. Save a smaller copy.")
     try:
         with _open(file, formats=FORMATS) as image:

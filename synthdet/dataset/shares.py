@@ -56,7 +56,8 @@ class Tally:
             by_class = math.fsum(behind(split, self.holding[label]) for label in labels)
             return behind(split, self.images) + CLASS_WEIGHT * by_class / max(len(labels), 1)
 
-        return max((split for split in self.shares if behind(split, self.images) > -MOST_AHEAD), key=need)
+        open_splits = [split for split in self.shares if behind(split, self.images) > -MOST_AHEAD]
+        return open_splits[0] if len(open_splits) == 1 else max(open_splits, key=need)
 
     def add(self, split: str, labels: Set[str], size: int) -> None:
         self.images[split] += size

@@ -89,10 +89,10 @@ class Store:
         with replacing(self._shards / name, self._shards, writer) as stream:
             stream.writelines(f"{annotation.to_json()}\n" for annotation in annotations)
 
-    def read_shard(self, name: str) -> list[Annotation]:
+    def read_shard(self, name: str, masks: bool = True) -> list[Annotation]:
         lines, indices = (self._shards / name).read_bytes().splitlines(), _described(name)[0]
         try:
-            return [Annotation.from_json(line) for line, _ in zip(lines, indices, strict=True)]
+            return [Annotation.from_json(line, masks) for line, _ in zip(lines, indices, strict=True)]
         except (ValueError, TypeError, KeyError):
             raise SynthdetError(f"{self._shards / name} is damaged. Delete it, and generate again.") from None
 
@@ -101,9 +101,9 @@ class Store:
         names = sorted(os.listdir(self._shards)) if self._shards.exists() else []  # noqa: PTH208 - Paths are large
         return {_described(name)[0]: name for name in names if _SHARD.fullmatch(name)}
 
-    def annotations(self) -> Iterator[Annotation]:
+    def annotations(self, masks: bool = True) -> Iterator[Annotation]:
         for name in self.shards().values():
-            yield from self.read_shard(name)
+            yield from self.read_shard(name, masks)
 
     def image_bytes(self) -> int:
         return sum(_described(name)[1] for name in self.shards().values())

@@ -13,7 +13,7 @@ from typing import Any
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.copying import copy_file, reflink
+from synthdet.core.copying import copy_file
 from synthdet.core.decode import plain_suffix, read_rgb
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.files import BLOCK, StrPath, check_room
@@ -45,23 +45,30 @@ class Entry:
     split: str
     stem: str
     """Unique in the export."""
-    source: Path
+    images: Path
+    """The dataset's folder of images."""
     suffix: str | None = None
     """Set if the file is known to be a plain JPEG or PNG, as generated images are."""
     link: bool = False
+
+    @property
+    def source(self) -> Path:
+        return self.images / self.annotation.image
 
     def place_image(self, folder: Path, only_jpeg: bool = False) -> str:
         """Put the image in `folder`, and return its name."""
         suffix = self.suffix or plain_suffix(self.source)
         if not suffix or (only_jpeg and suffix != ".jpg"):
             return _convert_image(self.source, folder, self.stem, only_jpeg)
-        target = folder / (self.stem + suffix)
+        # Plain strings, as making two Paths takes a third as long as the copy.
+        name = self.stem + suffix
+        source, target = f"{self.images}/{self.annotation.image}", f"{folder}/{name}"
         if self.link and not _would_be_repaired(self.source, suffix):
             with suppress(OSError):  # another disk, or one without hard links
-                os.link(self.source, target)
-                return target.name
-        copy_file(self.source, target)
-        return target.name
+                os.link(source, target)
+                return name
+        copy_file(source, target)
+        return name
 
 
 def copy_image(source: Path, folder: Path, stem: str) -> str:
@@ -77,12 +84,12 @@ def entries_of(
 ) -> Iterator[Entry]:
     names = SafeNames()
     for annotation, split in images:
-        source = dataset.images / annotation.image
         if dataset.is_generated and not dataset.is_edited:
-            yield Entry(annotation, split, source.stem, source, source.suffix, link)
+            stem, dot, ending = annotation.image.partition(".")
+            yield Entry(annotation, split, stem, dataset.images, dot + ending, link)
         else:
             stem = names.claim(export_stem(PurePosixPath(annotation.image).stem, ascii_names))
-            yield Entry(annotation, split, stem, source, None, link)
+            yield Entry(annotation, split, stem, dataset.images, None, link)
 
 
 def export_dataset(
@@ -159,9 +166,9 @@ def _can_share(dataset: Dataset, folder: Path, link: bool) -> bool:
     if link and folder.stat().st_dev == dataset.images.stat().st_dev:
         return True
     trial = folder / "trial"
-    worked = reflink(dataset.images / next(iter(dataset.annotations())).image, trial)
-    trial.unlink(missing_ok=True)
-    return worked
+    is_reflink = copy_file(dataset.images / next(iter(dataset.annotations())).image, trial)
+    trial.unlink()
+    return is_reflink
 
 
 def _check_room(dataset: Dataset, target: Path, files: float, has_copies: bool) -> None:

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack, get_args
 
@@ -50,7 +51,7 @@ def open_dataset(
         images=store.images,
         classes=tuple(manifest.classes),
         count=manifest.count,
-        annotations=store.annotations,
+        annotations=partial(store.annotations, masks),
         fingerprint=manifest.fingerprint,
         recipe=Recipe.model_validate(manifest.recipe),
         has_masks=True,

@@ -1,6 +1,7 @@
 """Writing YOLO, as Ultralytics reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
@@ -10,7 +11,7 @@ import yaml
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.arrays import Floats
 from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
-from synthdet.core.files import StrPath
+from synthdet.core.files import BLOCK, StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
@@ -81,7 +82,8 @@ def write_entries(
         annotation = entry.annotation
         entry.place_image(images[entry.split])
         rows = [f"{numbers[each.label]} {_numbers(each, annotation, task)}\n" for each in annotation.objects]
-        (labels[entry.split] / f"{entry.stem}.txt").write_bytes("".join(rows).encode())
+        with open(f"{labels[entry.split]}/{entry.stem}.txt", "wb", buffering=BLOCK) as file:  # noqa: PTH123 - for speed
+            file.write("".join(rows).encode())
         used.add(entry.split)
         if min(annotation.width, annotation.height) < LEAST_SIDE:
             tiny.append(annotation.image)
@@ -105,7 +107,12 @@ def _numbers(each: Object, annotation: Annotation, task: Task) -> str:
         numbers = [x / width, y / height, (right - left) / width, (bottom - top) / height]
     else:
         numbers = (_outline(each, annotation, task) / (width, height)).ravel().tolist()
-    return " ".join([f"{number:.6f}".rstrip("0").rstrip(".") for number in numbers])
+    return " ".join(map(_decimal, numbers))
+
+
+@lru_cache(1 << 14)  # boxes lie on whole pixels, so the same numbers recur
+def _decimal(number: float) -> str:
+    return f"{number:.6f}".rstrip("0").rstrip(".")
 
 
 def _outline(each: Object, annotation: Annotation, task: Task) -> Floats:

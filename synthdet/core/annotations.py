@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-from pydantic_core import from_json  # twice as fast as json.loads
 
 if TYPE_CHECKING:
     from synthdet.core.arrays import Pixels
@@ -149,7 +148,7 @@ class Annotation:
 
     @classmethod
     def from_json(cls, line: str | bytes, masks: bool = True) -> Annotation:
-        fields = from_json(line)
+        fields = json.loads(line)
         fields["objects"] = tuple(
             Object(label, Box(*box), Mask(Box(*mask[0]), mask[1]) if masks and mask else None, *rest)
             for label, box, mask, *rest in fields["objects"]

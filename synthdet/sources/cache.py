@@ -1,4 +1,7 @@
-"""Decoded sources wait on disk, so that memory does not grow with their number."""
+"""Decoded sources wait on disk, so that memory does not grow with their number.
+
+A file is a JSON header and an LZ4 block. That is faster to read back than .npy, and much smaller for a drawing.
+"""
 
 import json
 import threading
@@ -7,6 +10,7 @@ from contextlib import suppress
 from os import getpid
 from pathlib import Path
 
+import lz4.block
 import numpy as np
 from cachetools import LRUCache
 
@@ -36,15 +40,16 @@ class ArrayCache:
         partial = self.folder / f"{key}.{getpid()}.{threading.get_ident()}"
         header = json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER_BYTES)
         with suppress(OSError):  # with no room here, the source is decoded again
-            partial.write_bytes(header + array.tobytes())  # several times faster to read back than .npy
+            partial.write_bytes(header + lz4.block.compress(array.tobytes()))
             partial.replace(self.folder / key)
 
     def on_disk(self, key: str, make: Callable[[], Pixels]) -> Pixels:
         try:
-            data = (self.folder / key).read_bytes()
+            with open(f"{self.folder}/{key}", "rb", buffering=0) as file:  # noqa: PTH123 - a Path is slow to make
+                data = file.read()
             dtype, shape = json.loads(data[:HEADER_BYTES])
-            return np.frombuffer(data, dtype, offset=HEADER_BYTES).reshape(shape)
-        except (OSError, ValueError):  # it is not there, or a power cut left only part of it
+            return np.frombuffer(lz4.block.decompress(memoryview(data)[HEADER_BYTES:]), dtype).reshape(shape)
+        except (OSError, ValueError, lz4.block.LZ4BlockError):  # it is not there, or a power cut left only part of it
             array = make()
         self.write(key, array)
         return array

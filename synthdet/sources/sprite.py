@@ -58,9 +58,9 @@ class Sprite:
 
     def at_scale(self, scale: float) -> Pixels:
         """The pyramid level that suits a warp to `scale` pixels a sprite unit."""
-        if self.has_hard_pixels(scale):
-            return self._cache.in_memory(self._key, self.pixels)
         level = self._level(scale)
+        if self.has_hard_pixels(scale) or (level == 0 and self._is_its_own_level):
+            return self._cache.in_memory(self._key, self.pixels)
         # Only shrinking is slower than reading from the disk.
         cached = self._shared if level < 0 else self._cache.in_memory
         return cached(f"{self._key}-{level}", lambda: _prefiltered(self.pixels(), level))
@@ -87,10 +87,13 @@ class Sprite:
             pixels = self.pixels()
             for level in levels:
                 self._cache.write(f"{self._key}-{level}", _prefiltered(pixels, level))
+            self._is_its_own_level = not _is_mostly_hairlines(pixels)
             self._prepared_levels |= levels
 
     def _set_size(self, largest: int) -> None:
         self._largest = largest
+        self._is_its_own_level = False
+        """True once its pixels are known to serve as level 0 unchanged."""
         self.shape, self._shrink = self._full_shape.shrunk(largest), self._full_shape.shrink_for(largest)
         self._key = f"{self._full_key}@{largest}" if self._shrink < 1 else self._full_key
 
@@ -147,8 +150,10 @@ def read_sprite(file: Path, largest: int, cutout: bool) -> Cutout:
 def _prefiltered(pixels: Pixels, level: int) -> Pixels:
     """Resized; and softened if it is mostly hairlines, which a warp would sample unevenly and break into dashes."""
     scaled = resized(pixels, 2 ** (level / 2))
-    mask = object_mask(cv2.extractChannel(scaled, 3))
+    return cv2.GaussianBlur(scaled, (3, 3), 0.6) if _is_mostly_hairlines(scaled) else scaled
+
+
+def _is_mostly_hairlines(pixels: Pixels) -> bool:
+    mask = object_mask(cv2.extractChannel(pixels, 3))
     core = cv2.erode(mask, np.ones((3, 3), np.uint8))
-    if cv2.countNonZero(core) < HAIRLINE_CORE * cv2.countNonZero(mask):
-        return cv2.GaussianBlur(scaled, (3, 3), 0.6)
-    return scaled
+    return cv2.countNonZero(core) < HAIRLINE_CORE * cv2.countNonZero(mask)

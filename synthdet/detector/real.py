@@ -21,9 +21,7 @@ def open_real(folder: Path, reading: Reading) -> Real:
         return read_truth(folder)
     dataset = open_dataset(folder, masks=False, **reading)
     if any(each.confidence is not None for annotation in dataset.annotations() for each in annotation.objects):
-        notice(
-            f"The labels in {folder} have confidences, so a model made them. Check them before you trust this score."
-        )
+        notice(f"The labels in {folder} have confidences, so a model made them. Score on them only once corrected.")
     return dataset
 
 

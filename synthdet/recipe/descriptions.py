@@ -1,6 +1,6 @@
 """A sentence about each key, for forms. docs/recipes.md has the full text."""
 
-# By dotted key. A description that the key's own field has comes first, and a key needs neither.
+# By dotted key. They are plain text. A description that the key's own field has comes first.
 DESCRIPTIONS = {
     "backgrounds": "A folder of photos, screenshots or videos to paste on. Labels in it are kept.",
     "distractors": "A folder of cut-outs to draw without a label, as hard negatives.",
@@ -25,7 +25,7 @@ DESCRIPTIONS = {
     "rotation": "15 means -15 to 15 degrees, and 180 any angle.",
     "class_sizes": "Sizes for single classes, as in {lorry: 0.3:0.6}.",
     "class_rotations": "Rotations for single classes, as in {lorry: 5}.",
-    "boxes": "`whole` gives amodal boxes, which also take in what is occluded.",
+    "boxes": "Choose whole for amodal boxes, which also take in what is occluded.",
     "text.length": "The range of lengths of random strings. At 1, characters stand alone.",
     "text.label": "The class of the plate or card that carries a line.",
     "text.width": "The characters' width, as a multiple of the font's own.",
@@ -53,6 +53,7 @@ DESCRIPTIONS = {
     "layout.cluster": "The relative frequency of images with objects in clusters.",
     "layout.grid": "The relative frequency of images with objects in a grid.",
     "layout.row": "The relative frequency of images with objects in a row.",
+    "layout.side_by_side": "The relative frequency of images with objects close together in a line.",
     "layout.close": "The share of images that are a close crop of one object.",
     "layout.overlap": "Allow occlusion: objects may cover each other.",
     "layout.crop": "Allow truncation: objects may cross the frame.",
@@ -61,8 +62,10 @@ DESCRIPTIONS = {
     "negatives": "Hard negatives. None of these is labelled.",
     "negatives.distractors": "How many of your distractors each image gets.",
     "negatives.decoys": "How many made-up objects each background gets.",
+    "negatives.lookalikes": "How many shapes with a sprite's outline, but another filling, each background gets.",
     "negatives.occluders": "The probability that a decoy partly covers an object.",
     "negatives.badges": "The probability that a small numbered badge sits on an object.",
+    "negatives.lines": "The probability that a thin line is drawn across an object.",
     "appearance": "Augmentations of each object. Chance is the probability, and strength scales the usual range.",
     "appearance.markings": "An elastic deformation inside the same outline.",
     "appearance.bloom": "Light parts bleed into dark lines.",
@@ -72,6 +75,8 @@ DESCRIPTIONS = {
     "appearance.shading": "One side is darker.",
     "appearance.glare": "A bright spot.",
     "appearance.light": "Brightness, from deep shade to washed out.",
+    "appearance.translucency": "What lies behind shows through.",
+    "appearance.glow": "A coloured halo, which is no part of the label.",
     "appearance.shadow": "A cast shadow, which is no part of the label.",
     "camera": "Augmentations of the whole image. Chance is the probability, and strength scales the usual range.",
     "camera.uneven_light": "Some areas are brighter, and some darker.",

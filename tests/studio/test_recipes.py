@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 import synthdet
 from synthdet.cli.app import app
+from synthdet.web.fields import form
 
 TINY = {"size": "96x80", "count": "2"}
 
@@ -95,6 +96,16 @@ def test_a_change_of_size_gives_a_new_generators_images_and_does_not_fill_the_di
         assert shown(client, preview) == generated(made.folder)
         boxes = [tuple(each["box"]) for each in client.call(f"previews/{preview['number']}/0")["objects"]]
         assert boxes == [each.box for each in synthdet.Generator(config=made.recipe)[0].annotation.objects]
+
+
+def test_every_key_has_a_description_in_plain_text():
+    entries = [entry for part in form().values() for entry in part]
+    for entry in entries:  # which grows, by each group's fields
+        entries += entry.get("fields", [])
+    # The two keys of an effect are explained once, above all the effects.
+    keys = [entry for entry in entries if "." in entry.get("key", "") or entry["kind"] != "group"]
+    assert not [entry["key"] for entry in keys if not entry["description"] and entry["key"].count(".") < 2]
+    assert not [entry["title"] for entry in entries if "`" in entry["description"]]
 
 
 def test_a_tile_is_a_smaller_copy_of_the_image(studio, sprites):

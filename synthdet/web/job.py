@@ -17,9 +17,9 @@ State = Literal["generating", "reporting", "done", "stopped", "failed"]
 
 
 class Job:
-    def __init__(self, generate: Sequence[str], report: Sequence[str], out: str, total: int) -> None:
-        """`generate` and `report` are the words after `synthdet`."""
-        self._out, self._store = out, Store(Path(out).absolute())
+    def __init__(self, generate: Sequence[str], report: Sequence[str], folder: Path, out: str, total: int) -> None:
+        """`generate` and `report` are the words after `synthdet`. `out` is `folder` as the user typed it."""
+        self._out, self._store = out, Store(folder)
         self._total, self._made = total, 0
         self._state: State = "generating"
         self._message = ""

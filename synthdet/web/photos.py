@@ -4,6 +4,7 @@ import io
 import secrets
 import shutil
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -66,8 +67,9 @@ class Upload:
 
 
 class Photos:
-    def __init__(self, sprites: Path, segmenter: Segmenter) -> None:
-        self._sprites, self._segmenter = sprites, segmenter
+    def __init__(self, sprites: Path, segmenter: Segmenter, check: Callable[[str, list[Pixels]], None]) -> None:
+        """`check` is given a class and its new sprites before they are saved, and may refuse them."""
+        self._sprites, self._segmenter, self._check = sprites, segmenter, check
         self._uploads: LRUCache[str, Upload] = LRUCache(KEPT)
         self._uploads_lock, self._model_lock = threading.Lock(), threading.Lock()
 
@@ -122,6 +124,7 @@ class Photos:
             (record(box=box, is_labelled=True, is_by_hand=True, is_kept=True), rgba)
             for box, rgba in self._cut(upload, selection)
         ]
+        self._check(label, [rgba for _, rgba in sprites])
         with sole_writer(self._sprites / EXTRACT_MARK):
             folder = SpriteFolder(self._sprites)
             numbers = folder.add(upload.key, sprites)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from synthdet.core.arrays import Pixels
 from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import install_command, is_installed
@@ -40,7 +41,7 @@ class Session:
         with collected_notices():  # the page will show them
             self.sprites.labelled_files()  # a folder of something else is refused now, before anything is put in it
         self.real = RealImages(folders.real) if folders.real else None
-        self.photos = Photos(folders.sprites, segmenter)
+        self.photos = Photos(folders.sprites, segmenter, self._check_new_sprites)
         self.previews = Previews()
         self.job: Job | None = None
         self._can_cut = is_installed("extract") or not isinstance(segmenter, Sam)
@@ -131,12 +132,16 @@ class Session:
             report = ["report", out]
             if self.real and self.real.suits_report:
                 report += ["--real", str(self.folders.real)]
-            self.job = Job(generate, report, out, total)
+            self.job = Job(generate, report, place, draft.out, total)
             return self.job
 
     def stop_job(self) -> None:
         if self.job:
             self.job.stop()
+
+    def _check_new_sprites(self, label: str, pictures: list[Pixels]) -> None:
+        with self.exclusively():
+            self.sprites.check_new(label, pictures)
 
     def _recipe(self, draft: Draft) -> Recipe:
         """While the folder has no sprite, it draws the starter set."""

@@ -170,17 +170,88 @@ def test_every_key_has_a_field_and_a_drag_queues_nothing(studio, page, sprites):
     expect(page.locator("#command")).to_contain_text("--rotation 90")
 
 
-def test_only_the_dataset_that_was_asked_about_is_replaced(studio, page, sprites):
-    for out in ("output", "other"):
-        synthdet.generate(sprites, out, count=3, **SMALL)
-    before = tree("other")
+def test_editing_the_folder_withdraws_the_offer_to_replace_and_the_command_follows(studio, page, sprites):
+    synthdet.generate(sprites, "output", count=3, **SMALL)
+    before, replace = tree("output"), page.locator("#job").get_by_role("button", name="Replace it")
     page.goto(studio(sprites, count=1, seed=1, **SMALL).address)
+    folder = page.get_by_label("Folder")
+    folder.fill("./output")
     page.get_by_role("button", name="Generate").click()
-    expect(page.locator("#job")).to_contain_text("output holds a different dataset")
-    page.get_by_label("Folder").fill("other")
-    page.locator("#job").get_by_role("button", name="Replace it").click()
+    expect(replace).to_be_visible()
+    folder.fill("other")
+    expect(replace).to_be_hidden()
+    expect(page.locator("#command")).to_contain_text("--out other")
+    page.reload()
+    expect(page.locator("#job")).to_have_attribute("data-state", "failed")
+    expect(replace).to_be_hidden()
+    assert tree("output") == before
+
+    folder.fill("")  # which means the default
+    expect(page.locator("#command")).not_to_contain_text("--out")
+    page.get_by_role("button", name="Generate").click()
+    replace.click()
     expect(page.locator("#job")).to_contain_text("1 image with")
-    assert tree("other") == before
+
+
+def test_it_asks_before_a_selection_or_a_waiting_photo_is_lost(studio, page):
+    warns_on_leaving = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    page.goto(studio("mine").address)
+    page.set_input_files("#files", [photo("one.png"), photo("two.png")])
+    page.wait_for_selector("#photo[aria-busy=false]")
+    assert page.evaluate(warns_on_leaving)
+    page.get_by_role("button", name="Next photo").click()  # with nothing to lose
+    expect(page.locator("#photo")).to_be_focused()
+    assert not page.evaluate(warns_on_leaving)
+
+    page.mouse.click(*on_photo(page, 160, 120))
+    page.get_by_role("button", name="Close photo").click()
+    page.get_by_role("button", name="Keep editing").click()
+    save_sprite(page, "mug")
+    page.mouse.click(*on_photo(page, 220, 120))
+    page.get_by_role("button", name="Close photo").click()
+    page.get_by_role("button", name="Discard it").click()
+    page.get_by_role("link", name="Next: tune the recipe").click()
+    expect(page.locator("#summary")).to_contain_text("1 class")
+
+
+def test_a_blocked_recipe_shows_nothing_that_was_said_of_the_last_good_one(studio, page):
+    page.goto(studio("mine", **SMALL, count=1).address + "#recipe")
+    expect(page.locator("#starter-note")).to_be_visible()
+    for name in ("egg", "stone"):
+        save(drawn("ellipse", (10, 20, 89, 79)), Path(f"mine/{name}.png"))
+    page.get_by_role("button", name="Shuffle").click()
+    expect(page.locator("#recipe-error")).to_contain_text("one picture under two labels")
+    expect(page.locator("#starter-note")).to_be_hidden()
+    expect(page.locator("#summary")).to_be_hidden()
+
+
+def test_a_sprite_is_named_by_its_class_when_saved_and_removed(studio, page):
+    page.set_viewport_size({"width": 420, "height": 800})
+    page.goto(studio("mine").address)
+    page.set_input_files("#files", photo("one.png"))
+    page.wait_for_selector("#photo[aria-busy=false]")
+    page.mouse.click(*on_photo(page, 160, 120))
+    save_sprite(page, "a/b")
+    toast = page.locator("#toast")
+    said, frame = toast.inner_text(), toast.bounding_box()
+    page.locator("#classes").get_by_role("button", name="Remove").click()
+    page.get_by_text("Removed (1)").click()
+    expect(page.locator("#removed .sprite")).to_contain_text("a/b")
+    expect(toast).to_contain_text("Removed one.png from a/b.")
+    assert said == "Saved one.png in a/b."
+    assert frame["y"] + frame["height"] <= page.locator("header").bounding_box()["height"]  # so it covers no field
+
+
+def test_the_recipe_view_guides_a_newcomer_in_a_narrow_window(studio, page, sprites):
+    page.set_viewport_size({"width": 420, "height": 800})
+    page.goto(studio(sprites, **SMALL, count=2).address)
+    expect(page.get_by_text("2 images · 3 classes")).to_be_visible()
+    page.get_by_role("link", name="Skip to Generate").press("Enter")
+    expect(page.get_by_role("button", name="Generate")).to_be_focused()
+    advice = page.get_by_text("To train a real detector")
+    expect(advice).to_be_visible()
+    page.get_by_label("Preset").select_option("screen")
+    expect(advice).to_be_hidden()
 
 
 def test_real_images_stand_beside_the_generated_and_can_be_fitted_to(studio, page, sprites):
@@ -197,6 +268,8 @@ def test_real_images_stand_beside_the_generated_and_can_be_fitted_to(studio, pag
     page.get_by_role("button", name="Fit to these").click()
     expect(page.locator("#key-size")).to_have_value("100x50")
     expect(page.locator("#command")).to_contain_text("--like real")
+    page.get_by_role("button", name="Fitted to these").click()
+    expect(page.locator("#command")).not_to_contain_text("--like")
 
 
 def test_by_keyboard_in_a_narrow_window(studio, page):
@@ -212,7 +285,7 @@ def test_by_keyboard_in_a_narrow_window(studio, page):
     page.get_by_label("Class", exact=True).fill("block")
     page.keyboard.press("Enter")
 
-    page.get_by_role("button", name="Remove block/one.png").press("Enter")
+    page.get_by_role("button", name="Remove one.png from block").press("Enter")
     expect(page.locator("#classes .sprite")).to_have_count(0)
     page.locator("#toast").get_by_role("button", name="Undo").press("Enter")
     expect(page.locator("#classes .sprite")).to_have_count(1)
@@ -230,6 +303,8 @@ def test_without_the_extract_extra_it_says_what_to_install_and_takes_cut_outs(st
     drop(page, photo("one.png"), save(drawn("ellipse", (10, 20, 89, 79)), Path("egg.png")))
     expect(page.locator("#upload-error")).to_contain_text("one.png: cutting an object out of a photo needs")
     expect(page.locator("#hint")).to_contain_text("cut out already")
+    page.locator("#photo").click()  # which would need the model
+    expect(page.locator("#save-sprite")).to_be_enabled()
     save_sprite(page, "egg")
     assert Image.open("mine/egg/egg.png").size == (80, 60)
 

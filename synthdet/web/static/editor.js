@@ -4,7 +4,7 @@ import { $, counted, element, showMessage } from "./dom.js";
 import { latestOnly } from "./latest.js";
 import { paintCutout, paintPhoto } from "./painting.js";
 import { onPointing } from "./pointing.js";
-import { refreshSprites } from "./sprites.js";
+import { fileName, refreshSprites } from "./sprites.js";
 import { remember } from "./storage.js";
 import { toast } from "./toast.js";
 
@@ -18,15 +18,16 @@ let pointer = {};
 let frameRequest;
 let isModelLoaded = false;
 
-export function startEditor(onSaved) {
+export function startEditor(onSaved, canCut) {
+  $("#editor").classList.toggle("no-model", !canCut);
   onPointing($("#photo"), {
     onClick(point, isRemoving) {
       const adds = !isRemoving && $("#cutting").elements.tool.value === "add";
-      if (adds || hasSelection()) addStep({ clicks: [...steps.at(-1).clicks, [...point, adds]] });
+      if (canCut && (adds || hasSelection())) addStep({ clicks: [...steps.at(-1).clicks, [...point, adds]] });
     },
-    onBox: (box) => addStep({ box, clicks: [] }),
+    onBox: (box) => canCut && addStep({ box, clicks: [] }),
     onMove(latest) {
-      pointer = latest;
+      if (canCut) pointer = latest;
       paint();
     },
   });
@@ -83,7 +84,7 @@ function setSteps(latest) {
   refreshMask();
 }
 
-const hasSelection = () => Boolean(steps.at(-1).box || steps.at(-1).clicks.length);
+export const hasSelection = () => Boolean(steps.at(-1).box || steps.at(-1).clicks.length);
 
 const refreshMask = latestOnly(async (isOutdated) => {
   const asked = photo;
@@ -145,11 +146,11 @@ function paintNow() {
 
 /** The photo stays open, since it may show more objects. Returns whether it has no more to give. */
 async function save() {
-  const [asked, wasCutOut] = [photo, isCutOut()];
+  const [asked, wasCutOut, label] = [photo, isCutOut(), $("#class-name").value.trim()];
   $("#save-sprite").disabled = true;
   try {
-    const { files } = await post(`photos/${asked.id}/sprites`, { ...steps.at(-1), label: $("#class-name").value });
-    toast(`Saved ${files.length === 1 ? files[0] : counted(files.length, "sprite")}.`);
+    const { files } = await post(`photos/${asked.id}/sprites`, { ...steps.at(-1), label });
+    toast(`Saved ${files.length === 1 ? fileName(files[0]) : counted(files.length, "sprite")} in ${label}.`);
     refreshSprites();
     if (asked !== photo) return false;
     setSteps([NOTHING]);

@@ -11,7 +11,12 @@ export function buildForm(setup) {
   presets = setup.presets;
   $("#preset").append(...Object.keys(presets).map((preset) => new Option(preset)));
   $("#preset").value = draft.preset;
-  $("#preset").onchange = ({ target }) => changeDraft({ preset: target.value });
+  const showAdvice = () => ($("#plain-help").hidden = draft.preset !== "plain");
+  $("#preset").onchange = ({ target }) => {
+    changeDraft({ preset: target.value });
+    showAdvice();
+  };
+  showAdvice();
   $("#form").onsubmit = (event) => event.preventDefault();
   $("#fields").append(
     ...form.upFront.map((spec) => row(spec, false)),

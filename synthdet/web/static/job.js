@@ -8,16 +8,18 @@ const IDLE_POLL_MS = 2000;
 let isRunning = false;
 let timer;
 
-export async function startJobs() {
+export async function startJobs(defaultOut) {
   $("#out").value = draft.out;
-  $("#out").onchange = ({ target }) => {
-    target.value = target.value.trim() || draft.out;
-    changeDraft({ out: target.value });
+  $("#out").oninput = ({ target }) => {
+    if (!$("#overwrite").hidden) $("#job").hidden = true; // the question was about another folder
+    changeDraft({ out: target.value.trim() || defaultOut });
   };
+  $("#out").onchange = ({ target }) => (target.value = draft.out);
   $("#actions").onsubmit = (event) => {
     event.preventDefault();
     act("job", draft);
   };
+  $("#overwrite").onclick = () => act("job", { ...draft, overwrite: true });
   $("#stop").onclick = () => act("job/stop");
   $("#dismiss").onclick = () => ($("#job").hidden = true);
   await poll(true);
@@ -55,7 +57,7 @@ function show({ state, out, made = 0, total = 0, message, hasReport, mayOverwrit
   };
   const hadFocus = document.activeElement.matches("#job *, #generate, #out");
   isRunning = state === "generating" || state === "reporting";
-  $("#job").hidden = state === "idle";
+  $("#job").hidden = state === "idle" || (mayOverwrite && out !== draft.out); // as after a reload
   $("#job").dataset.state = state;
   $("#job h3").textContent = titles[state] ?? "";
   if (state === "stopped") message = "Generate again with the same recipe to finish.";
@@ -63,10 +65,6 @@ function show({ state, out, made = 0, total = 0, message, hasReport, mayOverwrit
   $("#job progress").hidden = $("#stop").hidden = !isRunning;
   $("#job progress").value = total ? made / total : 0;
   $("#overwrite").hidden = !mayOverwrite;
-  $("#overwrite").onclick = () => {
-    changeDraft({ out: ($("#out").value = out) }); // the folder that was asked about, whatever has been typed since
-    act("job", { ...draft, overwrite: true });
-  };
   $("#report").hidden = !hasReport;
   $("#dismiss").hidden = isRunning;
   $("#actions").inert = isRunning;

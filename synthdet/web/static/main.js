@@ -46,4 +46,4 @@ if (!location.hash) history.replaceState(null, "", setup.needsSprites ? "#sprite
 addEventListener("hashchange", showView);
 addEventListener("focus", showView);
 showView();
-startJobs();
+startJobs(setup.draft.out);

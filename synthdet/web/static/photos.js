@@ -2,7 +2,7 @@
 import { post } from "./api.js";
 import { $, counted, showMessage } from "./dom.js";
 import { onFiles } from "./dropping.js";
-import { closePhoto, openPhoto, showReading, startEditor } from "./editor.js";
+import { closePhoto, hasSelection, openPhoto, showReading, startEditor } from "./editor.js";
 import { recall } from "./storage.js";
 
 const waiting = [];
@@ -14,8 +14,17 @@ export function startPhotos(given) {
   $("#sprites-folder").textContent = setup.spritesFolder;
   $("#needs-extra").hidden = !setup.installCommand;
   $("#needs-extra .command").textContent = setup.installCommand;
-  $("#close-photo").onclick = openNext;
-  startEditor(openNext);
+  $("#close-photo").onclick = () => (hasSelection() ? $("#discard-dialog").showModal() : openNext());
+  $("#keep-editing").onclick = () => $("#discard-dialog").close();
+  $("#discard").onclick = () => {
+    $("#discard-dialog").close();
+    openNext();
+  };
+  // A reload keeps the open photo and its clicks, but no photo that the server has yet to read.
+  addEventListener("beforeunload", (event) => {
+    if (waiting.length || $("#close-photo").disabled) event.preventDefault();
+  });
+  startEditor(openNext, !setup.installCommand);
   showQueue();
   onFiles((files) => {
     showProblems([]);
@@ -63,7 +72,7 @@ async function uploaded(file) {
 
 function showQueue() {
   $("#photos-left").textContent = waiting.length ? `${counted(waiting.length, "more photo")} waiting` : "";
-  $("#close-photo").textContent = waiting.length ? "Next photo" : "Done";
+  $("#close-photo").textContent = waiting.length ? "Next photo" : "Close photo";
 }
 
 function showProblems(latest) {

@@ -54,7 +54,7 @@ function showRecipe(preview, isOutdated) {
   showMessage($("#recipe-error"), null);
   showCommand(preview.command);
   $("#reopen-command").textContent = preview.reopenCommand;
-  $("#summary").textContent = `${counted(total, "image")} · ${counted(classes, "class")} · ${size.join("×")}`;
+  showMessage($("#summary"), `${counted(total, "image")} · ${counted(classes, "class")} · ${size.join("×")}`);
   $("#starter-note").hidden = !preview.usesStarterSet;
   $("#notices").hidden = !notices.length;
   $("#notices summary").textContent = counted(notices.length, "note");
@@ -69,6 +69,7 @@ function showError({ message, byKey, isUsage }) {
   const [firstKey] = Object.keys(errors);
   showSettings(errors);
   setValid(false);
+  for (const stale of ["#summary", "#starter-note", "#notices"]) $(stale).hidden = true;
   showMessage($("#recipe-error"), message);
   $("#show-field").hidden = !firstKey;
   $("#show-field").onclick = () => focusField(firstKey);
@@ -91,7 +92,13 @@ function showRealColumn({ real, fittedKeys }) {
   $("#generated-heading").hidden = $("#real-column").hidden = false;
   $("#real-column small").textContent = counted(real.count, "image");
   $("#fit").hidden = !real.hasLabels;
-  $("#fit").onclick = () => setKey("like", real.folder, fittedKeys);
+  const isFitted = () => draft.settings.like === real.folder;
+  const showFit = () => {
+    $("#fit").textContent = isFitted() ? "✓ Fitted to these" : "Fit to these";
+  };
+  $("#fit").onclick = () => setKey("like", isFitted() ? "" : real.folder, fittedKeys);
+  edits.addEventListener("change", showFit);
+  showFit();
 }
 
 let shownReal = "";

@@ -5,7 +5,11 @@ import { draft } from "./draft.js";
 import { latestOnly } from "./latest.js";
 import { toast } from "./toast.js";
 
+const DISTRACTORS = "(distractors)";
 let shown = "";
+
+/** Without its folder, whose name may be an encoding of the class. */
+export const fileName = (name) => name.split("/").at(-1);
 
 export function showFirstStep(isEmpty) {
   $("#sprites-view").classList.toggle("empty", isEmpty);
@@ -52,17 +56,20 @@ function classCard({ label, sprites }) {
   return element(
     "section",
     { className: "card" },
-    element("h3", { title: label ?? "" }, element("span", {}, label ?? "(distractors)"), count),
+    element("h3", { title: label ?? "" }, element("span", {}, label ?? DISTRACTORS), count),
     element("div", { className: "sprites" }, ...sprites.map((sprite) => figure(sprite, false))),
   );
 }
 
-function figure({ name, url, box, flaws, isPixelArt }, isRemoved) {
+function figure({ name, label, url, box, flaws, isPixelArt }, isRemoved) {
+  label ??= DISTRACTORS;
   const action = isRemoved ? "Restore" : "Remove";
-  const button = element("button", { type: "button", className: "link", ariaLabel: `${action} ${name}` }, action);
+  const ariaLabel = `${action} ${fileName(name)} ${isRemoved ? "to" : "from"} ${label}`;
+  const button = element("button", { type: "button", className: "link", ariaLabel }, action);
   button.dataset.sprite = name;
-  button.onclick = () => setRemoved(name, !isRemoved);
+  button.onclick = () => setRemoved(name, label, !isRemoved);
   const made = element("figure", { className: "sprite", title: name });
+  if (isRemoved) made.append(element("h3", { title: label }, label));
   if (url) {
     const image = element("img", { loading: "lazy", src: url, alt: "", className: isPixelArt ? "pixel-art" : "" });
     made.append(element("div", {}, image, place(element("i"), box)));
@@ -72,17 +79,17 @@ function figure({ name, url, box, flaws, isPixelArt }, isRemoved) {
   made.classList.toggle("unreadable", !url);
   made.classList.toggle("flawed", flaws.length > 0);
   made.append(
-    element("figcaption", {}, element("span", {}, name.split("/").at(-1)), button),
+    element("figcaption", {}, element("span", {}, fileName(name)), button),
     ...flaws.map((flaw) => element("p", { className: "flaw" }, flaw)),
   );
   return made;
 }
 
-async function setRemoved(name, removed) {
+async function setRemoved(name, label, removed) {
   try {
     await post("removed", { name, removed });
-    if (removed) toast(`Removed ${name}. Its file stays.`, () => setRemoved(name, false));
-    else toast(`Restored ${name}.`);
+    if (removed) toast(`Removed ${fileName(name)} from ${label}. Its file stays.`, () => setRemoved(name, label, false));
+    else toast(`Restored ${fileName(name)} to ${label}.`);
   } catch ({ message }) {
     toast(message);
   }

@@ -1,4 +1,4 @@
-// A short message at the foot of the page.
+// A short message over the page's header, where it covers no field.
 import { $, element } from "./dom.js";
 
 const SHOWN_MS = 8000;

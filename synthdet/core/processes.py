@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any, TypeVar
 
+from tqdm import TMonitor
+
 T = TypeVar("T")
 
 before_abandoning: list[Callable[[], None]] = []
@@ -32,11 +34,18 @@ class _Pool(ProcessPoolExecutor):
 
 
 @contextmanager
-def child_processes(count: int, start: Callable[..., None], *arguments: object) -> Iterator[Executor]:
-    """Spawned children that each call `start(*arguments)` first."""
-    spawn = multiprocessing.get_context("spawn")
-    lifeline, our_end = spawn.Pipe(duplex=False)
-    with lifeline, our_end, _Pool(count, spawn, _begin, (lifeline, start, arguments)) as pool:
+def child_processes(
+    count: int, start: Callable[..., None], *arguments: object, may_fork: bool = False
+) -> Iterator[Executor]:
+    """Children that each call `start(*arguments)` first.
+
+    With `may_fork` they are copies of this process where that is safe, which spares their imports and their memory.
+    """
+    forks = may_fork and _is_safe_to_fork()
+    context = multiprocessing.get_context("fork" if forks else "spawn")
+    lifeline, our_end = context.Pipe(duplex=False)
+    inherited = our_end if forks else None
+    with lifeline, our_end, _Pool(count, context, _begin, (lifeline, inherited, start, arguments)) as pool:
         try:
             yield pool
         except BaseException:
@@ -48,7 +57,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _begin(lifeline: Any, start: Callable[..., None], arguments: tuple[object, ...]) -> None:
+def _is_safe_to_fork() -> bool:
+    """Another thread, as a notebook has, might hold a lock that the child would wait on for ever."""
+    threads = [thread for thread in threading.enumerate() if not isinstance(thread, TMonitor)]  # tqdm's is harmless
+    return sys.platform == "linux" and len(threads) == 1
+
+
+def _begin(lifeline: Any, parents_end: Any, start: Callable[..., None], arguments: tuple[object, ...]) -> None:
+    if parents_end:
+        parents_end.close()  # or the pipe would stay open when the parent stops
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
     start(*arguments)

@@ -86,7 +86,7 @@ def local_workers(generator: Generator, store: Store, ranges: list[range], worke
         yield Workers(None, lambda indices: make_range(generator, store, indices))
         return
     try:
-        with child_processes(workers, _start_worker, generator, store) as pool:
+        with child_processes(workers, _start_worker, generator, store, may_fork=True) as pool:
             yield Workers(pool, _work, 3 * workers)
     except (BrokenExecutor, BrokenPipeError):
         raise SynthdetError(
@@ -98,7 +98,7 @@ def local_workers(generator: Generator, store: Store, ranges: list[range], worke
 def _start_worker(generator: Generator, store: Store) -> None:
     global _job
     _job = generator, store
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(0)  # not 1, which would wait for a pool of threads that did not survive the fork
     gc.freeze()  # the collector need not keep looking at what the imports made
 
 

@@ -211,3 +211,18 @@ def test_a_jpeg_decodes_as_one_encoded_the_ordinary_way(seed, size, quality):
     for index in range(4):
         cv2.imwrite("ordinary.jpg", generator[index].bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])
         assert np.array_equal(Image.open(f"output/createml/{index:08d}.jpg"), Image.open("ordinary.jpg"))
+
+
+@pytest.mark.parametrize("has_thread", [False, True])
+def test_workers_of_a_script_that_has_used_opencv_give_the_same_bytes(sprites, has_thread):
+    """On Linux they are forked, unless the script has another thread."""
+    script = f"""
+import threading, cv2, numpy, synthdet
+cv2.resize(numpy.zeros((2000, 2000, 3), "u1"), (3000, 3000))  # which starts its pool of threads
+if {has_thread}:
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+synthdet.generate({str(sprites)!r}, "two", config="photo", count=130, size="160x128", workers=2)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+    synthdet.generate(sprites, "one", config="photo", count=130, size="160x128", workers=1)
+    assert tree("one/createml") == tree("two/createml")

@@ -32,7 +32,10 @@ def frozen_midway():
             assert process.poll() is None
             time.sleep(0.002)
         process.send_signal(signal.SIGSTOP)
-        yield process, [each for each in psutil.Process(process.pid).children() if "spawn_main" in str(each.cmdline())]
+        yield (
+            process,
+            [each for each in psutil.Process(process.pid).children() if "resource_tracker" not in str(each.cmdline())],
+        )
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -63,9 +63,11 @@ class Pose(NamedTuple):
             g, h = along_x * depth, along_y * depth
             scale *= math.sqrt(math.cos(tilt))
 
-        outline = drawable.hull.tolist() if self.angle or self.tilt else (bounds[:2], bounds[2:])
-        points = [(across * x + down * y) / (g * x + h * y + 1) for x, y in outline]
-        xs, ys = [point.real for point in points], [point.imag for point in points]
+        if self.angle or self.tilt:
+            points = drawable.hull @ (across, down) / (drawable.hull @ (g, h) + 1)
+            xs, ys = points.real.tolist(), points.imag.tolist()
+        else:
+            xs, ys = [across.real * x for x in bounds[::2]], [down.imag * y for y in bounds[1::2]]
         left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
         width, height = math.ceil(right - left - 1e-4), math.ceil(bottom - top - 1e-4)
         # What is left of the window's last pixel becomes a random sub-pixel offset.

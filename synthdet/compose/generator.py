@@ -73,11 +73,6 @@ class Generator:
         """How many images `per_class` asks for."""
         return self.planner.classes.count_for(per_class)
 
-    @property
-    def has_sprites_from_memory(self) -> bool:
-        """If so, `recipe.sprites` is a temporary folder."""
-        return self.recipe.sprites is not None and self._loader.owns(self.recipe.sprites)
-
     def check_output_folder(self, folder: Path) -> None:
         """A dataset's folder is passed over when sources are read, so pictures in it would vanish from later runs."""
         recipe, place = self.recipe, folder.resolve()

@@ -35,6 +35,10 @@ class ScratchFolder:
         self._remove()
 
 
+def is_scratch(folder: Path) -> bool:
+    return folder.name.startswith(PREFIX) and (folder / LOCK).exists()
+
+
 def remove_abandoned() -> None:
     """Remove the scratch folders whose owner has died."""
     for mark in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/{LOCK}"):

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -28,8 +29,6 @@ class Store:
         self.images = root / "createml"
         self.listing = self.images / "annotations.json"
         self.recipe_file = root / "recipe.yaml"
-        self.sprites = self.private / "sprites"
-        """Those that came from memory."""
         self._manifest = self.private / "manifest.json"
         self._shards = self.private / "shards"
 
@@ -145,9 +144,15 @@ class Store:
                 with suppress(FileNotFoundError):
                     os.unlink(file)  # noqa: PTH108
 
-    def keep_sprites(self, folder: Path) -> None:
-        shutil.rmtree(self.sprites, ignore_errors=True)
-        shutil.copytree(folder, self.sprites)
+    def place_for_sprites(self, manifest: Manifest) -> Path:
+        """For those that came from memory. It is named for the sources, so that no other run's are replaced."""
+        return self.private / f"sprites-{zlib.crc32(json.dumps(manifest.sources).encode()):08x}"
+
+    def keep_sprites(self, folder: Path, place: Path) -> None:
+        if not place.exists():
+            partial = self.private / "sprites.partial"
+            shutil.rmtree(partial, ignore_errors=True)
+            shutil.copytree(folder, partial).rename(place)
 
     def sweep(self) -> None:
         """Remove what killed workers and runs left behind. Without its permit, a cluster's worker stops writing."""

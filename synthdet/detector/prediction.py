@@ -131,8 +131,7 @@ class _Predictor:
                 video.write(self._add(file.with_name(f"{file.name}#{number}"), bgr, found, copy))
 
     def write_labels(self) -> None:
-        with (self._labelled / "annotations.json").open("w", newline="\n") as stream:
-            write_createml(self._annotations, stream)
+        write_createml(self._annotations, self._labelled)
 
     def _with_detections(self, images: Iterable[Pixels]) -> Iterator[tuple[Pixels, Detections]]:
         waiting: deque[Pixels] = deque()  # not `tee`, which would hold on to dozens of images

@@ -1,6 +1,5 @@
 """`train --stream`: new images in every epoch, and only a small validation set on disk."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -17,6 +16,7 @@ from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
 from synthdet.sources.in_memory import Sprites
+from synthdet.sources.loader import Loader
 
 EPOCH_IMAGES = 2000
 VALIDATION_IMAGES = 200
@@ -48,8 +48,8 @@ def train_stream(
     if resume:
         root = dataset_root(out)
         saved = Store(root).recipe_file
-        folder = None if isinstance(sprites, Mapping) else sprites  # those from memory are saved in `out`
-        recipe = load_recipe(config or saved, folder, **recipe_options) if saved.exists() else None
+        loader = Loader()  # which holds any sprites from memory until the run ends
+        recipe = load_recipe(config or saved, loader.folder_of(sprites), **recipe_options) if saved.exists() else None
         return resume_training(root, train_options, recipe)
 
     root, generator = Path(out), Generator(sprites, config, check_photos=True, **recipe_options)

@@ -33,12 +33,13 @@ def to_createml(
     return export_dataset("createml", dataset, out or default, split, _write_splits, link, files=0)
 
 
-def write_createml(annotations: Iterable[Annotation], stream: TextIO) -> None:
-    """With each confidence that there is. `to_createml` leaves those out, as Create ML knows no such key."""
-    write_entries((entry_of(annotation, confidences=True) for annotation in annotations), stream)
+def write_createml(annotations: Iterable[Annotation], folder: Path) -> None:
+    """The folder's annotations.json, with any confidences. `to_createml` omits those, as Create ML has no such key."""
+    with (folder / "annotations.json").open("w", newline="\n") as stream:
+        write_json_list((entry_of(annotation, confidences=True) for annotation in annotations), stream)
 
 
-def write_entries(entries: Iterable[str], stream: TextIO) -> None:
+def write_json_list(entries: Iterable[str], stream: TextIO) -> None:
     stream.write("[")
     for number, entry in enumerate(entries):
         stream.write((",\n" if number else "\n") + entry)

@@ -54,7 +54,7 @@ def open_dataset(
         annotations=partial(store.annotations, masks),
         fingerprint=manifest.fingerprint,
         recipe=Recipe.model_validate(manifest.recipe),
-        has_masks=True,
+        has_masks=masks,
         is_generated=True,
     )
 

@@ -17,7 +17,7 @@ from synthdet.core.extras import require
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
 from synthdet.recipe import Recipe
-from synthdet.run.engine import Listing, Workers, make_range
+from synthdet.run.engine import RangeResult, Workers, make_range
 from synthdet.run.provenance import manifest_of
 
 CONNECT_SECONDS, LEAST_QUEUE = 10, 512
@@ -77,7 +77,7 @@ async def _check(job: _Job) -> None:
     await asyncio.to_thread(_generator, job)  # the worker must go on answering while it reads the sources
 
 
-def _work(job: _Job, indices: range) -> Listing:
+def _work(job: _Job, indices: range) -> RangeResult:
     return make_range(_generator(job), Store(job.root), indices, job.check_permit)
 
 

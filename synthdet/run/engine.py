@@ -32,7 +32,7 @@ def encoded(sample: Sample, recipe: Recipe) -> bytes:
     return encode_jpeg(sample.bgr, recipe.quality, sample.drawn_in)
 
 
-class Listing(NamedTuple):
+class RangeResult(NamedTuple):
     """What the parent needs of a range, so that it does not read the shard again."""
 
     entries: list[str]
@@ -40,11 +40,13 @@ class Listing(NamedTuple):
     totals: Totals
 
 
-def listing_of(annotations: list[Annotation]) -> Listing:
-    return Listing(list(map(entry_of, annotations)), totals_of(annotations))
+def result_of(annotations: list[Annotation]) -> RangeResult:
+    return RangeResult(list(map(entry_of, annotations)), totals_of(annotations))
 
 
-def make_range(generator: Generator, store: Store, indices: range, check: Callable[[], None] = lambda: None) -> Listing:
+def make_range(
+    generator: Generator, store: Store, indices: range, check: Callable[[], None] = lambda: None
+) -> RangeResult:
     """Write the images and then their shard. `check` may raise before each write."""
     annotations, size = [], 0
     for sample in generator.samples(indices):
@@ -54,21 +56,21 @@ def make_range(generator: Generator, store: Store, indices: range, check: Callab
         annotations.append(sample.annotation)
     check()
     store.write_shard(indices, annotations, size)
-    return listing_of(annotations)
+    return result_of(annotations)
 
 
 class Workers(NamedTuple):
     executor: Executor | None
     """None for this process."""
-    make_range: Callable[[range], Listing]
+    make_range: Callable[[range], RangeResult]
     queue: int = 0
 
-    def make(self, ranges: Iterable[range]) -> Iterator[Listing]:
+    def make(self, ranges: Iterable[range]) -> Iterator[RangeResult]:
         """In order. The queue is bounded, so memory does not grow with the job."""
         if not self.executor:
             yield from map(self.make_range, ranges)
             return
-        pending: deque[Future[Listing]] = deque()
+        pending: deque[Future[RangeResult]] = deque()
         for indices in ranges:
             pending.append(self.executor.submit(self.make_range, indices))
             if len(pending) >= self.queue:
@@ -102,5 +104,5 @@ def _start_worker(generator: Generator, store: Store) -> None:
     gc.freeze()  # the collector need not keep looking at what the imports made
 
 
-def _work(indices: range) -> Listing:
+def _work(indices: range) -> RangeResult:
     return make_range(*_job, indices)

@@ -12,13 +12,14 @@ from tqdm import tqdm
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
+from synthdet.core.scratch import is_scratch
 from synthdet.dataset.manifest import Manifest, add_to, totals_of
 from synthdet.dataset.store import Store
-from synthdet.formats.createml import write_entries
+from synthdet.formats.createml import write_json_list
 from synthdet.formats.exporting import name_stale_exports
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.cluster import cluster_workers
-from synthdet.run.engine import Workers, encoded, listing_of, local_workers
+from synthdet.run.engine import Workers, encoded, local_workers, result_of
 from synthdet.run.provenance import manifest_of
 from synthdet.run.resuming import Work, begin, digests_before_mending, refuse_foreign_files, save_recipe, to_make
 from synthdet.sources.in_memory import Sprites
@@ -85,9 +86,9 @@ def write_dataset(
         recipe = load_recipe(recipe, count=count)
     store = Store(Path(out))
     generator.check_output_folder(store.root)
-    temporary_sprites = recipe.sprites if generator.has_sprites_from_memory else None
+    temporary_sprites = recipe.sprites if recipe.sprites and is_scratch(recipe.sprites.parent) else None
     if temporary_sprites:
-        recipe = load_recipe(recipe, store.sprites)
+        recipe = load_recipe(recipe, store.place_for_sprites(wanted))
     refuse_foreign_files(store, wanted)
 
     with sole_writer(store.private):
@@ -96,7 +97,7 @@ def write_dataset(
         work = to_make(store, old, wanted, recipe, overwrite)
         _check_room(store, generator, work)
         if temporary_sprites:
-            store.keep_sprites(temporary_sprites)
+            store.keep_sprites(temporary_sprites, store.place_for_sprites(wanted))
         if old and old.listing and store.listing.exists() and not work.ranges:
             manifest = old
             save_recipe(store, recipe)  # the sources may have moved
@@ -149,12 +150,12 @@ def _finish(store: Store, manifest: Manifest, work: Work, pool: Workers) -> Mani
 
     def entries() -> Iterator[str]:
         for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):
-            listing = listing_of(store.read_shard(done[indices])) if indices in done else next(made)
-            add_to(totals, listing.totals)
-            yield from listing.entries
+            result = result_of(store.read_shard(done[indices])) if indices in done else next(made)
+            add_to(totals, result.totals)
+            yield from result.entries
 
     with replacing(store.listing, store.private) as stream:
-        write_entries(tqdm(entries(), total=manifest.count, unit="image", disable=None), stream)
+        write_json_list(tqdm(entries(), total=manifest.count, unit="image", disable=None), stream)
     store.sweep()
     manifest = replace(manifest, listing=digest(store.listing), totals=totals)
     store.write_manifest(manifest)

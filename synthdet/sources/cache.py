@@ -5,6 +5,7 @@ A file is a JSON header and an LZ4 block. That is faster to read back than .npy,
 
 import json
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from os import getpid
@@ -38,19 +39,20 @@ class ArrayCache:
 
     def write(self, key: str, array: Pixels) -> None:
         partial = self.folder / f"{key}.{getpid()}.{threading.get_ident()}"
-        header = json.dumps([array.dtype.str, array.shape]).encode().ljust(HEADER_BYTES)
+        block = lz4.block.compress(array.tobytes())
+        header = json.dumps([array.dtype.str, array.shape, zlib.crc32(block)]).encode().ljust(HEADER_BYTES)
         with suppress(OSError):  # with no room here, the source is decoded again
-            partial.write_bytes(header + lz4.block.compress(array.tobytes()))
+            partial.write_bytes(header + block)
             partial.replace(self.folder / key)
 
     def on_disk(self, key: str, make: Callable[[], Pixels]) -> Pixels:
-        try:
+        with suppress(OSError, ValueError):  # it is not there, or is damaged
             with open(f"{self.folder}/{key}", "rb", buffering=0) as file:  # noqa: PTH123 - a Path is slow to make
                 data = file.read()
-            dtype, shape = json.loads(data[:HEADER_BYTES])
-            return np.frombuffer(lz4.block.decompress(memoryview(data)[HEADER_BYTES:]), dtype).reshape(shape)
-        except (OSError, ValueError, lz4.block.LZ4BlockError):  # it is not there, or a power cut left only part of it
-            array = make()
+            (dtype, shape, checksum), block = json.loads(data[:HEADER_BYTES]), memoryview(data)[HEADER_BYTES:]
+            if zlib.crc32(block) == checksum:
+                return np.frombuffer(lz4.block.decompress(block), dtype).reshape(shape)
+        array = make()
         self.write(key, array)
         return array
 

@@ -24,8 +24,8 @@ PNG_MODES = "1", "L", "LA", "I;16", "P", "RGB", "RGBA"
 
 def save_sprites(sprites: PicturesByClass, folder: Path) -> None:
     """The class folders are numbered, as a name such as `real` or `masks` would mean something else there."""
-    if not sprites:
-        raise UsageError('sprites is empty. Give each class a picture, as in {"cat": image}.')
+    if not (isinstance(sprites, Mapping) and sprites):
+        raise UsageError('sprites is empty, or names no class. Give a folder, or a dict such as {"cat": image}.')
     classes = {}
     for number, (label, given) in enumerate(sprites.items()):
         if not (isinstance(label, str) and label):
@@ -37,7 +37,10 @@ def save_sprites(sprites: PicturesByClass, folder: Path) -> None:
         (folder / str(number)).mkdir(parents=True)
         for variant, picture in enumerate(variants):
             file = folder / str(number) / f"{SafeNames().claim(label)}-{variant:04d}.png"
-            _as_image(picture, label).save(file, compress_level=1)
+            image = _as_image(picture, label)
+            if not image.convert("RGBA").getbbox():
+                raise UsageError(f"sprites: picture {variant} of `{label}` is empty, or every pixel is transparent.")
+            image.save(file, compress_level=1)
     (folder / CLASS_FOLDERS).parent.mkdir()
     (folder / CLASS_FOLDERS).write_text(json.dumps(classes))
 

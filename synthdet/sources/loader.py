@@ -3,7 +3,7 @@
 import math
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -64,14 +64,11 @@ class Loader:
 
     def folder_of(self, sprites: Sprites) -> StrPath | None:
         """Sprites in memory get a folder that lasts as long as this loader."""
-        if not isinstance(sprites, Mapping):
+        if sprites is None or isinstance(sprites, str | os.PathLike):
             return sprites
         folder = self._cache.folder / secrets.token_hex(4)
         save_sprites(sprites, folder)
         return folder
-
-    def owns(self, folder: Path) -> bool:
-        return folder.parent == self._cache.folder.resolve()
 
     def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int]) -> Photo:
         if (file_key := key_for(file)) and self._lasting_cache:

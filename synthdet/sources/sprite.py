@@ -30,6 +30,9 @@ HAIRLINE_CORE = 0.2  # a mask that keeps less than this share when it is eroded 
 class Sprite:
     """Its pixels live in the cache, as a pyramid whose levels are half an octave apart."""
 
+    _key: str
+    _shrink: float
+
     def __init__(self, file: Path | None, read: Callable[[], Cutout], largest: int, cache: ArrayCache) -> None:
         """It keeps no more pixels than an object `largest` pixels long needs."""
         self.file = file

@@ -76,6 +76,17 @@ def test_a_dataset_keeps_its_sprites_and_can_be_extended(sprites):
     assert synthdet.preview(pictures_of(sprites)).is_file()
 
 
+def test_a_generators_recipe_makes_a_dataset_that_outlives_it_and_no_run_deletes_a_sprite(sprites):
+    generator = synthdet.Generator(pictures_of(sprites), SMALL)
+    kept = synthdet.generate(config=generator.recipe, count=4).recipe.sprites
+    del generator
+    gc.collect()
+    assert synthdet.generate(config="output/recipe.yaml", count=8).new_images == 4
+    (kept / "notes.txt").touch()
+    synthdet.generate({"red": pictures_of(sprites)["red"]}, count=4, overwrite=True, **SMALL)
+    assert (kept / "notes.txt").exists()
+
+
 @pytest.mark.parametrize(
     ("pictures", "cause"),
     [
@@ -84,7 +95,9 @@ def test_a_dataset_keeps_its_sprites_and_can_be_extended(sprites):
         ({"cat": "cat.png"}, "is a str"),
         ({"cat": np.ones((8, 8, 4))}, "float64"),
         ({1: np.ones((8, 8, 4), np.uint8)}, "no class name"),
-        ({"cat": np.zeros((8, 8, 4), np.uint8)}, "cat-0000.png: every pixel is transparent"),
+        ({"cat": np.zeros((8, 8, 4), np.uint8)}, "`cat` is empty, or every pixel is transparent"),
+        ({"cat": Image.new("RGBA", (0, 0))}, "`cat` is empty"),
+        (np.ones((8, 8, 4), np.uint8), "Give a folder, or a dict"),
     ],
 )
 def test_a_wrong_picture_is_named(pictures, cause):

@@ -199,8 +199,8 @@ def test_held_out_images_of_a_labelled_folder_stay_out(fake, dataset):
 
 def test_a_partly_labelled_folder_gives_all_its_images_but_the_held_out_and_their_copies(fake, dataset):
     labelled("mine/train", [0]), labelled("mine/valid", [1])
-    scenes("mine/train", [2]), scenes("mine/valid", [3]), scenes("mine/raw", [1, 3, 4])
-    save(np.eye(400, dtype=np.uint8) * 255, Path("mine/masks/5.png"))
+    scenes("mine/train", [2]), scenes("mine/valid", [3]), scenes("mine", [1, 3, 4]), scenes("mine/runs/detect", [6])
+    save(np.eye(400, dtype=np.uint8) * 255, Path("mine/4_mask.png"))
     assert sorted(model_labelled(synthdet.train(dataset, epochs=2, unlabelled="mine"))) == ["0.png", "2.png", "4.png"]
 
 

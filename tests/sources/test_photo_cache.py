@@ -60,7 +60,8 @@ def test_another_canvas_a_damaged_cache_and_no_cache_give_the_images_of_a_first_
     generated(sprites)
     assert generated(sprites, size="400x100") == first
     for file in cache.iterdir():
-        file.write_bytes(file.read_bytes()[:70])
+        data = file.read_bytes()
+        file.write_bytes(data[:-12] + bytes(8) + data[-4:])
     assert generated(sprites, size="400x100") == first
     shutil.rmtree(cache)
     cache.touch()  # so no folder can be made there

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 from tqdm import tqdm
 
-from synthdet.core.errors import SynthdetError, counted, muted, notice
+from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
 from synthdet.core.files import walk
 from synthdet.core.names import SafeNames
 from synthdet.core.sampling import evenly_spaced
@@ -77,9 +77,18 @@ def _divided(place: Path, dataset: Dataset) -> tuple[list[Path], list[Path]]:
     held_out_names = held_out_images(dataset)
     is_held_out = {dataset.images / each.image: each.image in held_out_names for each in dataset.annotations()}
     listed = {file.resolve() for file in is_held_out}
+    # Other folders may hold anything, such as Ultralytics' mosaics of the validation images.
+    image_folders, elsewhere = {place.resolve(), *(file.parent for file in listed)}, []
     for file in [*picture_files(place), *filter(is_video, walk(place))]:
-        if file.resolve() not in listed and not _is_mask(file.relative_to(place), file):
-            is_held_out[file] = split_of_path(file.relative_to(place).as_posix()) in ("valid", "test")
+        name = file.relative_to(place)
+        if file.resolve() in listed or _is_mask(name, file):
+            continue
+        if file.parent.resolve() in image_folders:
+            is_held_out[file] = split_of_path(name.as_posix()) in ("valid", "test")
+        else:
+            elsewhere.append(name)
+    if elsewhere:
+        notice(f"--unlabelled passes over what lies apart from the labelled images of {place}: {a_few(elsewhere)}")
     free = [file for file, is_out in is_held_out.items() if not is_out]
     return free, [file for file, is_out in is_held_out.items() if is_out]
 

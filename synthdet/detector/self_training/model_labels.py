@@ -17,6 +17,5 @@ def write_model_labelled(source: Path, annotations: Iterable[Annotation], target
     annotations = list(annotations)
     for each in annotations:
         copy_file(source / each.image, partial / each.image)
-    with (partial / "annotations.json").open("w", newline="\n") as stream:
-        write_createml(annotations, stream)
+    write_createml(annotations, partial)
     partial.rename(target)

@@ -66,8 +66,7 @@ def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], 
         annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(its_labels.confident)))
         picture.save(folder / annotations[-1].image, quality=BACKGROUND_QUALITY)
     if any(each.objects for each in annotations):  # otherwise they are plain photos
-        with (folder / "annotations.json").open("w", newline="\n") as stream:
-            write_createml(annotations, stream)
+        write_createml(annotations, folder)
     return annotations
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, tee
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from synthdet.detector.scoring.matching import MATCHING_IOU, confidence_of, matc
 from synthdet.detector.trainer import Inference, Trainer
 
 SCALES = 0.8, 1, 1.25  # of the training size; a true object is found at all of them, and a false positive seldom is
+IMAGES_AT_ONCE = 16
 LEAST_CONFIDENCE = 0.02  # of a detection at one scale
 RIVAL_SHARE = 0.5  # the class is in doubt if another has this share of its weighted confidence
 ALIGNMENT_POWER, MOST_WEIGHT = 1.5, 5.0  # see _class_weights
@@ -44,12 +45,11 @@ def detect_at_scales(
 ) -> Iterator[list[Fused]]:
     """Test-time augmentation of each BGR image, with weighted box fusion."""
     sizes = [STRIDE * max(1, round(scale * imgsz / STRIDE)) for scale in SCALES]
-    at_each_size = [
-        trainer.predict(model, same_images, Inference(size, device, LEAST_CONFIDENCE, multi_label=True))
-        for size, same_images in zip(sizes, tee(images, len(sizes)), strict=True)
-    ]
-    for views in zip(*at_each_size, strict=True):
-        yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
+    inferences = [Inference(size, device, LEAST_CONFIDENCE, multi_label=True) for size in sizes]
+    remaining = iter(images)
+    while batch := list(islice(remaining, IMAGES_AT_ONCE)):
+        for views in zip(*[list(trainer.predict(model, batch, each)) for each in inferences], strict=True):
+            yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
 
 
 def threshold_from(images: Iterable[tuple[Sequence[Object], list[Fused]]]) -> float:

@@ -12,6 +12,7 @@ from PIL import Image
 
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Floats, Pixels
+from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.scores import Score, Scores
 from synthdet.detector.trainer import Detections, Inference
 from synthdet.detector.ultralytics.arguments import Arguments, inference_arguments
@@ -55,7 +56,8 @@ def validate(model: str, data_yaml: Path, folder: Path, inference: Inference) ->
                 kept = found["conf"] >= inference.confidence
                 corners = scale_boxes(batch["img"].shape[2:], found["bboxes"][kept, :4], shape, padding).cpu().numpy()
                 classes, confidences = found["cls"][kept], found["conf"][kept]
-                detections[Path(file).stem] = _detections(self.names, classes, corners, confidences, shape[::-1])
+                every = _detections(self.names, classes, corners, confidences, shape[::-1])
+                detections[Path(file).stem] = _with_likeliest_class(every)
             super().update_metrics(preds, batch)
 
     place = {"project": str(folder.parent), "name": folder.name, "exist_ok": True}
@@ -83,6 +85,11 @@ def _detections(
         for number, box, confidence in zip(classes.tolist(), corners.tolist(), confidences.tolist(), strict=True)
     ]
     return tuple(each for each in detections if each.box.area)
+
+
+def _with_likeliest_class(detections: Detections) -> Detections:
+    """Validating gives a box once for each class that it might be, and predicting only once."""
+    return tuple({each.box: each for each in sorted(detections, key=confidence_of)}.values())
 
 
 @lru_cache(maxsize=1)

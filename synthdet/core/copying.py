@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from synthdet.core.files import StrPath
@@ -22,10 +23,12 @@ def copy_file(source: StrPath, target: StrPath) -> bool:
     # The target is opened only once: ext4 flushes a file that has been truncated, which takes ten times as long.
     with open(source, "rb", buffering=0) as original, open(target, "xb", buffering=1 << 12) as copy:  # noqa: PTH123
         if sys.platform == "linux":
-            try:
+            with suppress(OSError):
                 fcntl.ioctl(copy, _FICLONE, original.fileno())
                 return True
-            except OSError:
-                pass
-        shutil.copyfileobj(original, copy)
+            with suppress(OSError):
+                while os.sendfile(copy.fileno(), original.fileno(), None, 1 << 30):
+                    pass
+                return False
+        shutil.copyfileobj(original, copy)  # from where sendfile gave up
     return False

@@ -38,7 +38,8 @@ def damaged(record: Path) -> SynthdetError:
 def write_index(folder: Path, entries: Iterable[Path], stream: TextIO) -> None:
     """A line of JSON for each file in these entries of `folder`, by name: its path and its checksum."""
     with _table((name, _checksum(folder, name)) for name in _files(folder, entries)) as table:
-        stream.writelines(f"{json.dumps(row)}\n" for row in table.execute("SELECT * FROM files ORDER BY name"))
+        rows = table.execute("SELECT * FROM files ORDER BY name")
+        stream.writelines(f"[{json.dumps(name)}, {checksum}]\n" for name, checksum in rows)
 
 
 def top_names(index: Path) -> set[str]:

@@ -50,7 +50,7 @@ class Tally:
             return "valid"
 
         def behind(split: str, counts: Counter[str]) -> float:
-            return self.shares[split] * (counts.total() + size) - counts[split]
+            return self.shares[split] * (sum(counts.values()) + size) - counts[split]
 
         def need(split: str) -> float:
             by_class = math.fsum(behind(split, self.holding[label]) for label in labels)

@@ -1,7 +1,9 @@
 """An Ultralytics dataset that a Generator feeds. Only for the child process."""
 
 import copy
+import os
 import random
+import sys
 from collections import deque
 from collections.abc import Iterator
 from itertools import count, cycle, islice
@@ -22,6 +24,7 @@ from synthdet.detector.trainer import Stream
 SHUFFLED_IMAGES = 4 * IMAGES_PER_BACKGROUND
 RECENT_IMAGES = 2 * SHUFFLED_IMAGES
 INDICES_PER_READER = 2**40
+LOADER_NICENESS = 10  # torch's threads wait for each other, so a loader worker must not take a core from one
 
 Label = dict[str, Any]
 """An image with its boxes, as Ultralytics holds them."""
@@ -88,6 +91,8 @@ class StreamingDataset(YOLODataset):  # type: ignore[misc]
         worker = get_worker_info()
         reader = f"{self._first_epoch} {RANK} {worker and worker.seed}"
         if reader != self._reader:
+            if worker and sys.platform != "win32":
+                os.nice(LOADER_NICENESS)
             self._reader = reader
             self._labels = self._own_labels(Random(reader))
         return next(self._labels)

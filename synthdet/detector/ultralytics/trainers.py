@@ -9,12 +9,15 @@ import ultralytics.engine.trainer
 from ultralytics.models import yolo
 from ultralytics.utils.torch_utils import strip_optimizer
 
+from synthdet.core.processes import cores
 from synthdet.detector.trainer import TrainingJob
 from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.estimate import TimeEstimate
 from synthdet.detector.ultralytics.library import LOGGER, only_warnings  # this also keeps each GPU offline
 from synthdet.detector.ultralytics.streaming import StreamingDataset
 from synthdet.detector.ultralytics.training import current_job, current_pause
+
+CORES_PER_LOADER_WORKER = 4  # for a stream; the others train
 
 
 def _finish_checkpoint(checkpoint: Path, updates: object = None) -> Any:
@@ -112,6 +115,15 @@ class OBBTrainer(JobTrainer, yolo.obb.OBBTrainer):  # type: ignore[misc]
 
 class StreamingTrainer(DetectionTrainer):
     """It trains on the job's stream, and validates on images from disk."""
+
+    def get_dataloader(self, dataset_path: str, batch_size: int = 16, rank: int = 0, mode: str = "train") -> Any:
+        """Without a CUDA GPU, Ultralytics has no loader workers, and training would wait for every image."""
+        usual = self.args.workers
+        if mode == "train" and self.device.type in ("cpu", "mps"):
+            self.args.workers = max(1, cores() // CORES_PER_LOADER_WORKER)
+        loader = super().get_dataloader(dataset_path, batch_size, rank, mode)
+        self.args.workers = usual
+        return loader
 
     def build_dataset(self, img_path: str, mode: str = "train", batch: int | None = None) -> Any:
         if mode != "train":

@@ -69,8 +69,9 @@ def evaluated(made: "Evaluation | TextEvaluation") -> str:
 
 
 def predicted(made: "Predicted") -> str:
-    found = counted(sum(map(len, made.detections.values())), "object")
+    found = sum(map(len, made.detections.values()))
+    advice = "" if found else " A lower --conf shows what the model is less sure of."
     return (
-        f"Detected {found} in {counted(len(made.detections), 'image')}.\n"
+        f"Detected {counted(found, 'object')} in {counted(len(made.detections), 'image')}.{advice}\n"
         f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}"
     )

@@ -32,9 +32,9 @@ class Training(Group):
     model: Annotated[str | None, option("NAME|FILE", MODEL_HELP, TRAINING)] = None
     epochs: Annotated[int | None, option("N", EPOCHS_HELP, TRAINING, min=1)] = None
     imgsz: Annotated[int | None, option("N", IMGSZ_HELP, TRAINING, min=32)] = None
-    batch: Annotated[int | None, option("N", "How many images each training step takes.  [default: 16]", TRAINING)] = (
-        None
-    )
+    batch: Annotated[
+        int | None, option("N", "How many images each training step takes.  [default: up to 16]", TRAINING)
+    ] = None
     device: Annotated[str | None, option("NAME", DEVICE_HELP, TRAINING)] = None
     resume: Annotated[
         bool, Option("--resume", help="Carry on with the latest unfinished training run.", rich_help_panel=TRAINING)

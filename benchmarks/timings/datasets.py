@@ -61,7 +61,7 @@ def extract(inputs, out):
     source, photos = inputs.photos() / "yolo", out / "photos"
     for folder in ("images", "labels"):
         (photos / folder).mkdir(parents=True)
-        for file in islice(sorted((source / "train" / folder).iterdir()), inputs.size(1, 6)):
+        for file in islice(sorted((source / "train" / folder).iterdir()), inputs.size(1, 3)):
             shutil.copy(file, photos / folder)
     classes = source / "data.yaml"
     both = time_both("extract", photos, out=out / "sprites", classes=classes)

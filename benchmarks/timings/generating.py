@@ -24,16 +24,16 @@ def time_encoding(images, count, folder):
     return time_call(encode) * max(1, count / FLOOR_ENCODINGS)
 
 
-def generating(inputs, out, *sprites, **options):
-    count = inputs.size(200, 6000)
+def generating(inputs, out, *sprites, large_count=2000, **options):
+    count = inputs.size(200, large_count)
     both = time_both("generate", *sprites, out=out / "made", count=count, workers=WORKERS, **options)
     generator = synthdet.Generator(config=out / "made" / "recipe.yaml")
     images = [sample.bgr for sample in generator.samples(range(0, count, count // FLOOR_IMAGES))]
     return Timing(f"encoding {count:,} images", time_encoding(images, count, out) / WORKERS, *both)
 
 
-def preset(name, inputs, out):
-    return generating(inputs, out, inputs.sprites(), config=name, **OBJECTS)
+def preset(name, large_count, inputs, out):
+    return generating(inputs, out, inputs.sprites(), large_count=large_count, config=name, **OBJECTS)
 
 
 def labelled_backgrounds(inputs, out):
@@ -62,7 +62,7 @@ def reading_and_making(sprites, out, **options):
 
 
 def many_sprites(inputs, out):
-    folders, count = (inputs.sprites(), inputs.many_sprites()), inputs.size(600, 20_000)
+    folders, count = (inputs.sprites(), inputs.many_sprites()), inputs.size(600, 10_000)
     few, many = (reading_and_making(folder, out / folder.name, count=count) for folder in folders)
     return Timing(f"40 sprites; reading first takes {few[0]:.1f} s and {many[0]:.1f} s more", few[1], many[1])
 
@@ -84,9 +84,9 @@ def torch_dataset(inputs, out):
 
 ROWS = {
     "start-up": start_up,
-    "plain": partial(preset, "plain"),
-    "photo": partial(preset, "photo"),
-    "screen": partial(preset, "screen"),
+    "plain": partial(preset, "plain", 6000),
+    "photo": partial(preset, "photo", 6000),
+    "screen": partial(preset, "screen", 2000),
     "glyphs": partial(generating, config="glyphs", chars="0-9A-Z"),
     "plates": partial(generating, config="plates", pattern="[A-Z]{2}-[0-9]{4}"),
     "labelled-backgrounds": labelled_backgrounds,

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,8 +54,8 @@ def rle_of(mask: Mask, width: int, height: int) -> tuple[dict[str, Any], int]:
     """The mask as compressed RLE, and its area."""
     flat = np.zeros(mask.box.width * height + 2, np.uint8)  # the box's columns, with a 0 at each end
     flat[1:-1].reshape(-1, height)[:, mask.box.top : mask.box.bottom] = mask.decode().T
-    changes = ((flat[1:] != flat[:-1]).nonzero()[0] + mask.box.left * height).tolist()
-    runs = [after - before for before, after in pairwise([0, *changes, width * height])]
+    changes = (flat[1:] != flat[:-1]).nonzero()[0] + mask.box.left * height
+    runs = np.diff(np.concatenate([[0], changes, [width * height]])).tolist()
     if not runs[-1]:
         runs.pop()
     counts = _compressed(runs, width, height)["counts"]

@@ -51,7 +51,7 @@ def oriented_box(mask: Mask, width: int, height: int, angle: float | None = None
 
 def _rings(mask: Mask) -> list[Floats]:
     # OpenCV traces pixel centres; at twice the size, those round to the corners of our pixels.
-    doubled = mask.decode().repeat(2, axis=0).repeat(2, axis=1)
+    doubled = cv2.resize(mask.decode(), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     rings = [((contour.reshape(-1, 2) + 1) // 2 + mask.box[:2]).astype(np.int32) for contour in contours]
     return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in rings]

@@ -1,6 +1,7 @@
 """`report`: one self-contained HTML file about a dataset."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,6 +9,7 @@ from typing import Any, Unpack
 import jinja2
 
 from synthdet.compose.generator import Generator
+from synthdet.core.annotations import Annotation
 from synthdet.core.decode import read_rgb
 from synthdet.core.drawing import css_colour
 from synthdet.core.errors import SynthdetError, muted
@@ -29,6 +31,7 @@ from synthdet.sources.like import RealScenes
 GALLERY_BYTES, SPRITE_BYTES = 5_000_000, 1_500_000
 MOST_CLASSES, MOST_SPRITES, MOST_LETTERS = 200, 240, 50_000
 PICTURE_SIDE, SPRITE_SIDE = 560, 112
+GALLERY_THREADS = 4  # each may hold a whole photo in memory
 
 
 @dataclass(frozen=True)
@@ -102,8 +105,12 @@ def _catalog(dataset: Dataset) -> Catalog | None:
 
 
 def _gallery(dataset: Dataset, stats: DatasetStats) -> Iterator[tuple[dict[str, Any], int]]:
-    for annotation in stats.gallery:
-        data = data_url(webp(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE), "webp")
+    def encoded(annotation: Annotation) -> str:
+        return data_url(webp(read_rgb(dataset.images / annotation.image, PICTURE_SIDE), PICTURE_SIDE), "webp")
+
+    with ThreadPoolExecutor(GALLERY_THREADS) as threads:
+        pictures = threads.map(encoded, stats.gallery)
+    for annotation, data in zip(stats.gallery, pictures, strict=True):
         markup = sum(700 + 12 * len(each.label[:80]) for each in annotation.objects)
         yield {"annotation": annotation, "data": data}, len(data) + markup
 

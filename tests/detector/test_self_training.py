@@ -191,6 +191,14 @@ def test_evaluate_says_when_the_run_learnt_from_the_images(fake, dataset, caplog
     assert "the run's --unlabelled" in caplog.text
 
 
+def test_a_few_real_images_get_less_than_half_of_an_epoch(fake, sprites):
+    made = synthdet.generate(sprites, count=400, **SMALL)
+    synthdet.train(made.folder, epochs=1, unlabelled=scenes("mine"))
+    (job,) = fake.jobs
+    assert job.pasted.count == 64
+    assert job.pasted.count + job.schedule.image_limit == len(list(made.folder.glob("yolo/train/images/*")))
+
+
 def test_held_out_images_of_a_labelled_folder_stay_out(fake, dataset):
     labelled("mine/train", [0, 1]), labelled("mine/valid", [2])
     trained = synthdet.train(dataset, epochs=2, unlabelled="mine", real="mine/valid")

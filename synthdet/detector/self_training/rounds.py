@@ -38,6 +38,8 @@ from synthdet.detector.training_data import TrainingData
 
 PAUSES = 3 / 8, 5 / 8, 3 / 4  # as shares of the epochs
 PASTED_SHARE = 0.5  # of each epoch
+# Fewer real images than this get a smaller share, or the model would learn those few scenes by heart.
+IMAGES_FOR_FULL_SHARE, FEWEST_PASTED = 80, 64
 CALIBRATION_IMAGES = 64  # of the valid split, on which the confidence threshold is chosen
 HEADROOM = 1.25  # a real image's long side over the canvas's, for cropping and for the largest test-time scale
 
@@ -69,7 +71,8 @@ class SelfTraining:
     def _job_for(self, number: int) -> TrainingJob:
         """The job with that round's pasted images, which take the place of as many of the dataset's."""
         epoch_images = self._job.schedule.image_limit or self._data.count_training_images()
-        count = math.ceil(epoch_images * PASTED_SHARE)
+        full = math.ceil(epoch_images * PASTED_SHARE)
+        count = min(full, max(FEWEST_PASTED, full * len(self._pictures) // IMAGES_FOR_FULL_SHARE))
         schedule = replace(self._job.schedule, image_limit=max(1, epoch_images - count), round_number=number)
         return replace(self._job, schedule=schedule, pasted=self._pasted(number, count))
 

@@ -35,7 +35,7 @@ class _Pool(ProcessPoolExecutor):
 
 @contextmanager
 def child_processes(
-    count: int, start: Callable[..., None], *arguments: object, may_fork: bool = False
+    count: int, start: Callable[..., None] | None = None, *arguments: object, may_fork: bool = False
 ) -> Iterator[Executor]:
     """Children that each call `start(*arguments)` first.
 
@@ -63,13 +63,14 @@ def _is_safe_to_fork() -> bool:
     return sys.platform == "linux" and len(threads) == 1
 
 
-def _begin(lifeline: Any, parents_end: Any, start: Callable[..., None], arguments: tuple[object, ...]) -> None:
+def _begin(lifeline: Any, parents_end: Any, start: Callable[..., None] | None, arguments: tuple[object, ...]) -> None:
     if parents_end:
         parents_end.close()  # or the pipe would stay open when the parent stops
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
-    start(*arguments)
+    if start:
+        start(*arguments)
 
 
 def _end_with(lifeline: Any) -> None:

@@ -23,6 +23,7 @@ from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
 from synthdet.dataset.shares import SPLITS, Shares
 from synthdet.dataset.split import SplitOption, split_dataset
 from synthdet.dataset.split_record import IN_EXPORT, save_record
+from synthdet.formats.copier import Copy, copier
 
 JPEG_QUALITY = 95
 IMAGES_SAMPLED = 32  # for the estimate of an export's size
@@ -50,6 +51,7 @@ class Entry:
     suffix: str | None = None
     """Set if the file is known to be a plain JPEG or PNG, as generated images are."""
     link: bool = False
+    copy: Copy = copy_file
 
     @property
     def source(self) -> Path:
@@ -67,7 +69,7 @@ class Entry:
             with suppress(OSError):  # another disk, or one without hard links
                 os.link(source, target)
                 return name
-        copy_file(source, target)
+        self.copy(source, target)
         return name
 
 
@@ -80,16 +82,20 @@ def copy_image(source: Path, folder: Path, stem: str) -> str:
 
 
 def entries_of(
-    dataset: Dataset, images: Iterable[tuple[Annotation, str]], link: bool = False, ascii_names: bool = False
+    dataset: Dataset,
+    images: Iterable[tuple[Annotation, str]],
+    link: bool = False,
+    copy: Copy = copy_file,
+    ascii_names: bool = False,
 ) -> Iterator[Entry]:
     names = SafeNames()
     for annotation, split in images:
         if dataset.is_generated and not dataset.is_edited:
             stem, dot, ending = annotation.image.partition(".")
-            yield Entry(annotation, split, stem, dataset.images, dot + ending, link)
+            yield Entry(annotation, split, stem, dataset.images, dot + ending, link, copy)
         else:
             stem = names.claim(export_stem(PurePosixPath(annotation.image).stem, ascii_names))
-            yield Entry(annotation, split, stem, dataset.images, None, link)
+            yield Entry(annotation, split, stem, dataset.images, None, link, copy)
 
 
 def export_dataset(
@@ -110,9 +116,9 @@ def export_dataset(
     chosen = split_dataset(dataset, split, target)
     images, objects = Counter(dict.fromkeys(SPLITS, 0)), 0
 
-    def entries() -> Iterator[Entry]:
+    def entries(copy: Copy) -> Iterator[Entry]:
         nonlocal objects
-        every = entries_of(dataset, chosen.images, link, ascii_names=kind == "createml")
+        every = entries_of(dataset, chosen.images, link, copy, ascii_names=kind == "createml")
         for entry in tqdm(every, total=dataset.count, unit="image", delay=1, leave=False, disable=None):
             images[entry.split] += 1
             objects += len(entry.annotation.objects)
@@ -121,7 +127,8 @@ def export_dataset(
     metadata = ExportMetadata(kind, dataset.fingerprint, {"shares": chosen.record.shares, **options})
     with staged(target, metadata) as folder:
         _check_room(dataset, target, files, has_copies=kind != "crops" and not _can_share(dataset, folder, link))
-        write(entries(), folder)
+        with copier(dataset.count) as copy:
+            write(entries(copy), folder)
         chosen.record.write(folder / IN_EXPORT)
     save_record(chosen.record, dataset, target)
     name_stale_exports(dataset.root, dataset.fingerprint)

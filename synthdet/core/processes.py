@@ -2,16 +2,22 @@
 
 import multiprocessing
 import os
+import pickle
+import secrets
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tqdm import TMonitor
+
+from synthdet.core.scratch import ScratchFolder
 
 T = TypeVar("T")
 
@@ -19,14 +25,38 @@ before_abandoning: list[Callable[[], None]] = []
 """What a child does last if its parent stops, such as ending the processes that it started itself."""
 
 
+class _SavedResult:
+    """A result that waits in a file, and turns back into itself when the parent unpickles it.
+
+    The pool would wait for ever on a child that died halfway through a long message. A path is sent in one piece.
+    """
+
+    def __init__(self, folder: Path, call: Callable[[], object]) -> None:
+        self._file = folder / secrets.token_hex(8)
+        self._file.write_bytes(pickle.dumps(call()))
+
+    def __reduce__(self) -> tuple[Callable[[Path], object], tuple[Path]]:
+        return _load_result, (self._file,)
+
+
+def _load_result(file: Path) -> object:
+    result = pickle.loads(file.read_bytes())
+    file.unlink()
+    return result
+
+
 class _Pool(ProcessPoolExecutor):
+    def __init__(self, results: Path, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._results = results
+
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         """Children start here. Hide the caller's script, which each would run again, `__main__` guard or not."""
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         # A child inherits the blocked signal, so Ctrl-C cannot catch it while it is still importing.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]) if sys.platform != "win32" else None
         try:
-            return super().submit(fn, *args, **kwargs)
+            return cast("Future[T]", super().submit(_SavedResult, self._results, partial(fn, *args, **kwargs)))
         finally:
             sys.modules["__main__"] = main
             if mask is not None:
@@ -45,7 +75,12 @@ def child_processes(
     context = multiprocessing.get_context("fork" if forks else "spawn")
     lifeline, our_end = context.Pipe(duplex=False)
     inherited = our_end if forks else None
-    with lifeline, our_end, _Pool(count, context, _begin, (lifeline, inherited, start, arguments)) as pool:
+    with (
+        lifeline,
+        our_end,
+        ScratchFolder() as results,
+        _Pool(results, count, context, _begin, (lifeline, inherited, start, arguments)) as pool,
+    ):
         try:
             yield pool
         except BaseException:

@@ -42,14 +42,23 @@ def frozen_midway():
         process.wait()
 
 
+def kill_once_waiting(process, workers):
+    """By then they have sent what they can of their results, and the stopped parent has read none."""
+    while any(worker.cpu_percent(0.2) or worker.status() != psutil.STATUS_SLEEPING for worker in workers):
+        pass
+    for worker in workers:
+        worker.kill()
+
+
 @pytest.mark.parametrize(
     ("stop", "status", "message"),
     [
         (lambda process, workers: os.killpg(process.pid, signal.SIGINT), 130, "Run the same command"),
         (lambda process, workers: process.kill(), -9, ""),
         (lambda process, workers: workers[0].kill(), 1, "A worker process died"),
+        (kill_once_waiting, 1, "A worker process died"),
     ],
-    ids=["ctrl-c", "sigkill", "dead worker"],
+    ids=["ctrl-c", "sigkill", "dead worker", "dead workers with unread results"],
 )
 def test_the_same_command_finishes_the_job(undisturbed, stop, status, message):
     with frozen_midway() as (process, workers):

@@ -92,6 +92,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def usable_processes() -> int:
+    """One for each core, except in a worker of `multiprocessing.Pool`, which may have no children."""
+    return 1 if multiprocessing.current_process().daemon else cores()
+
+
 def _is_safe_to_fork() -> bool:
     """Another thread, as a notebook has, might hold a lock that the child would wait on for ever."""
     threads = [thread for thread in threading.enumerate() if not isinstance(thread, TMonitor)]  # tqdm's is harmless

@@ -1,6 +1,5 @@
 """Copying a large export's images in a second process, while this one writes the labels."""
 
-import multiprocessing
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 
 from synthdet.core.copying import copy_file
 from synthdet.core.errors import SynthdetError
-from synthdet.core.processes import child_processes, cores
+from synthdet.core.processes import child_processes, usable_processes
 
 FILES_WORTH_A_PROCESS = 2000  # a thread would gain nothing, as each small file makes it wait for the GIL
 BATCH_FILES, QUEUED_BATCHES = 250, 8
@@ -19,7 +18,7 @@ Copy = Callable[[str, str], object]
 @contextmanager
 def copier(count: int) -> Iterator[Copy]:
     """A function like `copy_file`, for `count` files. Its copies may not be there until the block ends."""
-    if count < FILES_WORTH_A_PROCESS or cores() == 1 or multiprocessing.current_process().daemon:
+    if count < FILES_WORTH_A_PROCESS or usable_processes() == 1:
         yield copy_file
         return
     batch: list[tuple[str, str]] = []

@@ -14,7 +14,7 @@ from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
-from synthdet.core.processes import child_processes, cores
+from synthdet.core.processes import child_processes, usable_processes
 from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
 from synthdet.formats.createml import entry_of
@@ -83,7 +83,7 @@ class Workers(NamedTuple):
 def local_workers(generator: Generator, store: Store, ranges: list[range], workers: int | None) -> Iterator[Workers]:
     """With `workers` unset, use every core, unless the job is so small that starting them would take longer."""
     is_tiny = sum(map(len, ranges)) < IMAGES_WORTH_A_POOL
-    workers = min(workers or (1 if is_tiny else cores()), len(ranges), MOST_WORKERS)
+    workers = min(workers or (1 if is_tiny else usable_processes()), len(ranges), MOST_WORKERS)
     if workers <= 1:
         yield Workers(None, lambda indices: make_range(generator, store, indices))
         return

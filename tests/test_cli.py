@@ -12,7 +12,11 @@ from helpers import COMMAND, cli
 
 def test_the_main_job_as_the_readme_types_it():
     said = cli("generate", "--per-class", "5")
-    for words in ("starter set", "50 images with 275 objects of 10 classes", "Next: synthdet to-yolo output"):
+    for words in (
+        "starter set",
+        "50 images with 275 objects of 10 classes",
+        "Next: synthdet train output --model dinov2",
+    ):
         assert words in said
     assert "50 images" in cli("to-yolo", "output/")
     assert len(list(Path("output/yolo").glob("*/labels/*.txt"))) == 50

@@ -10,12 +10,17 @@ from synthdet.core.opencv import require_opencv
 from synthdet.core.scratch import remove_abandoned
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm  # slow to import
+
+        tqdm.write(f"Note: {record.getMessage()}", sys.stderr)  # above any progress bar
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    notes = logging.StreamHandler()
-    notes.setFormatter(logging.Formatter("Note: %(message)s"))
-    logging.getLogger("synthdet").addHandler(notes)
+    logging.getLogger("synthdet").addHandler(_Notes())
     _exit_on_termination()
     try:
         remove_abandoned()

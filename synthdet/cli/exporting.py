@@ -36,7 +36,7 @@ def to_yolo(
     with then_training(place, task, options) if train else nullcontext():
         echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
     if not train:
-        echo(f"Next: synthdet train {typed(place)}")
+        echo(f"Next: synthdet train {typed(place)}{' --model dinov2' if task == 'detect' else ''}")
 
 
 def to_coco(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:

@@ -87,7 +87,8 @@ def generated(made: "Generated", suggest_next: bool) -> str:
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
         lines.append(FLAT_ADVICE)
     if suggest_next:
-        lines.append(f"Next: synthdet to-yolo {typed(made.folder)}, or synthdet train {typed(made.folder)}")
+        folder = typed(made.folder)
+        lines.append(f"Next: synthdet train {folder} --model dinov2, or synthdet to-yolo {folder}")
     return "\n".join(lines)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from synthdet.detector.prediction import Predicted
 
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="Trained weights (.pt), or their ONNX export (.onnx).")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="Trained weights (.safetensors or .pt), or their ONNX export.")]
 REAL_HELP = "Labelled images in any format. To score the reading of text, a folder with images/ and truth.tsv."
 
 
@@ -50,7 +50,7 @@ def predict(
 
 
 def export(
-    model: Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .pt file.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .safetensors or .pt file.")],
     format: Annotated[Literal["coreml", "onnx"], Option(help="Core ML for Apple's Vision, or ONNX.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="The model to write.  [default: beside MODEL]")] = None,
     imgsz: Imgsz = None,

@@ -37,7 +37,7 @@ def train(
     overwrite: Overwrite = False,
     recipe: Recipe,
 ) -> None:
-    """Train a detector. Without a GPU, use --model mobilenet."""
+    """Train a detector. Start with --model dinov2, which needs no GPU."""
     folder = training.reclaim(folder)
     options, keys = training.given() | reading.given(), recipe.given()
     if stream:
@@ -47,7 +47,7 @@ def train(
     elif keys or out or overwrite:
         raise UsageError("Recipe options, --out and --overwrite go with --stream. Add that, or leave them out.")
     elif not folder:
-        raise UsageError("Give the dataset to train on, such as: synthdet train output")
+        raise UsageError("Give the dataset to train on, such as: synthdet train output --model dinov2")
     else:
         run_training(Path(folder), options)
 
@@ -78,11 +78,13 @@ def trained(made: "Trained") -> str:
         lines.append(text_score_line(made.real.images, made.real.scores))
     if made.real:
         lines.append(f"Scores on the real images, and their worst mistakes: {made.real.folder}")
-    elif made.is_synthetic:
+    elif made.is_synthetic and not made.diagnosis:
         lines.append("This score is on synthetic images, and says little about real ones. To find out, label a few:")
         lines.append(f"  synthdet evaluate {typed(made.weights)} --real DIR")
     if made.model_labelled:
         lines.append(
             f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}"
         )
+    if made.diagnosis:
+        lines.append("Do not rely on these weights: the note above the table says why.")
     return "\n".join([*lines, f"Weights: {made.weights}"])

@@ -18,17 +18,16 @@ Train = Annotated[
 Imgsz = Annotated[int | None, option("N", IMGSZ_HELP, min=32)]
 Device = Annotated[str | None, option("NAME", DEVICE_HELP)]
 MODEL_HELP = (
-    "The model to start from: mobilenet (small, trains in minutes on a CPU), the name of pretrained YOLO weights, "
-    "a .pt file, or a .yaml architecture to train from scratch.  [default: yolo11n.pt]"
+    "The model to start from: dinov2 (best on real images, minutes on a CPU, no AGPL), mobilenet (small and fast), "
+    "the name of pretrained YOLO weights, your own weights, or a .yaml to train from scratch.  [default: yolo11n.pt]"
 )
-EPOCHS_HELP = "Passes over the training images.  [default: 50; for mobilenet, what fits in a few minutes]"
+EPOCHS_HELP = "Passes over the training images.  [default: 50; for dinov2 and mobilenet, what fits in a few minutes]"
+ARGUMENTS_HELP = "seed=1, name=FOLDER, or any other Ultralytics argument, such as lr0=0.005."
 
 
 @dataclass
 class Training(Group):
-    arguments: Annotated[
-        list[str] | None, Argument(metavar="KEY=VALUE", help="Any other Ultralytics argument, such as lr0=0.005.")
-    ] = None
+    arguments: Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help=ARGUMENTS_HELP)] = None
     model: Annotated[str | None, option("NAME|FILE", MODEL_HELP, TRAINING)] = None
     epochs: Annotated[int | None, option("N", EPOCHS_HELP, TRAINING, min=1)] = None
     imgsz: Annotated[int | None, option("N", IMGSZ_HELP, TRAINING, min=32)] = None

@@ -8,6 +8,7 @@ from synthdet.core.errors import SynthdetError
 
 _MODULES = {
     "cluster": ("distributed",),
+    "dinov2": ("torch", "torchvision", "timm", "safetensors"),
     "extract": ("torch", "torchvision", "transformers"),
     "studio": ("flask",),
     "train": ("ultralytics", "torch"),
@@ -20,8 +21,9 @@ def is_installed(extra: str) -> bool:
     return all(map(find_spec, _MODULES[extra]))
 
 
-def require(extra: str) -> None:
-    if not is_installed(extra):
+def require(extra: str, *modules: str) -> None:
+    """`modules` are those that the job needs, if they are not the extra's usual ones."""
+    if not all(map(find_spec, modules or _MODULES[extra])):
         raise SynthdetError(f"This needs the `{extra}` extra. Install its packages with:\n  {install_command(extra)}")
 
 
@@ -31,9 +33,10 @@ def install_command(extra: str) -> str:
 
 
 def _packages(extra: str) -> list[str]:
+    """Each keeps any other condition that it has, for pip to decide."""
     packages = []
     for requirement in requires("synthdet") or []:
-        package, _, marker = requirement.partition(";")
-        if re.search(f"extra == .{extra}.$", marker):
+        package, found = re.subn(f"(;| and) extra == .{extra}.$", "", requirement)
+        if found:
             packages.append(package.strip())
     return packages

@@ -9,7 +9,7 @@ from synthdet.core.errors import UsageError, a_few, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.placing import labels_in, place_generated, place_others
 from synthdet.dataset.shares import DEFAULT_SHARES, parse_shares, shares_text
-from synthdet.dataset.split_record import SplitRecord, read_record, splits_in_other_folders
+from synthdet.dataset.split_record import SplitRecord, read_record, save_record, splits_in_other_folders
 from synthdet.dataset.store import Store
 
 SplitOption = str | Sequence[float] | None
@@ -29,11 +29,16 @@ class Split:
 def split_dataset(dataset: Dataset, option: SplitOption = None, target: Path | None = None) -> Split:
     """`option` is what the user gave as --split, and `target` the folder of the export. This writes nothing."""
     earlier = read_record(dataset, target) or SplitRecord()
-    record = _as_asked(earlier, dataset, option)
-    split = _split_generated if dataset.is_generated and not dataset.is_edited else _split_other
-    record, images = split(dataset, record)
-    revision = earlier.revision if record == earlier else earlier.revision + 1
-    return Split(replace(record, revision=revision), _checked(images, dataset.classes))
+    return _split(dataset, earlier, _as_asked(earlier, dataset, option))
+
+
+def split_for_training(dataset: Dataset) -> dict[str, str]:
+    """The split of each held-out image. It is recorded as an export's is, so that every later one agrees."""
+    earlier = read_record(dataset) or SplitRecord()
+    chosen = _split(dataset, earlier, earlier)
+    held_out = {annotation.image: split for annotation, split in chosen.images if split != "train"}
+    save_record(chosen.record, dataset)
+    return held_out
 
 
 def held_out_images(dataset: Dataset) -> frozenset[str]:
@@ -42,6 +47,13 @@ def held_out_images(dataset: Dataset) -> frozenset[str]:
     if not dataset.is_generated:
         splits += splits_in_other_folders(dataset)
     return frozenset(image for image, split in splits if split != "train")
+
+
+def _split(dataset: Dataset, earlier: SplitRecord, asked: SplitRecord) -> Split:
+    split = _split_generated if dataset.is_generated and not dataset.is_edited else _split_other
+    record, images = split(dataset, asked)
+    revision = earlier.revision if record == earlier else earlier.revision + 1
+    return Split(replace(record, revision=revision), _checked(images, dataset.classes))
 
 
 def _as_asked(record: SplitRecord, dataset: Dataset, option: SplitOption) -> SplitRecord:

@@ -104,13 +104,14 @@ def splits_in_other_folders(dataset: Dataset) -> Iterator[tuple[str, str]]:
             yield from ((image, split) for image, split in splits.items() if split)
 
 
-def save_record(record: SplitRecord, dataset: Dataset, target: Path) -> None:
+def save_record(record: SplitRecord, dataset: Dataset, target: Path | None = None) -> None:
+    """`target` is the export that holds a copy, if there is one."""
     for file in _own_files(dataset):
         with suppress(OSError):
             if (saved := _read(file)) is None or vars(saved) != vars(record):
                 record.write(file)
             return
-    if target.resolve().parent != dataset.root.resolve():
+    if target and target.resolve().parent != dataset.root.resolve():
         notice(f"{file.parent} cannot be written, so only {target} remembers the split. Keep exporting to that folder.")
 
 

@@ -43,7 +43,7 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
     origin = origin_of(dataset.root)
     # A generated dataset may be vast, so only exact copies of its images are looked for.
     find = _exact_copies if origin else _copies
-    _refuse(find(scored, list(data.images_in("train"))), f"the train split of {dataset.root}", "Score on other images.")
+    _refuse(find(scored, image_files(data.train)), f"the train split of {dataset.root}", "Score on other images.")
     if origin:
         _check_not_in_origin(scored, origin, dataset.root)
 
@@ -104,7 +104,7 @@ def _held_out_by(data: TrainingData) -> list[Path]:
     """The real images that the dataset validates or tests on, or has as the backgrounds of such images."""
     if data.dataset.is_generated:
         return _held_out_backgrounds(data.dataset)
-    return [*data.images_in("valid"), *data.images_in("test")]
+    return image_files(data.valid) + image_files(data.test)
 
 
 def _refuse(copies: dict[Path, Path], where: str, mend: str) -> None:

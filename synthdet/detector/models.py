@@ -1,40 +1,46 @@
-"""Checks on the trained model that a user gives to a command."""
+"""The one place where a model picks its trainer and its runner."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, UsageError, a_few
-from synthdet.core.extras import require
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import StrPath
-from synthdet.detector.scoring.reading import is_character
-from synthdet.detector.trainer import ModelInfo
+from synthdet.detector.pytorch import backend as pytorch
+from synthdet.detector.runner import Runner
+from synthdet.detector.trainer import Trainer
+from synthdet.detector.ultralytics import backend as ultralytics
+
+WEIGHTS_SUFFIXES = (pytorch.WEIGHTS_SUFFIX, ultralytics.WEIGHTS_SUFFIX)
+EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"
 
 
-def model_file(model: StrPath) -> Path:
-    """Trained weights, or their ONNX export."""
-    require("train")
+@contextmanager
+def open_trainer(model: StrPath | None) -> Iterator[Trainer]:
+    """`model` is a name or a file, as `--model` takes it."""
+    backend = pytorch if model and pytorch.trains(str(model)) else ultralytics
+    with backend.open_trainer() as trainer:
+        yield trainer
+
+
+@contextmanager
+def open_runner(model: StrPath, imgsz: int | None = None) -> Iterator[Runner]:
+    """`model` is trained weights, or their ONNX export. `imgsz` is the size that it will be asked to run at."""
+    file = model_file(model, (*WEIGHTS_SUFFIXES, ".onnx"))
+    backend = pytorch if pytorch.runs(file) else ultralytics
+    with backend.open_runner(file) as runner:
+        fixed = runner.info.fixed_imgsz
+        if fixed and imgsz not in (None, fixed):
+            raise UsageError(
+                f"{model} takes images of {fixed} pixels only. Leave out --imgsz, or export it again with "
+                f"--imgsz {imgsz}."
+            )
+        yield runner
+
+
+def model_file(model: StrPath, suffixes: tuple[str, ...] = WEIGHTS_SUFFIXES) -> Path:
     file = Path(model)
-    if not (file.is_file() and file.suffix in (".pt", ".onnx")):
-        raise SynthdetError(
-            f"{file} is not a .pt or .onnx file. Give a trained model, such as output/runs/train/weights/best.pt."
-        )
-    if file.suffix == ".onnx":
-        require("onnx")
+    if not (file.is_file() and file.suffix in suffixes):
+        kinds = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        raise SynthdetError(f"{file} is not a {kinds} file. Give a trained model, such as {EXAMPLE}.")
     return file.resolve()
-
-
-def check_imgsz(model: StrPath, info: ModelInfo, imgsz: int | None) -> None:
-    if info.fixed_imgsz and imgsz not in (None, info.fixed_imgsz):
-        raise UsageError(
-            f"{model} takes images of {info.fixed_imgsz} pixels only. Leave out --imgsz, or export it again with "
-            f"--imgsz {imgsz}."
-        )
-
-
-def check_reads_text(classes: Collection[str], owner: object) -> None:
-    """`owner` is the model, or the dataset that it is to be trained on."""
-    if not any(map(is_character, classes)):
-        raise SynthdetError(
-            f"{owner} has no characters to read text with: its classes are {a_few(classes)}. "
-            "Train a model on --chars or --pattern."
-        )

@@ -21,10 +21,11 @@ from synthdet.core.names import SafeNames
 from synthdet.core.tables import tsv_row
 from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
 from synthdet.dataset.export_folder import ExportMetadata, staged
-from synthdet.detector.models import check_imgsz, check_reads_text, model_file
+from synthdet.detector.models import open_runner
+from synthdet.detector.real import check_reads_text
+from synthdet.detector.runner import DEFAULT_CONFIDENCE, Detections, Inference, Runner
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import Text, text_of
-from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Detections, Inference, Trainer, open_trainer
 from synthdet.detector.video_writer import VideoWriter
 from synthdet.formats.createml import write_createml
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
@@ -65,20 +66,19 @@ def predict(
 
     With `text`, the model must know characters, and `out/readings.tsv` is written too.
     """
-    model_path, target = model_file(model), Path(out)
+    target = Path(out)
     if not 0 <= conf <= 1:
         raise UsageError("--conf is a confidence from 0 to 1, such as 0.25.")
     files = _files_in([images] if isinstance(images, str | os.PathLike) else images, target)
 
-    with staged(target, ExportMetadata("predictions")) as folder, open_trainer() as trainer:
-        info = trainer.describe(model_path)
+    with open_runner(model, imgsz) as runner, staged(target, ExportMetadata("predictions")) as folder:
+        info = runner.info
         if info.task == "classify":
             raise SynthdetError(f"{model} is a classifier, which gives no bounding boxes. Give a detector.")
-        check_imgsz(model, info, imgsz)
         if text:
             check_reads_text(info.classes, model)
 
-        predictor = _Predictor(trainer, model_path, info.classes, Inference(imgsz, device, conf), folder)
+        predictor = _Predictor(runner, Inference(imgsz, device, conf), folder)
         for are_videos, run in groupby(files, is_video):
             if are_videos:
                 for file in run:
@@ -102,8 +102,8 @@ def _files_in(places: Iterable[StrPath], target: Path) -> list[Path]:
 class _Predictor:
     """Runs the model on pictures and videos, and fills the output folder."""
 
-    def __init__(self, trainer: Trainer, model: Path, classes: tuple[str, ...], inference: Inference, folder: Path):
-        self._trainer, self._model, self._classes, self._inference = trainer, model, classes, inference
+    def __init__(self, runner: Runner, inference: Inference, folder: Path):
+        self._runner, self._inference = runner, inference
         self._drawn, self._labelled = folder / DRAWN, folder / LABELLED
         self._drawn.mkdir()
         self._labelled.mkdir()
@@ -141,7 +141,7 @@ class _Predictor:
                 waiting.append(image)
                 yield image
 
-        return ((waiting.popleft(), found) for found in self._trainer.predict(self._model, read(), self._inference))
+        return ((waiting.popleft(), found) for found in self._runner.detect(read(), self._inference))
 
     def _add(self, source: Path, bgr: Pixels, found: Detections, copy: str) -> Image.Image:
         """Record the image's detections under the name of its `copy`, and return it with them drawn."""
@@ -150,7 +150,7 @@ class _Predictor:
         return marked(bgr, map(self._mark, found))
 
     def _mark(self, detection: Object) -> Mark:
-        number = self._classes.index(detection.label)
+        number = self._runner.info.classes.index(detection.label)
         caption = f"{caption_for(detection.label, number)} {confidence_of(detection):.2f}"
         return Mark(detection.box, caption, class_colour(number))
 

@@ -1,6 +1,6 @@
 """The user's own labelled images: opening them for --real and --mix, and matching their classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.split import held_out_images
-from synthdet.detector.models import check_reads_text
+from synthdet.detector.scoring.reading import is_character
 from synthdet.detector.truth import TRUTH, Transcripts, read_truth
 from synthdet.formats.opening import Reading, labelled_images, open_dataset
 
@@ -47,6 +47,15 @@ def check_scorable(real: Real, task: str) -> None:
     if task not in tasks:
         raise SynthdetError(
             f"Real images are scored on upright bounding boxes, which {task} models do not give. Use a detect model."
+        )
+
+
+def check_reads_text(classes: Collection[str], owner: object) -> None:
+    """`owner` is the model, or the dataset that it is to be trained on."""
+    if not any(map(is_character, classes)):
+        raise SynthdetError(
+            f"{owner} has no characters to read text with: its classes are {a_few(classes)}. "
+            "Train a model on --chars or --pattern."
         )
 
 

@@ -7,10 +7,10 @@ from typing import cast
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import replacing
-from synthdet.detector.schedule import DEFAULT_EPOCHS
 from synthdet.detector.setup import TrainOptions
 
 RECORD = "unfinished.json"
+UNRECORDED_EPOCHS = 50  # synthdet 0.1 recorded the number only if it was given
 PATH_OPTIONS = ("real", "mix", "unlabelled", "classes")
 
 
@@ -40,6 +40,9 @@ class UnfinishedRun:
             raise UsageError(
                 "--resume keeps the run's own --epochs. For more, finish it, then give its weights with --model."
             )
+        model, given_model = Path(str(self.options.get("model"))).name, given.get("model")
+        if given_model and Path(given_model).name != model:
+            raise UsageError(f"--resume keeps the run's own --model, {model}. Leave out one of the two.")
         changes = {key: value for key, value in given.items() if value and key != "epochs"}
         return cast(TrainOptions, {**self.options, **changes})
 
@@ -57,5 +60,5 @@ def latest_unfinished_run(root: Path) -> UnfinishedRun:
     except (ValueError, KeyError, TypeError):
         raise SynthdetError(f"{file} is damaged. Delete it, and start a new run without --resume.") from None
     streamed_images = options.pop("fresh_images", None)
-    epochs = record.get("epochs") or options.get("epochs") or DEFAULT_EPOCHS  # synthdet 0.1 recorded only the option
+    epochs = record.get("epochs") or options.get("epochs") or UNRECORDED_EPOCHS
     return UnfinishedRun(file.parent, fingerprint, options, epochs, streamed_images)

@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.leaks import check_not_among
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
 from synthdet.detector.self_training.images import Unlabelled, open_unlabelled
-from synthdet.detector.trainer import ModelInfo, Settings, Trainer
+from synthdet.detector.trainer import PausingTrainer, Settings, Trainer
 from synthdet.formats.opening import Reading
 from synthdet.formats.yolo import Task
 
 
 class TrainOptions(Reading, total=False):
     model: StrPath | None
-    """`mobilenet`, named pretrained weights, a local .pt to train further, or a .yaml to train from scratch."""
+    """`dinov2`, `mobilenet`, named YOLO weights, your own weights to train further, or a .yaml to train from scratch."""
     epochs: int | None
     imgsz: int | None
     batch: int | None
@@ -29,13 +29,14 @@ class TrainOptions(Reading, total=False):
     unlabelled: StrPath | None
     """Photos or videos of the real scene, without labels, to learn from as well."""
     arguments: Mapping[str, object] | None
-    """Any other Ultralytics arguments."""
+    """`seed`, `name`, and for a model that Ultralytics trains, any of its other arguments."""
 
 
 @dataclass(frozen=True)
 class Setup:
+    options: TrainOptions
+    trainer: Trainer
     settings: Settings
-    model: ModelInfo
     real: Real | None
     mix: Dataset | None
     unlabelled: Unlabelled | None
@@ -46,6 +47,11 @@ def reading_of(options: TrainOptions) -> Reading:
 
 
 def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions) -> Setup:
+    """`task` is what the dataset is exported for."""
+    if options.get("unlabelled") and not isinstance(trainer, PausingTrainer):
+        raise UsageError(
+            f"--unlabelled does not work with --model {options.get('model')}. Leave it out, or use --model mobilenet."
+        )
     real = open_real(Path(folder), reading_of(options)) if (folder := options.get("real")) else None
     mix = open_mix(Path(folder), reading_of(options)) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
@@ -54,28 +60,31 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     if place := options.get("unlabelled"):
         check_outside(root / "runs", Path(place))
         unlabelled = open_unlabelled(Path(place), reading_of(options))
-    if real:
-        check_scorable(real, task)
-    if (mix or unlabelled) and task != "detect":
-        flag = "--mix" if mix else "--unlabelled"
-        raise SynthdetError(
-            f"{flag} brings bounding boxes only, and this dataset is exported for {task}. Use --task detect."
-        )
     if real and mix:
         check_not_among(real, image_files(mix), "--mix")
     if real and unlabelled:
         check_not_among(real, unlabelled.files, "--unlabelled")
-    settings = trainer.prepare(_settings_of(options), task)
-    return Setup(settings, trainer.describe(str(settings.model)), real, mix, unlabelled)
+    settings = trainer.prepare(_settings_of(options, task))
+    if real:
+        check_scorable(real, settings.task)
+    if (mix or unlabelled) and settings.task != "detect":
+        flag = "--mix" if mix else "--unlabelled"
+        raise SynthdetError(
+            f"{flag} brings bounding boxes only, and this dataset is exported for {task}. Use --task detect."
+        )
+    return Setup(options, trainer, settings, real, mix, unlabelled)
 
 
-def _settings_of(options: TrainOptions) -> Settings:
+def _settings_of(options: TrainOptions, task: Task) -> Settings:
+    arguments = {key: value for key, value in (options.get("arguments") or {}).items() if value is not None}
     model = options.get("model")
     return Settings(
         model=str(model) if model else None,
+        task=task,
         epochs=options.get("epochs"),
         imgsz=options.get("imgsz"),
         batch=options.get("batch"),
-        device=options.get("device"),
-        arguments=options.get("arguments") or {},
+        device=None if options.get("device") is None else str(options.get("device")),
+        name=str(arguments.pop("name", Settings.name)),
+        arguments=arguments,
     )

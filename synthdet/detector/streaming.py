@@ -5,13 +5,13 @@ from typing import Unpack, cast
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import UsageError
-from synthdet.core.extras import require
 from synthdet.core.files import StrPath
 from synthdet.dataset.store import Store
+from synthdet.detector.models import open_trainer
 from synthdet.detector.setup import TrainOptions, check_setup, reading_of
-from synthdet.detector.trainer import Stream, open_trainer
+from synthdet.detector.trainer import Stream
 from synthdet.detector.training import Trained, resume_training, run_training
-from synthdet.detector.training_data import open_training_data
+from synthdet.detector.training_data import open_for_training
 from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
@@ -20,7 +20,7 @@ from synthdet.sources.loader import Loader
 
 EPOCH_IMAGES = 2000
 VALIDATION_IMAGES = 200
-FEWEST_VALIDATION_IMAGES = 2  # an export needs one for train and one for valid
+FEWEST_VALIDATION_IMAGES = 2  # a split needs one for train and one for valid
 
 
 class StreamOptions(RecipeOptions, TrainOptions, total=False):
@@ -40,7 +40,6 @@ def train_stream(
 
     `count` or `per_class` is the length of an epoch. With `resume`, recipe options must agree with the run's own.
     """
-    require("train")
     recipe_options, train_options = _divided(options)
     for option in ("mix", "unlabelled"):
         if train_options.get(option):
@@ -54,10 +53,10 @@ def train_stream(
 
     root, generator = Path(out), Generator(sprites, config, check_photos=True, **recipe_options)
     stream = Stream(generator, _epoch_images(generator))
-    with open_trainer() as trainer:
+    with open_trainer(train_options.get("model")) as trainer:
         setup = check_setup(trainer, root, "detect", train_options)
         write_dataset(generator, root, _validation_images(stream), overwrite=overwrite)
-        return run_training(trainer, open_training_data(root, reading_of(train_options)), setup, train_options, stream)
+        return run_training(open_for_training(root, "detect", reading_of(train_options)), setup, stream)
 
 
 def _divided(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:

@@ -14,7 +14,7 @@ from synthdet.core.extras import install_command
 try:
     import torch
 except ImportError:
-    raise SynthdetError(f"TorchDataset needs torch. Install it, or:\n  {install_command('train')}") from None
+    raise SynthdetError(f"TorchDataset needs torch. Install it, or:\n  {install_command('dinov2')}") from None
 
 HAS_TORCHVISION = find_spec("torchvision") is not None
 

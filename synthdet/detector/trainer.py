@@ -1,33 +1,19 @@
-"""The boundary between synthdet and the library that trains and runs models. Only synthdet's own types cross it."""
+"""The boundary between synthdet and whatever trains a model. Only synthdet's own types cross it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from synthdet.compose.generator import Generator
-from synthdet.core.annotations import Object
-from synthdet.core.arrays import Pixels
+from synthdet.core.errors import UsageError
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.schedule import DataProfile, Schedule
 from synthdet.formats.yolo import Task
 
 ExportFormat = Literal["coreml", "onnx"]
-Detections = tuple[Object, ...]
-"""Those of one image, each with its confidence."""
-DEFAULT_CONFIDENCE = 0.25
-
-
-@dataclass(frozen=True)
-class ModelInfo:
-    task: str
-    """One of synthdet's tasks, or another that the library knows, such as classify."""
-    classes: tuple[str, ...]
-    is_mobilenet: bool = False
-    fixed_imgsz: int | None = None
-    """The only image size that it takes, if it is an exported model."""
+Report = Callable[[float], None]
+"""Takes the share of the run that is done, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +21,7 @@ class Settings:
     """What the user chose for a training run. None leaves the choice open."""
 
     model: str | None = None
+    task: Task = "detect"
     epochs: int | None = None
     imgsz: int | None = None
     batch: float | None = None
@@ -42,20 +29,13 @@ class Settings:
     name: str = "train"
     """The name of the run's folder."""
     arguments: Mapping[str, object] = field(default_factory=dict)
-    """Any other arguments, in the library's own terms."""
+    """Any other arguments, in the trainer's own terms."""
 
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long a run is, and how large its images are."""
-
-    epochs: int
-    imgsz: int
-    batch: float | None = None
-    image_limit: int | None = None
-    """Train on at most this many of the dataset's images, or of a stream's in each epoch."""
-    round_number: int = 0
-    """Under such a limit, each round of self-training takes other images of the dataset."""
+    def __post_init__(self) -> None:
+        if Path(self.name).name != self.name or self.name in ("", ".."):
+            raise UsageError(
+                f"name={self.name}: give the name of one folder, which is then made in the dataset's runs/."
+            )
 
 
 @dataclass(frozen=True)
@@ -68,7 +48,7 @@ class Stream:
 
 @dataclass(frozen=True)
 class Mix:
-    """Real images to train on beside the export's."""
+    """Real images to train on beside the dataset's."""
 
     dataset: Dataset
     share: float
@@ -81,9 +61,10 @@ class TrainingJob:
     """The folder to train in. If it holds a checkpoint, training carries on from there."""
     settings: Settings
     schedule: Schedule
-    export: Path
-    """A YOLO export. With a stream, all of it is for validation."""
-    classes: tuple[str, ...]
+    dataset: Dataset
+    """The whole of it, with the classes to learn."""
+    train: Dataset | Stream
+    valid: Dataset
     mirror: bool = False
     """Whether augmentation may flip the images."""
     close_crop: tuple[int, int] | None = None
@@ -91,9 +72,12 @@ class TrainingJob:
     mix: Mix | None = None
     pasted: Dataset | None = None
     """Images of sprites on real backgrounds, which every epoch shows once."""
-    stream: Stream | None = None
-    not_for_validation: frozenset[str] = frozenset()
-    """The file names of those images of the export that show what the stream trains on."""
+
+    @property
+    def epoch_images(self) -> int:
+        """How many of `train` an epoch shows."""
+        images = self.train.epoch_images if isinstance(self.train, Stream) else self.train.count
+        return min(images, self.schedule.image_limit or images)
 
 
 @dataclass(frozen=True)
@@ -103,66 +87,23 @@ class Progress:
     checkpoint: Path | None
 
 
-@dataclass(frozen=True)
-class TrainingResult:
-    weights: Path
-    validation: Scores
-
-
-@dataclass(frozen=True)
-class Inference:
-    """How to run a trained model. None means the size that it was trained at, and the best device there is."""
-
-    imgsz: int | None = None
-    device: str | None = None
-    confidence: float = DEFAULT_CONFIDENCE
-    multi_label: bool = False
-    """Whether a box is given once for each class that reaches the confidence, and not only for the likeliest."""
-
-
-@dataclass(frozen=True)
-class Validation:
-    scores: Scores
-    detections: list[Detections]
-    """For each image of the dataset, those that reach the confidence."""
-
-
 class Trainer(Protocol):
-    def prepare(self, settings: Settings, task: Task) -> Settings:
+    def prepare(self, settings: Settings) -> Settings:
         """Check the settings, fetch the model if it is a named one, and return them complete."""
 
-    def describe(self, model: str | Path) -> ModelInfo: ...
+    def schedule(self, settings: Settings, data: DataProfile) -> Schedule: ...
 
-    def train(self, job: TrainingJob) -> TrainingResult: ...
+    def train(self, job: TrainingJob, report: Report) -> Path:
+        """Return the weights."""
 
-    def train_until(self, job: TrainingJob, epochs: int) -> None:
+    def export(self, weights: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None: ...
+
+
+@runtime_checkable
+class PausingTrainer(Trainer, Protocol):
+    """What self-training needs."""
+
+    def train_until(self, job: TrainingJob, report: Report, epochs: int) -> None:
         """Pause once so many epochs are finished. The run may then carry on with other images."""
 
     def progress(self, job: TrainingJob) -> Progress: ...
-
-    def validate(self, model: Path, dataset: Dataset, inference: Inference) -> Validation:
-        """Score the model's bounding boxes. The dataset has the model's classes, in the model's order."""
-
-    def predict(self, model: Path, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
-        """For each BGR image in turn. It reads a batch or two ahead."""
-
-    def export(self, model: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None: ...
-
-
-_open_trainer: ContextVar[Trainer] = ContextVar("open_trainer")
-
-
-@contextmanager
-def open_trainer() -> Iterator[Trainer]:
-    """The one place that picks the trainer. It takes seconds to start, so one that is open already is used again."""
-    from synthdet.detector.ultralytics.client import ultralytics_trainer  # which imports this module
-
-    if already_open := _open_trainer.get(None):
-        yield already_open
-        return
-    with ultralytics_trainer() as trainer:
-        token = _open_trainer.set(trainer)
-        try:
-            yield trainer
-        finally:
-            _open_trainer.reset(token)

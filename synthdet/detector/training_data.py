@@ -1,18 +1,18 @@
-"""What a run trains on: a dataset with its YOLO export, or the stream that the dataset is the start of."""
+"""What a run trains on: a dataset in its splits, or the stream that the dataset is the start of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synthdet.compose.generator import Generator
-from synthdet.core.annotations import PHOTO_GROUP
-from synthdet.core.errors import SynthdetError, bullets, muted, notice
+from synthdet.core.annotations import PHOTO_GROUP, Annotation
+from synthdet.core.errors import SynthdetError, bullets, muted
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
-from synthdet.dataset.split_record import has_latest_split
+from synthdet.dataset.split import split_for_training
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Reading, open_dataset
-from synthdet.formats.yolo import Task, write_yolo
+from synthdet.formats.yolo import Task, is_yolo_export
 from synthdet.recipe import Recipe
 from synthdet.run.provenance import manifest_of
 
@@ -20,46 +20,56 @@ from synthdet.run.provenance import manifest_of
 @dataclass(frozen=True)
 class TrainingData:
     dataset: Dataset
-    export: Path
-    task: Task
-
-    def update_export(self) -> None:
-        if not self._is_export_current():
-            notice(f"Converting to YOLO in {self.export}.")
-            write_yolo(self.dataset, self.export, None, self.task)
-
-    def count_training_images(self) -> int:
-        return sum(1 for _ in self.images_in("train"))
-
-    def images_in(self, split: str) -> Iterator[Path]:
-        return self.export.glob(f"{split}/images/*")
-
-    def _is_export_current(self) -> bool:
-        metadata = read_metadata(self.export)
-        if not metadata or (metadata.kind, metadata.fingerprint) != ("yolo", self.dataset.fingerprint):
-            return False
-        if self.export == self.dataset.root:
-            return True
-        # Another export may have split the dataset afresh since, and its valid images must not be trained on.
-        return has_latest_split(self.export, self.dataset)
+    train: Dataset
+    valid: Dataset
+    test: Dataset
 
 
-def open_training_data(root: Path, reading: Reading) -> TrainingData:
+def open_for_training(root: Path, task: Task, reading: Reading) -> Dataset:
     """`root` is a dataset, or an export of `to_yolo`, which knows the recipe that it came from."""
     metadata = read_metadata(root)
-    if not metadata or metadata.kind != "yolo":
-        task = task_of(root / "yolo")
-        return TrainingData(open_dataset(root, masks=task != "detect", **reading), root / "yolo", task)
+    if not (metadata and is_yolo_export(root)):
+        return open_dataset(root, masks=task != "detect", **reading)
     dataset = open_dataset(root, masks=False, **reading)
     keys = metadata.options["recipe"]
     recipe = None if keys is None else Recipe.model_validate(keys)
-    return TrainingData(replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe), root, task_of(root))
+    return replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe)
 
 
-def task_of(export: Path) -> Task:
-    metadata = read_metadata(export)
+def task_of(root: Path) -> Task:
+    """What the dataset was last exported for."""
+    metadata = read_metadata(root if is_yolo_export(root) else root / "yolo")
     task: Task = metadata.options.get("task", "detect") if metadata else "detect"
     return task
+
+
+def in_splits(dataset: Dataset) -> TrainingData:
+    if is_yolo_export(dataset.root):
+        held_out = {image: split for image, split in dataset.given_splits.items() if split != "train"}
+    else:
+        held_out = split_for_training(dataset)
+
+    def part(split: str, count: int) -> Dataset:
+        return _filtered(dataset, lambda each: held_out.get(each.image, "train") == split, count)
+
+    valid = sum(split == "valid" for split in held_out.values())
+    train = part("train", dataset.count - len(held_out))
+    return TrainingData(dataset, train, part("valid", valid), part("test", len(held_out) - valid))
+
+
+def validation_for_stream(dataset: Dataset) -> Dataset:
+    """A stream trains on every labelled background photo, so an image that was pasted on one cannot validate it."""
+
+    def is_free(annotation: Annotation) -> bool:
+        return not (annotation.group or "").startswith(PHOTO_GROUP)
+
+    count = sum(map(is_free, dataset.annotations()))
+    if not count:
+        raise SynthdetError(
+            "Every image of this stream has a labelled photo as its background, which leaves none to validate on. "
+            "Generate a dataset and train on that: its split keeps some of the photos for validation."
+        )
+    return _filtered(dataset, is_free, count)
 
 
 def resumed_generator(root: Path, recipe: Recipe | None = None) -> Generator:
@@ -80,12 +90,8 @@ def resumed_generator(root: Path, recipe: Recipe | None = None) -> Generator:
     return generator
 
 
-def images_on_labelled_photos(dataset: Dataset) -> frozenset[str]:
-    """A stream trains on every labelled background photo, so an image that was pasted on one cannot validate it."""
-    images = frozenset(each.image for each in dataset.annotations() if (each.group or "").startswith(PHOTO_GROUP))
-    if len(images) == dataset.count:
-        raise SynthdetError(
-            "Every image of this stream has a labelled photo as its background, which leaves none to validate on. "
-            "Generate a dataset and train on that: its split keeps some of the photos for validation."
-        )
-    return images
+def _filtered(dataset: Dataset, is_kept: Callable[[Annotation], bool], count: int) -> Dataset:
+    def annotations() -> Iterator[Annotation]:
+        return filter(is_kept, dataset.annotations())
+
+    return replace(dataset, annotations=annotations, count=count)

@@ -13,6 +13,7 @@ from synthdet.core.arrays import Floats
 from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
 from synthdet.core.files import BLOCK, StrPath
 from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
@@ -67,6 +68,11 @@ def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: 
     if without_masks:
         notice(f"Wrote the bounding box as a rectangle for {counted(without_masks, 'object')} with no mask.")
     return made
+
+
+def is_yolo_export(folder: Path) -> bool:
+    metadata = read_metadata(folder)
+    return metadata is not None and metadata.kind == "yolo"
 
 
 def write_entries(

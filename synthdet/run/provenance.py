@@ -13,13 +13,13 @@ import PIL
 from synthdet.compose.generator import Generator
 from synthdet.core.files import composed, digest
 from synthdet.dataset.manifest import FORMAT, Manifest, settings_of
-from synthdet.version import __version__
+from synthdet.version import PIXELS_VERSION
 
 
 def manifest_of(generator: Generator, count: int) -> Manifest:
     """The manifest of an unfinished dataset that holds the generator's first `count` images."""
     versions = {
-        "synthdet": __version__,
+        "synthdet": PIXELS_VERSION,
         "python": ".".join(platform.python_version_tuple()[:2]),
         "numpy": np.__version__,
         "opencv": cv2.__version__,

@@ -1,6 +1,6 @@
 """Generated pixels and labels change only with the version, since a dataset is extended only by its own version.
 
-After raising the version in synthdet/version.py, record the new output with: python tests/compose/test_pinned_output.py
+After raising PIXELS_VERSION in synthdet/version.py, record the new output with: python tests/compose/test_pinned_output.py
 """
 
 import hashlib
@@ -16,6 +16,7 @@ import PIL
 import pytest
 
 import synthdet
+from synthdet.version import PIXELS_VERSION
 
 PINS = Path(__file__).with_name("pinned_output.json")
 PRESETS = ["plain", "photo", "screen", "glyphs", "plates"]
@@ -41,7 +42,7 @@ def output_of(preset):
 @pytest.fixture
 def pins():
     pins = json.loads(PINS.read_text())
-    assert pins["version"] == synthdet.__version__, f"Record this version's output: python {__file__}"
+    assert pins["version"] == PIXELS_VERSION, f"Record this version's output: python {__file__}"
     return pins
 
 
@@ -62,8 +63,8 @@ def test_the_output_is_exactly_the_recorded_one(pins, preset):
 
 
 if __name__ == "__main__":
-    if PINS.exists() and json.loads(PINS.read_text())["version"] == synthdet.__version__:
+    if PINS.exists() and json.loads(PINS.read_text())["version"] == PIXELS_VERSION:
         sys.exit("This version's output is recorded already. Raise the version in synthdet/version.py first.")
-    record = {"version": synthdet.__version__, "libraries": LIBRARIES, "machine": MACHINE}
+    record = {"version": PIXELS_VERSION, "libraries": LIBRARIES, "machine": MACHINE}
     record |= {preset: output_of(preset) for preset in PRESETS}
     PINS.write_text("{\n" + ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in record.items()) + "\n}\n")

@@ -7,6 +7,7 @@ import sys
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,9 +15,9 @@ from helpers import COLOURS, cli, extent
 from PIL import Image
 
 from synthdet.core.annotations import Box, Object
-from synthdet.core.decode import read_bgr
-from synthdet.detector.scoring.scores import Score, Scores
-from synthdet.detector.trainer import ModelInfo, Progress, TrainingResult, Validation
+from synthdet.detector.runner import ModelInfo
+from synthdet.detector.trainer import Progress
+from synthdet.detector.ultralytics.schedule import mobilenet_schedule, yolo_schedule
 
 WATCH = """
 import os, re, sys
@@ -104,7 +105,6 @@ class FakeTrainer:
     """Its weights are a list of class names, and it detects each of the COLOURS wherever that is pure."""
 
     jobs: list = field(default_factory=list)
-    validated: list = field(default_factory=list)
     is_interrupted: bool = False
     pauses: list = field(default_factory=list)
     interrupted_before: int | None = None
@@ -116,27 +116,26 @@ class FakeTrainer:
         file.write_text(json.dumps(list(classes)))
         return file
 
-    def prepare(self, settings, task):
+    def prepare(self, settings):
         return replace(settings, model=settings.model or "default.pt")
 
-    def describe(self, model):
-        classes = json.loads(Path(model).read_text()) if Path(model).is_file() else []
-        return ModelInfo("detect", tuple(classes), is_mobilenet=model == "mobilenet")
+    def schedule(self, settings, data):
+        return (mobilenet_schedule if settings.model == "mobilenet" else yolo_schedule)(settings, data)
 
-    def train(self, job):
+    def train(self, job, report):
         self._record(job)
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
-        return TrainingResult(self.weights(job.classes, job.run / "best.pt"), Scores(Score(1, 1, 1, 1, 1), {}))
+        return self.weights(job.dataset.classes, job.run / "best.pt")
 
-    def train_until(self, job, epochs):
+    def train_until(self, job, report, epochs):
         if self.interrupted_before == epochs:
             self.interrupted_before = None
             raise KeyboardInterrupt
         self._record(job)
         self.pauses.append(epochs)
-        self.weights(job.classes, job.run / "last.pt")
+        self.weights(job.dataset.classes, job.run / "last.pt")
 
     def progress(self, job):
         return Progress(max(self.pauses), job.run / "last.pt") if self.pauses else Progress(0, None)
@@ -149,17 +148,14 @@ class FakeTrainer:
                 [(np.asarray(Image.open(images / each.image)), each) for each in job.pasted.annotations()]
             )
 
-    def validate(self, model, dataset, inference):
-        self.validated.append(dataset)
-        images = (read_bgr(dataset.images / each.image) for each in dataset.annotations())
-        scores = Scores(Score(dataset.count, 0.5, 0.5, 0.5, 0.5), {})
-        return Validation(scores, list(self.predict(model, images, inference)))
+    def runner(self, model):
+        def detect(images, inference):
+            return (self.detect(model, bgr[..., ::-1], inference) for bgr in images)
 
-    def predict(self, model, images, inference):
-        return (self.detect(model, bgr[..., ::-1], inference) for bgr in images)
+        return SimpleNamespace(info=ModelInfo("detect", tuple(json.loads(model.read_text()))), detect=detect)
 
     def detect(self, model, pixels, inference):
-        classes = self.describe(model).classes
+        classes = json.loads(model.read_text())
         colours = [COLOURS.get(label, colour) for label, colour in zip(classes, COLOURS.values(), strict=False)]
         masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in colours]
         return tuple(
@@ -175,5 +171,7 @@ class FakeTrainer:
 @pytest.fixture
 def fake(monkeypatch):
     trainer = FakeTrainer()
-    monkeypatch.setattr("synthdet.detector.ultralytics.client.ultralytics_trainer", lambda: nullcontext(trainer))
+    backend = "synthdet.detector.ultralytics.backend"
+    monkeypatch.setattr(f"{backend}.open_trainer", lambda: nullcontext(trainer))
+    monkeypatch.setattr(f"{backend}.open_runner", lambda model: nullcontext(trainer.runner(model)))
     return trainer

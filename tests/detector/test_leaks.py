@@ -11,6 +11,7 @@ from PIL import Image
 
 import synthdet
 from synthdet import SynthdetError
+from synthdet.detector.ultralytics.data import training_data
 
 
 def photos(folder, count=20, first=0, **options):
@@ -26,7 +27,8 @@ def test_training_follows_default_shares_that_overrule_a_given_split(fake):
     synthdet.to_yolo("ds")
     latest = yolo_splits(synthdet.to_yolo("ds", "other", split="85/10/5").folder)
     synthdet.train("ds")
-    assert yolo_splits(fake.jobs[0].export) == latest
+    assert yolo_splits(training_data(fake.jobs[0]).parent) == latest
+    assert fake.jobs[0].train.count == list(latest.values()).count("train")
 
 
 def test_a_copy_of_the_training_images_is_not_scored_on(fake, dataset):
@@ -63,7 +65,7 @@ def test_the_photos_that_the_sprites_were_cut_from_are_not_scored_on(fake):
 def test_mix_leaves_out_the_photos_that_the_dataset_validates_on(fake, sprites):
     made = synthdet.generate(sprites, backgrounds=photos("p"), count=80, **SMALL)
     synthdet.train(made.folder, mix="p")
-    generator, splits = synthdet.Generator(config=made.recipe), yolo_splits(made.folder / "yolo")
+    generator, splits = synthdet.Generator(config=made.recipe), yolo_splits(synthdet.to_yolo(made.folder).folder)
     held_out = {generator[int(name)].annotation.group for name, split in splits.items() if split != "train"}
     mixed = {f"photo {each.image}" for each in fake.jobs[0].mix.dataset.annotations()}
     assert (len(held_out) > 0, mixed & held_out, len(mixed | held_out)) == (True, set(), 20)
@@ -71,7 +73,7 @@ def test_mix_leaves_out_the_photos_that_the_dataset_validates_on(fake, sprites):
 
 def test_mix_leaves_out_copies_of_the_datasets_own_held_out_images(fake):
     synthdet.train(photos("ds"), mix=shutil.copytree("ds", "copy"))
-    training = {name for name, split in yolo_splits(Path("ds/yolo")).items() if split == "train"}
+    training = {name for name, split in yolo_splits(synthdet.to_yolo("ds").folder).items() if split == "train"}
     assert {Path(each.image).stem for each in fake.jobs[0].mix.dataset.annotations()} == training
 
 

@@ -140,7 +140,7 @@ def test_a_streamed_text_detector_is_trained_read_and_scored(watched, fonts):
     flags = "--config plates --pattern [A-C]{3} --count 16 --model yolo11n.yaml --epochs 3 --batch 8 --imgsz 96"
     said = watched.cli("train", "--stream", "--fonts", fonts[0], *flags.split(), "--real", "real", "plots=False")
     weights = "stream/runs/train/weights/best.pt"
-    for words in (str(Path(weights)), "read exactly", "training will take about", "--model mobilenet"):
+    for words in (str(Path(weights)), "read exactly"):
         assert words in said
     assert len(list(Path("stream").glob("createml/*.jpg"))) == 16
 

@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 import synthdet
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.schedule import schedule_for
-from synthdet.detector.trainer import ModelInfo, Settings
+from synthdet.detector.schedule import DataProfile
+from synthdet.detector.trainer import Settings
+from synthdet.detector.ultralytics.schedule import mobilenet_schedule
 
-MOBILENET = ModelInfo("detect", ("a",), is_mobilenet=True)
+
+def schedule_for(dataset, images, settings, mix_share):
+    return mobilenet_schedule(settings, DataProfile.of(dataset, images, mix_share))
 
 
 def dataset_of(canvas, object_side):
@@ -24,7 +27,7 @@ def dataset_of(canvas, object_side):
 @given(st.integers(64, 4096), st.sampled_from([0.01, 0.04, 0.3]), st.integers(1, 10**6), st.sampled_from([0, 0.25]))
 @example(canvas=2048, share=0.01, images=10**4, mix_share=0)
 def test_a_run_sees_a_bounded_number_of_pixels(canvas, share, images, mix_share):
-    schedule = schedule_for(dataset_of(canvas, share * canvas), images, Settings(), MOBILENET, mix_share)
+    schedule = schedule_for(dataset_of(canvas, share * canvas), images, Settings(), mix_share)
     shown = schedule.epochs * min(images, schedule.image_limit or images) / (1 - mix_share)
     assert shown * schedule.imgsz**2 <= 1.15 * 16_000 * 256**2
     assert schedule.imgsz <= canvas + 31
@@ -32,9 +35,9 @@ def test_a_run_sees_a_bounded_number_of_pixels(canvas, share, images, mix_share)
 
 @pytest.mark.parametrize(("object_side", "imgsz"), [(300, 256), (64, 256), (40, 416), (26, 640)])
 def test_small_objects_get_larger_images(object_side, imgsz):
-    assert schedule_for(dataset_of(1024, object_side), 2000, Settings(), MOBILENET, 0).imgsz == imgsz
+    assert schedule_for(dataset_of(1024, object_side), 2000, Settings(), 0).imgsz == imgsz
 
 
 def test_given_epochs_pass_over_every_image():
-    schedule = schedule_for(dataset_of(320, 100), 10**5, Settings(epochs=3, imgsz=128), MOBILENET, 0)
+    schedule = schedule_for(dataset_of(320, 100), 10**5, Settings(epochs=3, imgsz=128), 0)
     assert (schedule.epochs, schedule.imgsz, schedule.image_limit) == (3, 128, None)

@@ -54,10 +54,10 @@ def model_labelled(trained):
 def test_the_rounds_share_the_epochs_and_each_epoch_keeps_its_length(fake, dataset, monkeypatch):
     shown, record = [], fake.train_until
 
-    def list_images(job, epochs):
+    def list_images(job, report, epochs):
         own, pasted = yaml.safe_load(training_data(job).read_bytes())["train"]
         shown.append((Path(own).read_text().splitlines(), len(list(Path(pasted).iterdir()))))
-        record(job, epochs)
+        record(job, report, epochs)
 
     monkeypatch.setattr(fake, "train_until", list_images)
     synthdet.train(dataset, epochs=8, unlabelled=scenes("mine"))
@@ -196,7 +196,7 @@ def test_a_few_real_images_get_less_than_half_of_an_epoch(fake, sprites):
     synthdet.train(made.folder, epochs=1, unlabelled=scenes("mine"))
     (job,) = fake.jobs
     assert job.pasted.count == 64
-    assert job.pasted.count + job.schedule.image_limit == len(list(made.folder.glob("yolo/train/images/*")))
+    assert job.pasted.count + job.schedule.image_limit == synthdet.to_yolo(made.folder).images["train"]
 
 
 def test_held_out_images_of_a_labelled_folder_stay_out(fake, dataset):
@@ -216,14 +216,14 @@ def test_pasted_objects_are_taught_under_the_datasets_class_numbers(fake, sprite
     order, taught, record = ["red", "green", "blue"], [], fake.train_until
     made = synthdet.generate(sprites, count=40, size="160x128", objects=1, settings={"classes": order})
 
-    def read_labels(job, epochs):
+    def read_labels(job, report, epochs):
         images = Path(yaml.safe_load(training_data(job).read_bytes())["train"][1])
         for file in images.iterdir():
             pixels = np.asarray(Image.open(file))
             number, x, y, *_ = (images.parent / "labels" / f"{file.stem}.txt").read_text().split()
             middle = pixels[int(float(y) * pixels.shape[0]), int(float(x) * pixels.shape[1])]
             taught.append((order[int(number)], ("red", "green", "blue")[middle.argmax()]))
-        record(job, epochs)
+        record(job, report, epochs)
 
     monkeypatch.setattr(fake, "train_until", read_labels)
     synthdet.train(made.folder, epochs=2, unlabelled=scenes("mine", colour=(128, 128, 128)))
@@ -245,7 +245,7 @@ def test_images_that_mix_labels_or_holds_out_stay_out(fake, dataset):
 def test_backgrounds_that_the_dataset_validates_on_stay_out(fake, sprites):
     made = synthdet.generate(sprites, backgrounds=labelled("p", range(20)), count=80, **SMALL)
     used = set(model_labelled(synthdet.train(made.folder, epochs=2, unlabelled=scenes("mine", range(20)))))
-    generator, splits = synthdet.Generator(config=made.recipe), yolo_splits(made.folder / "yolo")
+    generator, splits = synthdet.Generator(config=made.recipe), yolo_splits(synthdet.to_yolo(made.folder).folder)
     held_out = {generator[int(name)].annotation.group for name, split in splits.items() if split != "train"}
     assert (len(held_out) > 0, {f"photo {name}" for name in used} & held_out) == (True, set())
 

@@ -50,8 +50,10 @@ def several_gpus(watched_afresh):
 
 
 def check_finished(said, run):
-    for words in ("DDP:", "AMP CHECKED", f"Weights: {run / 'weights' / 'best.pt'}"):
-        assert words in said
+    log = (run / "train.log").read_text(encoding="utf-8")
+    for words in ("DDP:", "AMP CHECKED"):
+        assert (words in log, words in said) == (True, False)
+    assert f"Weights: {run / 'weights' / 'best.pt'}" in said
     assert sorted(file.name for file in (run / "weights").iterdir()) == ["best.pt", "last.pt"]
     assert not (run / "unfinished.json").exists()
     assert any(line.split()[:1] == ["red"] for line in said.splitlines())  # the table has scores by class
@@ -93,6 +95,6 @@ def test_ctrl_c_ends_every_process_and_leaves_a_run_that_resumes(several_gpus, s
 
     said = several_gpus.cli("train", "output", "--resume")
     check_finished(said, run)
-    assert "Resuming training" in said
+    assert "Resuming training" in (run / "train.log").read_text(encoding="utf-8")
     assert (run / "results.csv").read_text().splitlines()[-1].startswith("4,")
     assert yaml.safe_load((run / "args.yaml").read_bytes())["amp"]

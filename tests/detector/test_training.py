@@ -22,10 +22,11 @@ def interrupted(fake, train, *arguments, **options):
 
 def test_each_run_gets_a_folder_of_its_own_and_an_export_that_is_up_to_date(fake, dataset, sprites):
     first = synthdet.train(dataset)
+    training_data(fake.jobs[0])
     synthdet.generate(sprites, dataset, count=60, **SMALL)
     second = synthdet.train(dataset / "createml")
     assert [each.weights.parent.name for each in (first, second)] == ["train", "train-2"]
-    assert len(list(fake.jobs[1].export.glob("*/images/*"))) == 60
+    assert len(list(training_data(fake.jobs[1]).parent.glob("*/images/*"))) == 60
     assert (fake.jobs[0].schedule.epochs, fake.jobs[0].schedule.imgsz, fake.jobs[0].mirror) == (50, 96, False)
 
 
@@ -34,7 +35,9 @@ def test_an_export_that_was_moved_still_knows_its_recipe(fake, sprites):
     synthdet.to_yolo("output", "elsewhere")
     shutil.rmtree("output")
     assert synthdet.train("elsewhere").is_synthetic
-    assert (fake.jobs[0].export, fake.jobs[0].mirror, fake.jobs[0].close_crop) == (Path("elsewhere"), True, (96, 80))
+    assert (fake.jobs[0].mirror, fake.jobs[0].close_crop) == (True, (96, 80))
+    assert training_data(fake.jobs[0]) == Path("elsewhere/data.yaml").resolve()
+    assert images_of(fake.jobs[0].train) == sorted(file.name for file in Path("elsewhere/train/images").iterdir())
 
 
 def test_objects_too_small_to_learn_are_named_with_a_size_that_serves(fake, dataset, caplog):
@@ -51,7 +54,8 @@ def test_resume_keeps_the_options_that_the_run_began_with(fake, dataset, monkeyp
     with pytest.raises(synthdet.UsageError, match="own --epochs"):
         synthdet.train(dataset, resume=True, epochs=9)
     assert synthdet.train(dataset, resume=True, epochs=7).real.images == 1
-    assert fake.jobs[0] == fake.jobs[1]
+    began, resumed = ((job.run.resolve(), job.settings, job.schedule) for job in fake.jobs)
+    assert began == resumed
     with pytest.raises(synthdet.SynthdetError, match="no unfinished run"):
         synthdet.train(dataset, resume=True)
 
@@ -62,7 +66,7 @@ def test_a_run_that_the_last_release_began_resumes(fake, sprites):
     fingerprint = json.loads(file.read_text())["dataset"]
     file.write_text(json.dumps({"dataset": fingerprint, "options": {"model": "a.pt", "fresh_images": 8}}))
     synthdet.train("stream", resume=True, epochs=50)
-    assert (fake.jobs[1].settings.model, fake.jobs[1].stream.epoch_images) == ("a.pt", 8)
+    assert (fake.jobs[1].settings.model, fake.jobs[1].train.epoch_images) == ("a.pt", 8)
 
 
 def test_a_run_does_not_resume_on_a_changed_dataset(fake, dataset, sprites):
@@ -83,7 +87,7 @@ def test_a_stream_does_not_resume_on_other_settings_or_sprites(fake, sprites):
         synthdet.train("stream", resume=True)
     red.replace(mine / "red.png")
     synthdet.train_stream(mine, count=8, resume=True, **SMALL)
-    assert fake.jobs[1].stream.generator[99].annotation == fake.jobs[0].stream.generator[99].annotation
+    assert fake.jobs[1].train.generator[99].annotation == fake.jobs[0].train.generator[99].annotation
 
 
 def test_a_stream_builds_one_generator_and_stores_only_its_validation_images(fake, sprites, monkeypatch):
@@ -91,7 +95,7 @@ def test_a_stream_builds_one_generator_and_stores_only_its_validation_images(fak
     monkeypatch.setattr(synthdet.Generator, "__init__", lambda *given, **more: built.append(build(*given, **more)))
     synthdet.train_stream(sprites, per_class=100, **SMALL)
     assert len(built) == 1
-    assert (fake.jobs[0].stream.epoch_images, len(list(Path("stream").glob("createml/*.jpg")))) == (300, 200)
+    assert (fake.jobs[0].train.epoch_images, len(list(Path("stream").glob("createml/*.jpg")))) == (300, 200)
 
 
 def test_an_image_in_both_mix_and_real_is_refused(fake, dataset):
@@ -104,10 +108,7 @@ def test_an_image_in_both_mix_and_real_is_refused(fake, dataset):
 
 def test_real_images_are_scored_on_the_classes_that_the_detector_has(fake, dataset, caplog):
     createml(Path("real"), {"a.jpg": [box(9, 9, 8, 8, "red"), box(30, 30, 8, 8, "pink")]})
-    synthdet.train(dataset, real="real")
-    (scored,) = fake.validated
-    assert scored.classes == ("blue", "green", "red")
-    assert [each.label for annotation in scored.annotations() for each in annotation.objects] == ["red"]
+    assert list(synthdet.train(dataset, real="real").real.scores.classes) == ["red"]
     assert "no class named pink" in caplog.text
 
 
@@ -131,8 +132,7 @@ def test_mix_takes_any_format_and_never_a_held_out_image(fake, dataset, export):
         photos(f"mine/{split}", names, seed)
     synthdet.train(dataset, mix=export("mine", "exported").folder, real="mine/valid")
     assert (images_of(fake.jobs[0].mix.dataset), fake.jobs[0].mix.dataset.count) == (["a.jpg", "b.jpg"], 2)
-    synthdet.train(dataset, real="exported")
-    assert fake.validated[1].count == 4
+    assert synthdet.train(dataset, real="exported").real.images == 4
 
 
 def test_mix_leaves_out_what_an_earlier_export_held_out(fake, dataset):
@@ -145,7 +145,8 @@ def test_training_follows_a_split_that_was_changed_in_another_export(fake, datas
     synthdet.to_yolo(dataset)
     held_out = {file.name for file in synthdet.to_coco(dataset, split="50/50").folder.glob("valid/*.jpg")}
     synthdet.train(dataset)
-    assert {file.name for file in fake.jobs[0].export.glob("valid/images/*")} == held_out
+    assert set(images_of(fake.jobs[0].valid)) == held_out
+    assert {file.name for file in training_data(fake.jobs[0]).parent.glob("valid/images/*")} == held_out
 
 
 def test_a_background_is_not_scored_on_even_as_a_copy_or_after_it_was_moved(fake, sprites):
@@ -175,16 +176,17 @@ def test_a_stream_does_not_validate_on_the_labelled_photos_that_it_trains_on(fak
     options = {"backgrounds": photos("mine", ["a.jpg", "b.jpg"]), "count": 48, **SMALL}
     synthdet.train_stream(sprites, settings={"background.photos": 0.5}, **options)
     job = fake.jobs[0]
-    annotations = [job.stream.generator[index].annotation for index in range(48)]
-    assert job.not_for_validation == {each.image for each in annotations if "photo" in (each.group or "")} != set()
-    training_data(job)
-    assert len((job.run / "valid.txt").read_text().splitlines()) == 48 - len(job.not_for_validation)
+    annotations = [job.train.generator[index].annotation for index in range(48)]
+    free = [each.image for each in annotations if "photo" not in (each.group or "")]
+    validated = Path(yaml.safe_load(training_data(job).read_bytes())["val"])
+    assert images_of(job.valid) == sorted(file.name for file in validated.iterdir()) == free
+    assert len(free) < 48
     with pytest.raises(synthdet.SynthdetError, match="none to validate on"):
         synthdet.train_stream(sprites, "other", settings={"background.photos": 1}, **options)
 
 
 def test_mobilenet_trains_on_part_of_a_large_dataset(fake, dataset, monkeypatch):
-    monkeypatch.setattr("synthdet.detector.schedule.USUAL_IMAGES", 40)
+    monkeypatch.setattr("synthdet.detector.ultralytics.schedule.USUAL_IMAGES", 40)
     synthdet.train(dataset, model="mobilenet")
     data = yaml.safe_load(training_data(fake.jobs[0]).read_bytes())
     listed = [Path(line) for line in Path(data["train"][0]).read_text().splitlines()]
@@ -196,7 +198,7 @@ def test_mobilenet_trains_on_part_of_a_large_dataset(fake, dataset, monkeypatch)
 def test_many_real_images_keep_to_mobilenets_budget_and_are_otherwise_all_used(
     fake, sprites, monkeypatch, model, shown
 ):
-    monkeypatch.setattr("synthdet.detector.schedule.USUAL_IMAGES", 40)
+    monkeypatch.setattr("synthdet.detector.ultralytics.schedule.USUAL_IMAGES", 40)
     synthdet.generate(sprites, count=40, **SMALL)
     synthdet.train("output", model=model, mix=photos("mine", [f"{number}.jpg" for number in range(60)]))
     places = map(Path, yaml.safe_load(training_data(fake.jobs[0]).read_bytes())["train"])

@@ -11,7 +11,9 @@ import yaml
 from helpers import SMALL, drawn, save, tree
 
 import synthdet
-from synthdet.detector.trainer import Settings, open_trainer
+from synthdet.detector.models import open_runner, open_trainer
+from synthdet.detector.trainer import Settings
+from synthdet.detector.training import ready_to_train
 from synthdet.detector.ultralytics import download
 
 TINY = ["--imgsz", "64", "plots=False"]
@@ -47,17 +49,19 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
     said = watched.cli("train", "elsewhere", "--model", model, "--epochs", "1", *TINY)
     arguments = yaml.safe_load(Path("elsewhere/runs/train/args.yaml").read_bytes())
     assert (arguments["task"], arguments["fliplr"]) == (task, 0.5)
-    for words in ("1 epochs completed", "score is on synthetic images"):
-        assert words in said
-    assert "ignoring corrupt" not in said
+    log = Path("elsewhere/runs/train/train.log").read_text(encoding="utf-8")
+    assert ("1 epochs completed" in log, "ignoring corrupt" in log) == (True, False)
+    assert "has not learnt" in said
+    assert "no pretraining" in said
+    assert "score is on synthetic images" not in said
 
 
 def test_generating_and_training_start_ultralytics_once(watched_afresh, sprites):
-    watched_afresh.after_import("ultralytics", "print('ULTRALYTICS IMPORTED', flush=True)")
+    watched_afresh.after_import("ultralytics", "print('imported', file=open('imports', 'a'), flush=True)")
     images, training = ["--count", "8", "--size", "64x64"], ["--train", "--model", "yolo11n.yaml", "--epochs", "1"]
     said = watched_afresh.cli("generate", sprites, *images, *training, *TINY)
-    assert "1 epochs completed" in said
-    assert said.count("ULTRALYTICS IMPORTED") == 1
+    assert "Weights: " in said
+    assert Path("imports").read_text().split() == ["imported"]
 
 
 def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watched_afresh, dataset):
@@ -74,7 +78,8 @@ def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watche
 def test_apples_gpu_is_picked_unless_a_device_is_given(watched):
     said = watched.ultralytics("""
 import torch
-from synthdet.detector.trainer import Inference, Settings
+from synthdet.detector.runner import Inference
+from synthdet.detector.trainer import Settings
 from synthdet.detector.ultralytics.arguments import checked_settings, inference_arguments
 torch.backends.mps.is_available = lambda: True
 print("PICKED", checked_settings(Settings()).device, inference_arguments(Inference())["device"], end=" ")
@@ -88,20 +93,21 @@ def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch, watched):
     monkeypatch.setattr(download, "RELEASE", "no address, so that a download would fail in other words")
     Path("damaged.onnx").write_text("not a model")
     onnx.save(onnx.ModelProto(), "foreign.onnx")
-    with open_trainer() as trainer:
+    with open_trainer(None) as trainer:
         for settings, message in [
             (Settings("rtdetr-l.pt"), "not RT-DETR"),
             (Settings("mine.pt"), "is an RT-DETR model"),
             (Settings("yolo11n-seg.yaml"), "is for segment"),
             (Settings("nothing.pt"), "no such file"),
-            (Settings(arguments={"name": "../elsewhere"}), "one folder"),
             (Settings(arguments={"project": "elsewhere"}), "sets `project` itself"),
         ]:
             with pytest.raises(synthdet.SynthdetError, match=message):
-                trainer.prepare(settings, "detect")
+                trainer.prepare(settings)
         for model, message in {"damaged.onnx": "not an ONNX model", "foreign.onnx": "not name its classes"}.items():
-            with pytest.raises(synthdet.SynthdetError, match=message):
-                trainer.describe(model)
+            with pytest.raises(synthdet.SynthdetError, match=message), open_runner(model):
+                pass
+        with pytest.raises(synthdet.UsageError, match="one folder"), ready_to_train("x", arguments={"name": "../y"}):
+            pass
 
 
 def test_a_failed_download_names_the_ways_out_before_anything_is_generated(watched_afresh):
@@ -119,8 +125,10 @@ def test_a_mistyped_argument_is_refused_before_anything_is_generated(watched):
     assert not Path("output").exists()
 
 
-@pytest.mark.parametrize("command", ["train .", "evaluate a.pt --real .", "predict a.pt .", "generate --train"])
+@pytest.mark.parametrize("command", ["train .", "evaluate a.pt --real .", "predict a.pt a.png", "generate --train"])
 def test_without_the_extra_the_install_line_is_printed(command):
+    Path("a.pt").touch()
+    save(drawn("ellipse", (0, 0, 99, 99)), Path("a.png"))
     script = "import sys; sys.modules['ultralytics'] = None; import synthdet.cli; synthdet.cli.main()"
     done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True)
     assert (done.returncode, '"ultralytics-opencv-headless' in done.stderr) == (1, True)

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
+from synthdet.detector.runner import Inference, Runner
 from synthdet.detector.schedule import STRIDE
 from synthdet.detector.scoring.matching import MATCHING_IOU, confidence_of, match
-from synthdet.detector.trainer import Inference, Trainer
 
 SCALES = 0.8, 1, 1.25  # of the training size; a true object is found at all of them, and a false positive seldom is
 IMAGES_AT_ONCE = 16
@@ -40,15 +39,13 @@ class PseudoLabels(NamedTuple):
     """Too likely to be taught as background, and too unlikely to be taught as objects."""
 
 
-def detect_at_scales(
-    trainer: Trainer, model: Path, images: Iterable[Pixels], imgsz: int, device: str | None
-) -> Iterator[list[Fused]]:
+def detect_at_scales(runner: Runner, images: Iterable[Pixels], imgsz: int, device: str | None) -> Iterator[list[Fused]]:
     """Test-time augmentation of each BGR image, with weighted box fusion."""
     sizes = [STRIDE * max(1, round(scale * imgsz / STRIDE)) for scale in SCALES]
     inferences = [Inference(size, device, LEAST_CONFIDENCE, multi_label=True) for size in sizes]
     remaining = iter(images)
     while batch := list(islice(remaining, IMAGES_AT_ONCE)):
-        for views in zip(*[list(trainer.predict(model, batch, each)) for each in inferences], strict=True):
+        for views in zip(*[list(runner.detect(batch, each)) for each in inferences], strict=True):
             yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
 
 

@@ -6,7 +6,7 @@ those, while it learns that the scenery is background. That makes its pseudo-lab
 
 import math
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,9 @@ from synthdet.core.decode import picture_size, read_bgr
 from synthdet.core.errors import counted, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.leaks import free_for_self_training
+from synthdet.detector.models import open_runner
 from synthdet.detector.prediction import rounded
+from synthdet.detector.runner import DEFAULT_CONFIDENCE
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.self_training.images import MODEL_LABELLED, Unlabelled, copy_pictures
 from synthdet.detector.self_training.model_labels import write_model_labelled
@@ -33,7 +35,7 @@ from synthdet.detector.self_training.pseudo_labels import (
     pseudo_labels,
     threshold_from,
 )
-from synthdet.detector.trainer import DEFAULT_CONFIDENCE, Trainer, TrainingJob, TrainingResult
+from synthdet.detector.trainer import PausingTrainer, Report, Trainer, TrainingJob
 from synthdet.detector.training_data import TrainingData
 
 PAUSES = 3 / 8, 5 / 8, 3 / 4  # as shares of the epochs
@@ -50,27 +52,28 @@ class SelfTraining:
     def __init__(
         self, trainer: Trainer, job: TrainingJob, data: TrainingData, unlabelled: Unlabelled, scratch: Path
     ) -> None:
-        self._trainer, self._job, self._data, self._scratch = trainer, job, data, scratch
+        assert isinstance(trainer, PausingTrainer)
+        self._trainer, self._job, self._scratch = trainer, job, scratch
         self._recipe = recipe_for_pasting(data.dataset)
         copies = copy_pictures(unlabelled.files, scratch / "pictures")
         self._pictures = free_for_self_training(copies, unlabelled.held_out, data, job.mix.dataset if job.mix else None)
 
-    def train(self) -> TrainingResult:
+    def train(self, report: Report) -> Path:
         """Run the rounds that are left. A round needs only the latest checkpoint, so a stopped one starts afresh."""
         epochs = self._job.schedule.epochs
         pauses = sorted({math.ceil(epochs * share) for share in PAUSES} - {epochs})
         for number, pause in enumerate(pauses):
             if self._trainer.progress(self._job).epochs < pause:
-                self._trainer.train_until(self._job_for(number), pause)
-        result = self._trainer.train(self._job_for(len(pauses)))
+                self._trainer.train_until(self._job_for(number), report, pause)
+        weights = self._trainer.train(self._job_for(len(pauses)), report)
         if not (target := self._job.run / MODEL_LABELLED).exists():  # one that is there may hold corrections
-            annotations = map(self._annotation, self._pictures, self._detect_in_pictures(result.weights))
+            annotations = map(self._annotation, self._pictures, self._detect_in_pictures(weights))
             write_model_labelled(self._pictures[0].parent, annotations, target)
-        return result
+        return weights
 
     def _job_for(self, number: int) -> TrainingJob:
         """The job with that round's pasted images, which take the place of as many of the dataset's."""
-        epoch_images = self._job.schedule.image_limit or self._data.count_training_images()
+        epoch_images = self._job.epoch_images
         full = math.ceil(epoch_images * PASTED_SHARE)
         count = min(full, max(FEWEST_PASTED, full * len(self._pictures) // IMAGES_FOR_FULL_SHARE))
         schedule = replace(self._job.schedule, image_limit=max(1, epoch_images - count), round_number=number)
@@ -102,17 +105,17 @@ class SelfTraining:
 
     def _detect_in_pictures(self, model: Path) -> list[list[Fused]]:
         pictures = tqdm(self._pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)
-        return list(self._detect(model, map(self._read, pictures)))
+        return self._detect(model, map(self._read, pictures))
 
     def _threshold(self, model: Path) -> float:
-        dataset, valid = self._data.dataset, {file.stem for file in self._data.images_in("valid")}
-        annotations = (each for each in dataset.annotations() if Path(each.image).stem in valid)
-        sample = list(islice(annotations, CALIBRATION_IMAGES))
-        detections = self._detect(model, (read_bgr(dataset.images / each.image) for each in sample))
+        valid = self._job.valid
+        sample = list(islice(valid.annotations(), CALIBRATION_IMAGES))
+        detections = self._detect(model, (read_bgr(valid.images / each.image) for each in sample))
         return threshold_from(zip((each.objects for each in sample), detections, strict=True))
 
-    def _detect(self, model: Path, images: Iterable[Pixels]) -> Iterator[list[Fused]]:
-        return detect_at_scales(self._trainer, model, images, self._job.schedule.imgsz, self._job.settings.device)
+    def _detect(self, model: Path, images: Iterable[Pixels]) -> list[list[Fused]]:
+        with open_runner(model) as runner:
+            return list(detect_at_scales(runner, images, self._job.schedule.imgsz, self._job.settings.device))
 
     def _read(self, file: Path) -> Pixels:
         size = self._working_size(file)

@@ -1,18 +1,19 @@
 """From synthdet's settings to Ultralytics' arguments. These functions run in the child process."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from synthdet.core.errors import UsageError
-from synthdet.detector.trainer import Inference, Settings, TrainingJob
+from synthdet.detector.runner import Inference
+from synthdet.detector.trainer import Settings
+from synthdet.detector.ultralytics.job import ChildJob
 from synthdet.detector.ultralytics.mobilenet import short_run_arguments
 
 Arguments = dict[str, Any]
 
 SET_BY_SYNTHDET = {"data", "model", "mode", "task", "resume", "project", "save_dir", "exist_ok"}
-ALWAYS_TEXT = ("device", "name")
 
 
 def checked_settings(settings: Settings) -> Settings:
@@ -22,24 +23,20 @@ def checked_settings(settings: Settings) -> Settings:
             f"synthdet sets `{taken[0]}` itself. Leave it out, or see `synthdet train --help` for its flag."
         )
     flags = {"epochs": settings.epochs, "imgsz": settings.imgsz, "batch": settings.batch, "device": settings.device}
-    given = _checked(_without_none(settings.arguments) | _without_none(flags))
+    given = _checked(dict(settings.arguments) | _without_none(flags))
     if not isinstance(given.get("imgsz", 0), int):
         raise UsageError("imgsz is one number when training: the long side, in pixels.")
-    name = given.pop("name", settings.name)
-    if Path(name).name != name or name in ("", ".."):
-        raise UsageError(f"name={name}: give the name of one folder, which is then made in the dataset's runs/.")
-    return Settings(
-        model=settings.model,
+    return replace(
+        settings,
         epochs=given.pop("epochs", None),
         imgsz=given.pop("imgsz", None),
         batch=given.pop("batch", None),
         device=given.pop("device", None),
-        name=name,
         arguments=given,
     )
 
 
-def training_arguments(job: TrainingJob, is_mobilenet: bool) -> Arguments:
+def training_arguments(job: ChildJob, is_mobilenet: bool) -> Arguments:
     settings = job.settings
     defaults: Arguments = {
         "fliplr": 0.5 if job.mirror else 0.0,
@@ -54,7 +51,7 @@ def training_arguments(job: TrainingJob, is_mobilenet: bool) -> Arguments:
         "batch": job.schedule.batch,
         "device": settings.device,
     }
-    run = job.run.resolve()
+    run = job.run
     place = {"save_dir": str(run), "project": str(run.parent), "name": run.name, "exist_ok": True}
     return defaults | dict(settings.arguments) | _without_none(chosen) | place
 
@@ -70,7 +67,7 @@ def _checked(arguments: Arguments) -> Arguments:
 
     typed = _without_none({"device": _default_device()})
     for key, value in arguments.items():
-        if key in ALWAYS_TEXT:
+        if key == "device":
             typed[key] = str(value)
         else:
             typed[key] = smart_value(value) if isinstance(value, str) else value

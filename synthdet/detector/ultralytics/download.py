@@ -1,5 +1,6 @@
 """Fetching pretrained weights, once: the only traffic that training causes."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,9 +9,10 @@ from tqdm import tqdm
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.extras import install_command
 from synthdet.core.files import cache_folder
+from synthdet.detector.hub import backbone_file
 
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
-BACKBONE_REPOSITORY, BACKBONE_FILE = "timm/mobilenetv3_small_100.lamb_in1k", "model.safetensors"
+BACKBONE, BACKBONE_MEGABYTES = "timm/mobilenetv3_small_100.lamb_in1k", 10
 TIMEOUT_SECONDS = 20
 CHUNK_BYTES = 1 << 16
 
@@ -40,29 +42,16 @@ def pretrained_weights(name: str) -> Path:
         raise SynthdetError(
             f"Could not download the pretrained weights {name} ({error}).\n"
             f"Try again when online, or fetch {url} elsewhere and give its path with --model.\n"
-            "--model mobilenet gets its weights from huggingface.co instead. "
+            "--model dinov2 and --model mobilenet get their weights from huggingface.co instead. "
             f"--model {file.stem}.yaml trains from scratch, which needs far more images and epochs."
         ) from None
     return file
 
 
 def mobilenet_backbone() -> Path:
-    """The ImageNet weights, in Hugging Face's cache. Once they are there, nothing is sent."""
-    try:
-        import safetensors  # noqa: F401  (training reads the file with it)
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    except ImportError:
+    """The ImageNet weights."""
+    if not (find_spec("huggingface_hub") and find_spec("safetensors")):  # a plain `ultralytics` brings neither
         raise SynthdetError(
             f"--model mobilenet needs the `train` extra. Install its packages with:\n  {install_command('train')}"
-        ) from None
-
-    if isinstance(cached := try_to_load_from_cache(BACKBONE_REPOSITORY, BACKBONE_FILE), str):
-        return Path(cached)
-    notice(f"Downloading {BACKBONE_REPOSITORY} (10 MB) from Hugging Face. This happens once.")
-    try:
-        return Path(hf_hub_download(BACKBONE_REPOSITORY, BACKBONE_FILE, token=False))
-    except Exception as error:  # its errors depend on the HTTP library of the release
-        raise SynthdetError(
-            f"Could not download {BACKBONE_REPOSITORY} from Hugging Face ({type(error).__name__}). Try again when "
-            "online, or copy Hugging Face's cache folder from a machine that has trained with --model mobilenet."
-        ) from None
+        )
+    return backbone_file(BACKBONE, BACKBONE_MEGABYTES, "mobilenet")

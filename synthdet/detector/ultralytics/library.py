@@ -1,6 +1,5 @@
 """Ultralytics, imported so that it downloads nothing and reports to nobody. Only for the child process."""
 
-import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,28 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import matplotlib
+import ultralytics.utils.checks
+import ultralytics.utils.nms
 
 from synthdet.core.errors import SynthdetError
 
 OLDEST_VERSION = "8.4.2"  # earlier ones ignore `save_dir`, and overwrite the user's ./runs/detect/train
 REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "wandb"}
-
-logging.disable(logging.WARNING)  # on its first import it tells of its settings file, which is ours and not the user's
-import ultralytics.utils.checks  # noqa: E402
-import ultralytics.utils.nms  # noqa: E402
-import ultralytics.utils.ops  # noqa: E402
-
-logging.disable(logging.NOTSET)
-
-
-@contextmanager
-def only_warnings() -> Iterator[None]:
-    level = LOGGER.level
-    LOGGER.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        LOGGER.setLevel(level)
 
 
 @contextmanager
@@ -70,8 +54,6 @@ ultralytics.settings.update(dict.fromkeys(ultralytics.settings.keys() & REPORTIN
 _supply_fonts(ultralytics.utils.USER_CONFIG_DIR)
 
 YOLO, RTDETR = ultralytics.YOLO, ultralytics.RTDETR
-LOGGER = ultralytics.utils.LOGGER
 PRETRAINED_NAMES: frozenset[str] = frozenset(ultralytics.utils.downloads.GITHUB_ASSETS_NAMES)
 get_cfg, smart_value = ultralytics.cfg.get_cfg, ultralytics.cfg.smart_value
-scale_boxes = ultralytics.utils.ops.scale_boxes
 select_device = ultralytics.utils.torch_utils.select_device

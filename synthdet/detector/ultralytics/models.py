@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from synthdet.core.errors import SynthdetError
-from synthdet.detector.trainer import ExportFormat, Inference, ModelInfo
+from synthdet.detector.runner import Inference, ModelInfo
+from synthdet.detector.trainer import ExportFormat
 from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.arguments import inference_arguments
 from synthdet.detector.ultralytics.onnx_metadata import describe_onnx, is_onnx, write_close_crop
@@ -44,7 +45,7 @@ def check_trainable(model: str) -> None:
 def untrainable(model: str) -> SynthdetError:
     return SynthdetError(
         f"--model {model}: synthdet trains plain YOLO models, not RT-DETR, SAM or open-vocabulary ones. "
-        "Give one such as yolo11n.pt, or mobilenet."
+        "Give one such as yolo11n.pt, or dinov2 or mobilenet."
     )
 
 
@@ -52,18 +53,18 @@ def describe(model: str) -> ModelInfo:
     if is_onnx(model):
         return describe_onnx(model)
     loaded = load(model)
-    classes = tuple(map(str, loaded.names.values()))
-    return ModelInfo(loaded.task, classes, is_mobilenet=mobilenet.is_mobilenet(loaded.model))
+    return ModelInfo(loaded.task, tuple(map(str, loaded.names.values())))
+
+
+def is_mobilenet(model: str) -> bool:
+    return mobilenet.is_mobilenet(load(model).model)
 
 
 def export(model: str, format: ExportFormat, imgsz: int | None) -> Path:
-    from synthdet.detector.ultralytics.library import only_warnings
-
     loaded, arguments = load(model), inference_arguments(Inference(imgsz, "cpu"))
     if format == "coreml":
         arguments = arguments | {"nms": True}  # or Vision gives no labelled boxes
-    with only_warnings():  # its closing hints would name our temporary copy
-        exported = Path(loaded.export(format=format, **arguments))
+    exported = Path(loaded.export(format=format, **arguments))
     if format == "onnx" and (close_crop := close_crop_of(loaded)):
         write_close_crop(exported, close_crop)
     return exported

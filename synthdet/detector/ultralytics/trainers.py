@@ -7,15 +7,13 @@ from typing import Any
 import torch
 import ultralytics.engine.trainer
 from ultralytics.models import yolo
+from ultralytics.utils import RANK
 from ultralytics.utils.torch_utils import strip_optimizer
 
 from synthdet.core.processes import cores
-from synthdet.detector.trainer import TrainingJob
-from synthdet.detector.ultralytics import mobilenet
-from synthdet.detector.ultralytics.estimate import TimeEstimate
-from synthdet.detector.ultralytics.library import LOGGER, only_warnings  # this also keeps each GPU offline
+from synthdet.detector.ultralytics import library, mobilenet  # noqa: F401  (library keeps each GPU's process offline)
+from synthdet.detector.ultralytics.job import ChildJob
 from synthdet.detector.ultralytics.streaming import StreamingDataset
-from synthdet.detector.ultralytics.training import current_job, current_pause
 
 CORES_PER_LOADER_WORKER = 4  # for a stream; the others train
 
@@ -23,8 +21,7 @@ CORES_PER_LOADER_WORKER = 4  # for a stream; the others train
 def _finish_checkpoint(checkpoint: Path, updates: object = None) -> Any:
     """In place of Ultralytics' last step on a checkpoint, which rewrites it where Ctrl-C would leave half of it."""
     partial = checkpoint.with_suffix(".partial")
-    with only_warnings():  # it would name the partial file
-        contents = strip_optimizer(checkpoint, partial, updates)
+    contents = strip_optimizer(checkpoint, partial, updates)
     if mobilenet.is_mobilenet(contents["model"]):
         mobilenet.prepare_for_use(contents["model"])
         torch.save(contents, partial)
@@ -42,10 +39,9 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
     best: Path
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.job = current_job()
+        self.job = ChildJob.current()
         super().__init__(*args, **kwargs)
-        self._pause_after = current_pause()
-        self.args.save |= bool(self._pause_after)
+        self.args.save |= bool(self.job.pause_after)
 
     def train(self) -> None:
         if self.ddp:
@@ -60,21 +56,27 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
         if self.device.type == "cpu":
             # Ultralytics leaves one core idle, which is half of a small machine.
             torch.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
-            could_be_mobilenet = self.args.task == "detect" and not mobilenet.is_mobilenet(self.model)
-            self.add_callback("on_train_batch_end", TimeEstimate(LOGGER.info, could_be_mobilenet))
+        if RANK <= 0:
+            self._batches_done = self.start_epoch * len(self.train_loader)
+            self.add_callback("on_train_batch_end", JobTrainer._record_progress)
+
+    def _record_progress(self) -> None:
+        self._batches_done += 1
+        with self.job.progress_file.open("a") as file:
+            file.write(f"{self._batches_done / (self.epochs * len(self.train_loader)):f}\n")
 
     def final_eval(self) -> None:
         """It strips the checkpoints of what a paused run needs to carry on."""
-        if self.epoch + 1 != self._pause_after:
+        if self.epoch + 1 != self.job.pause_after:
             super().final_eval()
 
     def plot_metrics(self) -> None:
-        if self.epoch + 1 != self._pause_after:
+        if self.epoch + 1 != self.job.pause_after:
             super().plot_metrics()
 
     def save_model(self) -> Any:
         """Write each checkpoint under another name first, so that a run can be stopped at any moment."""
-        if self.epoch + 1 == self._pause_after:
+        if self.epoch + 1 == self.job.pause_after:
             self.stop = True
             self.best_fitness = None  # the synthetic valid split cannot tell that the later images are better
         best, last = self.best, self.last
@@ -147,5 +149,5 @@ class StreamingTrainer(DetectionTrainer):
 TRAINERS = {"detect": DetectionTrainer, "segment": SegmentationTrainer, "obb": OBBTrainer}
 
 
-def trainer_class(job: TrainingJob, task: str) -> type[JobTrainer]:
+def trainer_class(job: ChildJob, task: str) -> type[JobTrainer]:
     return StreamingTrainer if job.stream else TRAINERS[task]

@@ -1,0 +1,47 @@
+"""The one progress bar of a training run, and the early estimate of its time."""
+
+import time
+from typing import Self
+
+from tqdm import tqdm
+
+from synthdet.core.errors import counted, notice
+
+TIMED_SECONDS = 5  # from the first step, which is slow
+MINUTES_BEFORE_ADVICE, MINUTES_BEFORE_HOURS = 30, 90
+BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+
+
+class ProgressBar:
+    """A `Report`. `advice` follows the estimate if the run will be long."""
+
+    def __init__(self, advice: str = "") -> None:
+        self._advice = advice
+        self._bar: tqdm[None] | None = None  # type: ignore[type-var]
+        self._first_time = self._first_share = 0.0
+        self._has_estimated = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def __call__(self, share: float) -> None:
+        if self._bar is None:
+            self._first_time, self._first_share = time.monotonic(), share
+            self._bar = tqdm(
+                desc="Training", total=1, initial=share, bar_format=BAR, smoothing=0, leave=False, disable=None
+            )
+        self._bar.update(min(share, 1) - self._bar.n)
+        seconds = time.monotonic() - self._first_time
+        if not self._has_estimated and seconds >= TIMED_SECONDS and self._first_share < share < 1:
+            self._has_estimated = True
+            self._estimate(seconds / 60 * (1 - self._first_share) / (share - self._first_share))
+
+    def _estimate(self, minutes: float) -> None:
+        is_hours = minutes >= MINUTES_BEFORE_HOURS
+        duration = f"{minutes / 60:,.1f} hours" if is_hours else counted(max(1, round(minutes)), "minute")
+        advice = self._advice if minutes >= MINUTES_BEFORE_ADVICE else ""
+        notice(f"Training will take about {duration}. {advice}".strip())

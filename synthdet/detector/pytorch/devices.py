@@ -1,0 +1,40 @@
+"""Where the network runs, and in which precision."""
+
+import time
+
+import torch
+
+from synthdet.core.errors import UsageError
+
+TRIAL_SHAPE = (512, 512)
+TRIALS = 5
+
+
+def chosen_device(wanted: str | None) -> torch.device:
+    """`wanted` is cpu, mps, cuda or a GPU's number. By default, the best there is."""
+    if wanted is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        return torch.ones(1, device=f"cuda:{wanted}" if wanted.isdigit() else wanted).device
+    except (RuntimeError, AssertionError, ImportError):
+        raise UsageError(f"--device: this machine has no `{wanted}`. Give cpu, mps or a GPU's number.") from None
+
+
+def training_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 where it is faster. A processor without instructions for it emulates it, many times slower."""
+    if device.type == "cuda":
+        is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_faster = device.type == "cpu" and _seconds_to_multiply(torch.bfloat16) < _seconds_to_multiply(torch.float32)
+    return torch.bfloat16 if is_faster else torch.float32
+
+
+def _seconds_to_multiply(precision: torch.dtype) -> float:
+    matrix, seconds = torch.ones(TRIAL_SHAPE, dtype=precision), []
+    for _ in range(TRIALS):
+        started = time.perf_counter()
+        torch.nn.functional.linear(matrix, matrix)
+        seconds.append(time.perf_counter() - started)
+    return min(seconds)

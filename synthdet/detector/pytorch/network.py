@@ -1,0 +1,80 @@
+"""The whole detector, from an image to its boxes before non-maximum suppression, and its weights file."""
+
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+from torch.nn import functional
+
+from synthdet.core.errors import SynthdetError
+from synthdet.detector.pytorch.backbone import Backbone
+from synthdet.detector.pytorch.description import Description
+from synthdet.detector.pytorch.heads import Dense, DenseHead, Refiner, crops_of, sides_of
+
+PIXEL_MEAN, PIXEL_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # what DINOv2 was pretrained with
+CELLS_A_PROPOSAL, SPARE_PROPOSALS = 16, 8  # one for each 32 x 32 pixels, and enough for the smallest image
+
+
+class Network(nn.Module):  # type: ignore[misc]
+    def __init__(self, description: Description, backbone: Backbone) -> None:
+        super().__init__()
+        self.description = description
+        self.backbone = backbone
+        self.head, self.refiner = DenseHead(len(description.classes)), Refiner(len(description.classes))
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """From 1 x 3 x H x W, RGB from 0 to 1, to K boxes (centre x, centre y, width, height) and K x classes scores."""
+        image = normalised(image)
+        dense = self.head(self.backbone(image))
+        cells = proposed_cells(dense)[0]
+        boxes, scores = dense.boxes[0].index_select(0, cells), dense.logits[0].index_select(0, cells).sigmoid()
+        logits, offsets = self.refiner(crops_of(image, boxes[None]))
+        boxes = boxes + offsets * sides_of(boxes)
+        # The two stages err in different ways, and their geometric mean is high only where they agree.
+        scores = (scores * logits.softmax(1)[:, :-1]).sqrt()
+        return torch.cat([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]], 1), scores
+
+    def adapted_to(self, description: Description) -> Self:
+        """A network to train further. If the classes are not the same, the layers that score them begin afresh."""
+        adapted, state = type(self)(description, self.backbone), self.state_dict()
+        if description.classes != self.description.classes:
+            state = {name: tensor for name, tensor in state.items() if "_classes." not in name}
+        adapted.load_state_dict(state, strict=False)
+        return adapted
+
+    def save(self, file: Path) -> None:
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        partial = file.with_suffix(".partial")
+        partial.write_bytes(save(tensors, self.description.as_metadata()))
+        partial.replace(file)
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        try:
+            with safe_open(file, "pt") as opened:
+                description = Description.from_metadata(opened.metadata(), file)
+            with torch.device("meta"):  # which spares filling it with random numbers first
+                network = cls(description, Backbone())
+            network.load_state_dict(load_file(file), assign=True)
+        except (SafetensorError, RuntimeError):
+            raise SynthdetError(
+                f"{file} is damaged, or is no safetensors file. Copy it again, or train again."
+            ) from None
+        return network.eval()  # type: ignore[no-any-return]
+
+
+def normalised(images: Tensor) -> Tensor:
+    mean, std = (torch.tensor(values, device=images.device).view(1, 3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
+    return (images - mean) / std
+
+
+def proposed_cells(dense: Dense) -> Tensor:
+    """N x K: the cells that score highest, with those that outscore their eight neighbours first."""
+    rows, columns, _ = dense.centres.shape
+    scores = dense.logits.max(2).values.sigmoid().reshape(-1, 1, rows, columns)
+    is_peak = scores >= functional.max_pool2d(scores, 3, stride=1, padding=1)
+    ranks = torch.where(is_peak, scores, scores - 1).flatten(1)
+    return ranks.topk(rows * columns // CELLS_A_PROPOSAL + SPARE_PROPOSALS).indices

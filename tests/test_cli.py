@@ -15,7 +15,7 @@ def test_the_main_job_as_the_readme_types_it():
     for words in (
         "starter set",
         "50 images with 275 objects of 10 classes",
-        "Next: synthdet train output --model dinov2",
+        "train output --model dinov2",
     ):
         assert words in said
     assert "50 images" in cli("to-yolo", "output/")

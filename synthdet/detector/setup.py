@@ -17,7 +17,7 @@ from synthdet.formats.yolo import Task
 
 class TrainOptions(Reading, total=False):
     model: StrPath | None
-    """`dinov2`, `mobilenet`, named YOLO weights, your own weights to train further, or a .yaml to train from scratch."""
+    """`dinov2`, `mobilenet`, named YOLO weights, your own weights, or a .yaml to train from scratch."""
     epochs: int | None
     imgsz: int | None
     batch: int | None

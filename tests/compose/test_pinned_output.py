@@ -1,6 +1,6 @@
 """Generated pixels and labels change only with the version, since a dataset is extended only by its own version.
 
-After raising PIXELS_VERSION in synthdet/version.py, record the new output with: python tests/compose/test_pinned_output.py
+After raising PIXELS_VERSION in version.py, record the new output with: python tests/compose/test_pinned_output.py
 """
 
 import hashlib

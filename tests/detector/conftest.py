@@ -95,6 +95,11 @@ def watched(tmp_path_factory):
     return watch(tmp_path_factory.mktemp("home"))
 
 
+@pytest.fixture(scope="module")
+def watched_for_module(tmp_path_factory):
+    return watch(tmp_path_factory.mktemp("home"))
+
+
 @pytest.fixture
 def watched_afresh(tmp_path_factory):
     return watch(tmp_path_factory.mktemp("home"))

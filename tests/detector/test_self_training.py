@@ -113,7 +113,7 @@ def test_a_class_that_the_model_prefers_loses_its_close_calls_and_an_absent_one_
 
 def test_confidence_is_the_mean_over_the_scales(fake, dataset, monkeypatch):
     detect = fake.detect
-    monkeypatch.setattr(fake, "detect", lambda *given: detect(*given) if given[2].imgsz > 96 else ())
+    monkeypatch.setattr(fake, "detect", lambda *given: detect(*given) if (given[2].imgsz or 0) > 96 else ())
     (found,) = model_labelled(synthdet.train(dataset, epochs=2, unlabelled=scenes("mine")))["0.png"]
     assert found["confidence"] == 0.75 / 3
 

@@ -13,7 +13,9 @@ from synthdet.detector.pytorch.description import BACKBONE, PATCH
 
 BLOCKS = (3, 7, 11)  # early ones know where the edges are, and late ones what the object is
 CHANNELS = 384 * len(BLOCKS)
+PIXEL_MEAN, PIXEL_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # what it was pretrained with
 GRID = 26  # patches along a side, in the stored position embedding
+LARGEST_HEAP_BLOCK = 30 << 20  # bytes
 
 
 class Backbone(nn.Module):  # type: ignore[misc]
@@ -32,12 +34,12 @@ class Backbone(nn.Module):  # type: ignore[misc]
         self.requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
-        """From normalised images, N x 3 x H x W, to features, N x H/16 x W/16 x CHANNELS.
+        """From RGB images from 0 to 1, N x 3 x H x W, to features, N x H/16 x W/16 x CHANNELS.
 
         This is timm's own pass, but for a position embedding that ONNX and Core ML can resize.
         """
         vit = self.vit
-        patches = vit.patch_embed.proj(images)
+        patches = vit.patch_embed.proj(normalised(images).to(vit.pos_embed.dtype))
         count, _, rows, columns = patches.shape
         positions = vit.pos_embed.reshape(1, GRID, GRID, -1).permute(0, 3, 1, 2)
         patches = patches + functional.interpolate(positions, (rows, columns), mode="bilinear")
@@ -52,6 +54,9 @@ class Backbone(nn.Module):  # type: ignore[misc]
 
     def tuned_for(self, device: torch.device, precision: torch.dtype) -> Self:
         """A copy that gives the same features sooner. It is not for saving or exporting."""
+        # glibc hands memory back to the system after every layer, which costs a third of the time. It stops that
+        # once it has seen a block this large freed.
+        torch.empty(LARGEST_HEAP_BLOCK, dtype=torch.uint8)
         tuned = copy.deepcopy(self).to(device, precision).eval()
         if device.type == "cpu" and precision == torch.bfloat16:
             for block in tuned.vit.blocks:
@@ -61,6 +66,11 @@ class Backbone(nn.Module):  # type: ignore[misc]
                 if type(module) is nn.Linear:
                     module.__class__ = _OneDnnLinear
         return tuned
+
+
+def normalised(images: Tensor) -> Tensor:
+    mean, std = (torch.tensor(values, device=images.device).view(1, 3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
+    return (images - mean) / std
 
 
 class _OneDnnLinear(nn.Linear):  # type: ignore[misc]

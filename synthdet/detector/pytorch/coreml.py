@@ -15,6 +15,7 @@ from synthdet.detector.pytorch.network import Network
 from synthdet.detector.runner import DEFAULT_CONFIDENCE
 
 CLASS_MULTIPLE = 80  # Core ML's NMS reads an ML Program's scores wrongly unless their number is a multiple of this
+RAW_OUTPUTS, OUTPUTS = ("raw_confidence", "raw_coordinates"), ("confidence", "coordinates")
 THRESHOLDS = "iouThreshold", "confidenceThreshold"
 
 
@@ -43,7 +44,7 @@ def write_coreml(network: Network, example: Tensor, package: Path) -> None:
         detector = coremltools.convert(
             program.run_decompositions({}),
             inputs=[coremltools.ImageType("image", example.shape, scale=1 / 255)],
-            outputs=[coremltools.TensorType("raw_confidence"), coremltools.TensorType("raw_coordinates")],
+            outputs=[coremltools.TensorType(name) for name in RAW_OUTPUTS],
             compute_precision=coremltools.precision.FLOAT32,
             skip_model_load=True,
         )
@@ -65,19 +66,15 @@ def _suppression(model: Any, detector: Any, labels: list[str]) -> Any:
         threshold = model.description.input.add(name=name)
         threshold.type.doubleType.SetInParent()
         threshold.type.isOptional = True
-    for name, raw, columns in zip(
-        ("confidence", "coordinates"), detector.description.output, (len(labels), 4), strict=True
-    ):
+    for name, raw, columns in zip(OUTPUTS, detector.description.output, (len(labels), 4), strict=True):
         array = model.description.output.add(name=name).type.multiArrayType
         array.dataType = raw.type.multiArrayType.dataType
         array.shapeRange.sizeRanges.add(lowerBound=0, upperBound=-1)
         array.shapeRange.sizeRanges.add(lowerBound=columns, upperBound=columns)
 
     nms = model.nonMaximumSuppression
-    nms.confidenceInputFeatureName, nms.coordinatesInputFeatureName = (
-        each.name for each in detector.description.output
-    )
-    nms.confidenceOutputFeatureName, nms.coordinatesOutputFeatureName = "confidence", "coordinates"
+    nms.confidenceInputFeatureName, nms.coordinatesInputFeatureName = RAW_OUTPUTS
+    nms.confidenceOutputFeatureName, nms.coordinatesOutputFeatureName = OUTPUTS
     nms.iouThresholdInputFeatureName, nms.confidenceThresholdInputFeatureName = THRESHOLDS
     nms.iouThreshold, nms.confidenceThreshold = NMS_IOU, DEFAULT_CONFIDENCE
     nms.pickTop.perClass = True

@@ -21,17 +21,15 @@ def detect(forward: Forward, description: Description, bgr: Pixels, inference: I
     size = input_size(description.close_crop or (width, height), inference.imgsz or description.imgsz)
     boxes, scores = forward(resized(bgr, size).transpose(2, 0, 1)[None] / np.float32(255))
 
-    numbers, confidences = scores.argmax(1), scores.max(1)
-    boxes = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]]) * np.tile(np.divide((width, height), size), 2)
-    kept = cv2.dnn.NMSBoxesBatched(
-        boxes.tolist(), confidences.tolist(), numbers.tolist(), inference.confidence, NMS_IOU
-    )
+    boxes = boxes * np.tile(np.divide((width, height), size), 2)
+    boxes[:, :2] -= boxes[:, 2:] / 2  # from the centre to the corner
+    rectangles, numbers, confidences = boxes.tolist(), scores.argmax(1).tolist(), scores.max(1).tolist()
     frame, detections = Box(0.0, 0.0, float(width), float(height)), []
-    for index in kept:
-        left, top, across, down = boxes[index].tolist()
+    for index in cv2.dnn.NMSBoxesBatched(rectangles, confidences, numbers, inference.confidence, NMS_IOU):
+        left, top, across, down = rectangles[index]
         box = Box(left, top, left + across, top + down).clipped(frame)
         if box.area:
-            detections.append(Object(description.classes[numbers[index]], box, confidence=float(confidences[index])))
+            detections.append(Object(description.classes[numbers[index]], box, confidence=confidences[index]))
     return tuple(detections)
 
 

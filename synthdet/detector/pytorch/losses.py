@@ -14,7 +14,7 @@ POSITIVE_CELLS = 10  # for each object
 SCORE_POWER, IOU_POWER = 0.5, 4  # in a cell's alignment with an object
 GIOU_WEIGHT = 3
 
-JITTERED, PROPOSED = 9, 3  # the refiner's crops from each image
+JITTERED, PROPOSED = 6, 6  # the refiner's crops from each image
 JITTERS = 0.016, 0.128  # the least and the most deviation of an edge, as a share of the box's side
 FOREGROUND_IOU = 0.4
 LABEL_SMOOTHING = 0.05
@@ -46,18 +46,17 @@ def dense_loss(dense: Dense, truths: Sequence[Truth]) -> Tensor:
             weights.append(quality)
     loss = functional.binary_cross_entropy_with_logits(dense.logits, targets, counts, reduction="sum")
     if predicted:
-        loss = loss + GIOU_WEIGHT * generalized_box_iou_loss(torch.cat(predicted), torch.cat(wanted)) @ torch.cat(
-            weights
-        )
+        errors = generalized_box_iou_loss(torch.cat(predicted), torch.cat(wanted))
+        loss = loss + GIOU_WEIGHT * (errors * torch.cat(weights)).sum()
     return loss / targets.sum().clamp(min=1)
 
 
-def boxes_to_refine(proposals: Tensor, truth: Truth) -> Tensor:
-    """Mostly true boxes with their edges moved, as the head's boxes are better here than they will be on real images.
+def boxes_to_refine(proposals: Tensor, scores: Tensor, truth: Truth) -> Tensor:
+    """Some of the head's proposals: objects, and the background that is likeliest to fool it.
 
-    The rest are some of its `proposals`, which are mostly the background that is likeliest to fool it.
+    The rest are true boxes with their edges moved, as its boxes are better here than they will be on real images.
     """
-    proposed = proposals[torch.randint(len(proposals), [JITTERED + PROPOSED])]
+    proposed = proposals[torch.multinomial(scores.sqrt(), JITTERED + PROPOSED, replacement=True)]
     if not len(truth.boxes):
         return proposed
     boxes = truth.boxes[torch.randint(len(truth.boxes), [JITTERED])]

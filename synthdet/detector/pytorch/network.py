@@ -14,7 +14,6 @@ from synthdet.detector.pytorch.backbone import Backbone
 from synthdet.detector.pytorch.description import Description
 from synthdet.detector.pytorch.heads import Dense, DenseHead, Refiner, crops_of, sides_of
 
-PIXEL_MEAN, PIXEL_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # what DINOv2 was pretrained with
 CELLS_A_PROPOSAL, SPARE_PROPOSALS = 16, 8  # one for each 32 x 32 pixels, and enough for the smallest image
 
 
@@ -26,13 +25,14 @@ class Network(nn.Module):  # type: ignore[misc]
         self.head, self.refiner = DenseHead(len(description.classes)), Refiner(len(description.classes))
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """From 1 x 3 x H x W, RGB from 0 to 1, to K boxes (centre x, centre y, width, height) and K x classes scores."""
-        image = normalised(image)
+        """From 1 x 3 x H x W, RGB from 0 to 1, to K boxes (centre x and y, width, height) and K x classes scores."""
         dense = self.head(self.backbone(image))
         cells = proposed_cells(dense)[0]
         boxes, scores = dense.boxes[0].index_select(0, cells), dense.logits[0].index_select(0, cells).sigmoid()
-        logits, offsets = self.refiner(crops_of(image, boxes[None]))
+        logits, offsets = self.refiner(crops_of(image, boxes[None]), dense.features, boxes[None])
         boxes = boxes + offsets * sides_of(boxes)
+        # The head is too sure of its choice among look-alikes, so its odds between classes are softened.
+        scores = (scores * scores.max(1, keepdim=True).values).sqrt()
         # The two stages err in different ways, and their geometric mean is high only where they agree.
         scores = (scores * logits.softmax(1)[:, :-1]).sqrt()
         return torch.cat([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]], 1), scores
@@ -60,15 +60,8 @@ class Network(nn.Module):  # type: ignore[misc]
                 network = cls(description, Backbone())
             network.load_state_dict(load_file(file), assign=True)
         except (SafetensorError, RuntimeError):
-            raise SynthdetError(
-                f"{file} is damaged, or is no safetensors file. Copy it again, or train again."
-            ) from None
+            raise SynthdetError(f"{file} is damaged, or is no safetensors file. Copy it again.") from None
         return network.eval()  # type: ignore[no-any-return]
-
-
-def normalised(images: Tensor) -> Tensor:
-    mean, std = (torch.tensor(values, device=images.device).view(1, 3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
-    return (images - mean) / std
 
 
 def proposed_cells(dense: Dense) -> Tensor:

@@ -1,6 +1,6 @@
 """The training loop.
 
-Encoding an image with DINOv2 costs a dozen times as much as training on its features. So the images are encoded in
+Encoding an image with DINOv2 costs many times as much as training on its features. So the images are encoded in
 chunks that fit in a cache of fixed size, and the heads make several passes over each chunk.
 """
 
@@ -20,16 +20,16 @@ from synthdet.detector.pytorch.devices import chosen_device, training_precision
 from synthdet.detector.pytorch.heads import crops_of
 from synthdet.detector.pytorch.losses import Truth, boxes_to_refine, dense_loss, refiner_loss
 from synthdet.detector.pytorch.mosaics import Mosaic, Mosaics
-from synthdet.detector.pytorch.network import Network, normalised, proposed_cells
+from synthdet.detector.pytorch.network import Network, proposed_cells
 from synthdet.detector.trainer import Report, TrainingJob
 
 CACHE_BYTES = 2_100_000_000  # which holds a default run in one chunk
-PASSES = 7  # over each chunk
-ENCODING_COST = 12  # in passes; for the progress bar
+PASSES = 6  # over each chunk
+ENCODING_COST = 8  # in passes; for the progress bar
 
 LEARNING_RATE, WEIGHT_DECAY, WARM_UP_SHARE, MOST_GRADIENT = 2.5e-3, 0.05, 0.05, 5
 FEATURE_DROPOUT = 0.15
-CONTRAST_JITTER, COLOUR_JITTER, BRIGHTNESS_JITTER = 0.25, 0.08, 0.3  # deviations, for the refiner's normalised crops
+CONTRAST_JITTER, COLOUR_JITTER, BRIGHTNESS_JITTER = 0.25, 0.08, 0.07  # deviations, for the refiner's crops
 
 
 class Encoded(NamedTuple):
@@ -51,17 +51,22 @@ class Training:
         self._heads.to(self._device, memory_format=torch.channels_last)
         self._optimiser = torch.optim.AdamW(self._heads.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
         self._mosaics, self._batch = Mosaics(job, seed), int(job.schedule.batch or 1)
-        self._chunks = _chunks(len(self._mosaics), job.schedule.imgsz)
+        self._side = job.schedule.imgsz
+        self._chunks = _chunks(len(self._mosaics), self._side)
 
     def run(self, report: Report) -> None:
         passes, done = PASSES * len(self._chunks), self._restore()
         work = (ENCODING_COST + PASSES) * len(self._mosaics)
+        # Two blocks, which go back to the system afterwards as thousands of small ones would not.
+        room, side = max(map(len, self._chunks)), self._side
+        pixel_store = torch.empty(room, side, side, 3, dtype=torch.uint8)
+        feature_store = torch.empty(room, side // PATCH, side // PATCH, CHANNELS, dtype=torch.bfloat16)
         for number, chunk in list(enumerate(self._chunks))[done // PASSES :]:
             passes_done = max(done - number * PASSES, 0)
             work_done = (ENCODING_COST + PASSES) * chunk.start + passes_done * len(chunk)
-            cache: list[Encoded] = []
-            for mosaic in self._mosaics.part(chunk):
-                cache.append(self._encode(mosaic))
+            cache = []
+            for mosaic, rgb, features in zip(self._mosaics.part(chunk), pixel_store, feature_store, strict=False):
+                cache.append(self._encode(mosaic, rgb, features))
                 work_done += ENCODING_COST
                 report(work_done / work)
             for current in range(number * PASSES + passes_done, (number + 1) * PASSES):
@@ -72,10 +77,12 @@ class Training:
                     report(work_done / work)
                 self._save(current + 1)
 
-    def _encode(self, mosaic: Mosaic) -> Encoded:
-        rgb, *truth = map(torch.from_numpy, mosaic)
-        features = self._backbone(self._as_images(rgb[None]).to(self._precision))[0]
-        return Encoded(rgb, features.to("cpu", torch.bfloat16), Truth(*truth))
+    def _encode(self, mosaic: Mosaic, rgb: Tensor, features: Tensor) -> Encoded:
+        """Fill `rgb` and `features`."""
+        pixels, *truth = map(torch.from_numpy, mosaic)
+        rgb.copy_(pixels)
+        features.copy_(self._backbone(self._as_images(rgb[None]) / 255)[0])
+        return Encoded(rgb, features, Truth(*truth))
 
     def _batches(self, cache: Sequence[Encoded]) -> Iterator[tuple[float, list[Encoded]]]:
         """In random order, each with the share of the pass that is done halfway through it."""
@@ -98,15 +105,16 @@ class Training:
         with self._mixed_precision():
             dense = self._network.head(features)
         with torch.no_grad():
-            proposals = dense.boxes.take_along_dim(proposed_cells(dense)[..., None], 1)
-            boxes = torch.stack(list(map(boxes_to_refine, proposals, truths)))
-            crops = _jittered(crops_of(self._as_images(torch.stack([each.rgb for each in batch])), boxes))
+            cells = proposed_cells(dense)[..., None]
+            proposals, scores = dense.boxes.take_along_dim(cells, 1), dense.logits.take_along_dim(cells, 1).amax(2)
+            boxes = torch.stack(list(map(boxes_to_refine, proposals, scores.sigmoid(), truths)))
+            crops = crops_of(self._as_images(torch.stack([each.rgb for each in batch])), boxes) / 255
         with self._mixed_precision():
-            logits, offsets = self._network.refiner(crops)
+            logits, offsets = self._network.refiner(_jittered(crops), dense.features, boxes)
         return dense_loss(dense, truths) + refiner_loss(logits, offsets, boxes, truths)
 
     def _as_images(self, rgb: Tensor) -> Tensor:
-        return normalised(rgb.to(self._device).permute(0, 3, 1, 2) / 255)
+        return rgb.to(self._device).float().permute(0, 3, 1, 2)
 
     def _mixed_precision(self) -> torch.autocast:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=self._precision == torch.bfloat16)
@@ -146,4 +154,4 @@ def _learning_rate(share: float) -> float:
 def _jittered(crops: Tensor) -> Tensor:
     colour, level = torch.empty_like(crops[:, :, :1, :1]), torch.empty_like(crops[:, :1, :1, :1])
     gain = 1 + CONTRAST_JITTER * torch.randn_like(level) + COLOUR_JITTER * torch.randn_like(colour)
-    return crops * gain + BRIGHTNESS_JITTER * torch.randn_like(level)
+    return (crops - 0.5) * gain + 0.5 + BRIGHTNESS_JITTER * torch.randn_like(level)

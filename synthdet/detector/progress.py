@@ -1,7 +1,7 @@
 """The one progress bar of a training run, and the early estimate of its time."""
 
 import time
-from typing import Self
+from typing import Never, Self
 
 from tqdm import tqdm
 
@@ -17,7 +17,7 @@ class ProgressBar:
 
     def __init__(self, advice: str = "") -> None:
         self._advice = advice
-        self._bar: tqdm[None] | None = None  # type: ignore[type-var]
+        self._bar: tqdm[Never] | None = None
         self._first_time = self._first_share = 0.0
         self._has_estimated = False
 

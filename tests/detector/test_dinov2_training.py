@@ -57,9 +57,7 @@ def shows(mosaic, colour):
 @pytest.mark.parametrize("size", ["96x80", "64x200"])
 def test_the_boxes_of_a_mosaic_are_true_to_its_pixels(mosaics_of, sprites, size):
     recipe = ON_BLACK | {"objects": 1, "object_size": 0.5, "pose": {"mirror": True}}
-    made = synthdet.generate(
-        sprites, config=recipe, count=40, size=size
-    )
+    made = synthdet.generate(sprites, config=recipe, count=40, size=size)
     whole = 0
     for mosaic in mosaics_of(synthdet.train, made.folder):
         unexplained = mosaic.rgb.max(axis=2) > 127

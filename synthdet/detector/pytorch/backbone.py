@@ -57,7 +57,7 @@ class Backbone(nn.Module):  # type: ignore[misc]
         # glibc hands memory back to the system after every layer, which costs a third of the time. It stops that
         # once it has seen a block this large freed.
         torch.empty(LARGEST_HEAP_BLOCK, dtype=torch.uint8)
-        tuned = copy.deepcopy(self).to(device, precision).eval()
+        tuned: Self = copy.deepcopy(self).to(device, precision).eval()
         if device.type == "cpu" and precision == torch.bfloat16:
             for block in tuned.vit.blocks:
                 block.attn.fused_attn = False  # the fused kernel gains nothing from bfloat16

@@ -19,12 +19,15 @@ class TorchRunner:
     def __init__(self, weights: Path) -> None:
         self._network = Network.load(weights)
         self._backbone = self._network.backbone
+        self._device: torch.device | None = None
         self.info = ModelInfo("detect", self._network.description.classes)
 
     def detect(self, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
         device = chosen_device(inference.device)
-        self._network.backbone = self._backbone.tuned_for(device, torch.float32)
-        self._network.to(device)
+        if device != self._device:
+            self._network.backbone = self._backbone.tuned_for(device, torch.float32)
+            self._network.to(device)
+            self._device = device
         return (detect(partial(self._forward, device), self._network.description, bgr, inference) for bgr in images)
 
     def _forward(self, device: torch.device, image: Floats) -> tuple[Floats, Floats]:

@@ -2,8 +2,8 @@
 
     models.py TASK_DIR... [--models dinov2 mobilenet] [--seeds 0 1] [--scales 0.7 1.4]
 
-A task folder is as real_images.py describes it. A seed sets both the dataset and the training. Each run prints a line of
-JSON. Linux and macOS only.
+A task folder is as real_images.py describes it. A seed sets both the dataset and the training. Each run prints a line
+of JSON. Linux and macOS only.
 """
 
 import argparse

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 
 import synthdet
 from synthdet.detector.progress import ProgressBar
-from synthdet.detector.pytorch import training
+from synthdet.detector.pytorch import feature_cache, training
 from synthdet.detector.pytorch.backend import PyTorchTrainer
 from synthdet.detector.pytorch.mosaics import Mosaics
 from synthdet.detector.pytorch.schedule import dinov2_schedule
@@ -61,10 +61,11 @@ def test_the_boxes_of_a_mosaic_are_true_to_its_pixels(mosaics_of, sprites, size)
     whole = 0
     for mosaic in mosaics_of(synthdet.train, made.folder):
         unexplained = mosaic.rgb.max(axis=2) > 127
-        for left, top, right, bottom in [*mosaic.boxes.round().astype(int), *mosaic.ignored.round().astype(int)]:
+        boxes, ignored = (np.round(each).astype(int) for each in (mosaic.labels.boxes, mosaic.labels.ignored))
+        for left, top, right, bottom in [*boxes, *ignored]:
             unexplained[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = False
         assert not unexplained.any()
-        for (left, top, right, bottom), label in zip(mosaic.boxes.round().astype(int), mosaic.labels, strict=True):
+        for (left, top, right, bottom), label in zip(boxes, mosaic.labels.classes, strict=True):
             if min(left, top) > 0 and max(right, bottom) < 160:
                 channel = np.argmax(COLOURS[made.classes[label]])
                 lit = mosaic.rgb[top:bottom, left:right, channel] > 40
@@ -106,7 +107,7 @@ def test_training_records_the_split_so_that_a_grown_dataset_keeps_it(mosaics_of)
 
 @pytest.mark.parametrize("stop_at", [0.2, 0.45, 0.9], ids=["encoding", "first chunk", "second chunk"])
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(sprites, monkeypatch, stop_at):
-    monkeypatch.setattr(training, "CACHE_BYTES", 300_000)  # two chunks
+    monkeypatch.setattr(feature_cache, "MOST_BYTES", 300_000)  # two chunks
     monkeypatch.setattr(training, "training_precision", lambda device: torch.float32)
     made = synthdet.generate(sprites, count=12, **SMALL).folder
     shutil.copytree(made, "unbroken")

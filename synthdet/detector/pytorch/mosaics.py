@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Annotation, Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.arrays import Pixels
 from synthdet.core.decode import read_bgr
 from synthdet.core.sampling import picked
 from synthdet.dataset.dataset import Dataset
@@ -29,11 +29,15 @@ Source = Callable[[], tuple[Pixels, Annotation]]
 """Reads or generates a BGR image. It may be smaller than its annotation says."""
 
 
+class Labels(NamedTuple):
+    boxes: list[Box[float]]
+    classes: list[int]
+    ignored: list[Box[float]]
+
+
 class Mosaic(NamedTuple):
     rgb: Pixels
-    boxes: Floats
-    labels: Floats
-    ignored: Floats
+    labels: Labels
 
 
 class Mosaics:
@@ -81,21 +85,21 @@ class Mosaics:
         tiles = [cache(partial(self._tile, source, long_side, rng)) for source in sources]
         height, width, _ = tiles[0]()[0].shape
         canvas, frame = np.zeros((side, side, 3), np.uint8), Box(0, 0, side, side)
-        boxes, labels, ignored = [], [], []
+        labels = Labels([], [], [])
         corners = product(_starts(width, side, rng), _starts(height, side, rng))
         for (left, top), tile in zip(corners, cycle(tiles)):
             rgb, objects = tile()
             place = Box(0, 0, *rgb.shape[1::-1]).moved(left, top)
             shown = place.clipped(Box(0, 0, width, height).moved(left, top)).clipped(frame)
             canvas[shown.inside(frame)] = rgb[shown.inside(place)]
-            for box, label in objects:
+            for box, number in objects:
                 visible = box.moved(left, top).clipped(shown)
                 if visible.area > LEAST_VISIBLE * box.area:
-                    boxes.append(visible)
-                    labels.append(label)
+                    labels.boxes.append(visible)
+                    labels.classes.append(number)
                 elif visible.area:
-                    ignored.append(visible)
-        return Mosaic(canvas, _as_array(boxes), np.array(labels, np.int64), _as_array(ignored))
+                    labels.ignored.append(visible)
+        return Mosaic(canvas, labels)
 
     def _tile(
         self, source: Source, long_side: float, rng: np.random.Generator
@@ -105,7 +109,8 @@ class Mosaics:
         size = annotation.width, annotation.height
         width, height = scaled_size(self._job.close_crop or size, long_side)
         rgb = resized(bgr, (width, height))
-        boxes = _as_array([each.box for each in annotation.objects]) * np.tile(np.divide((width, height), size), 2)
+        boxes = np.reshape([each.box for each in annotation.objects], (-1, 4))
+        boxes = boxes * np.tile(np.divide((width, height), size), 2)
         if self._job.mirror and rng.integers(2):
             rgb = cv2.flip(rgb, 1)
             boxes[:, [0, 2]] = width - boxes[:, [2, 0]]
@@ -123,7 +128,3 @@ def _starts(length: int, side: int, rng: np.random.Generator) -> Sequence[int]:
     if length >= side:
         return [-int(rng.integers(length - side + 1))]
     return range(0, side, length) if rng.integers(2) else range(side - length, -length, -length)
-
-
-def _as_array(boxes: Sequence[Box[float]]) -> Floats:
-    return np.array(boxes, np.float32).reshape(-1, 4)

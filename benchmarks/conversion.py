@@ -20,6 +20,7 @@ from PIL import Image
 
 from synthdet.core.annotations import Box, Mask
 from synthdet.core.scratch import ScratchFolder
+from synthdet.dataset.split_record import RECORD
 from synthdet.formats.outlines import polygon
 
 WIDTH, HEIGHT = 320, 240
@@ -71,8 +72,8 @@ def write_coco(file: Path, names: list[str], each: int) -> None:
         stream.write("]}")
 
 
-def measure(name: str, *arguments: object, state: Path) -> None:
-    environment = os.environ | {"XDG_STATE_HOME": str(state), "OMP_NUM_THREADS": "1"}
+def measure(name: str, *arguments: object) -> None:
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
     process = subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     if status:
@@ -102,11 +103,12 @@ def main() -> None:
         for source, write in {"CreateML": write_createml, "COCO": write_coco}.items():
             write(file, names, given.boxes // given.images)
             print(f"{source}, {file.stat().st_size / 1e6:.0f} MB")
-            measure("json.load", "-c", "import json, sys; json.load(open(sys.argv[1]))", file, state=scratch)
+            measure("json.load", "-c", "import json, sys; json.load(open(sys.argv[1]))", file)
             for target in given.to:
-                out = scratch / f"{source}-{target}"  # with a state folder of its own, each run makes the split anew
+                out = scratch / f"{source}-{target}"
+                (file.parent / RECORD).unlink(missing_ok=True)  # so that each run makes the split anew
                 command = "-m", "synthdet", f"to-{target}", file.parent, "--out", out / "export"
-                measure(f"to-{target}", *command, state=out)
+                measure(f"to-{target}", *command)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ floor, the command and the function in turn, and the table has the median of eac
 
 import argparse
 import logging
-import os
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -47,7 +46,6 @@ def main():
             timings = []
             for _ in range(given.runs):
                 with tempfile.TemporaryDirectory() as out:
-                    os.environ["XDG_STATE_HOME"] = f"{out}/state"  # so that each run makes its split anew
                     timings.append(ROWS[name](inputs, Path(out)))
             floor = median(each.floor for each in timings)
             figures = f"{floor:9.2f}{cells(timings, 'command')}{cells(timings, 'python')}"

@@ -1,10 +1,16 @@
+import errno
 import os
+import shutil
 import signal
+import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from helpers import cli, start
+
+import synthdet
+from synthdet.core.errors import explained
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -27,3 +33,18 @@ def test_no_copy_of_a_picture_outlasts_the_next_run(sprites, dataset, tmp_path, 
         process.communicate()
     cli("to-yolo", dataset, env=environment)
     assert not any(temporary.iterdir())
+
+
+def test_a_full_temporary_folder_is_named(dataset, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    usage = shutil.disk_usage(".")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(
+        shutil, "disk_usage", lambda place: usage._replace(free=0) if "synthdet-" in place.name else usage
+    )
+    monkeypatch.setattr("sqlite3.connect", fail)
+    with pytest.raises(OSError, match="No space") as raised:
+        synthdet.to_yolo(dataset)
+    assert explained(raised.value).startswith(f"{tmp_path}: No space left")

@@ -4,9 +4,11 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import synthdet
+from synthdet.dataset.split_record import RECORD
 
 WORKERS = 2
 COMMAND = [sys.executable, "-m", "synthdet"]
@@ -45,9 +47,17 @@ def time_command(command, *arguments, **options):
     return time_call(run, *COMMAND, command, *arguments, *flags)
 
 
+def forget_split(arguments):
+    """So that the next export of a dataset among these makes its split anew."""
+    for folder in arguments:
+        if Path(folder).is_dir():
+            Path(folder, RECORD).unlink(missing_ok=True)
+
+
 def time_both(command, *arguments, out, **options):
     """The command, and then its function with the imports done. Each writes to its own name beside `out`."""
     function = getattr(synthdet, command.replace("-", "_"))
+    forget_split(arguments)
     by_command = time_command(command, *arguments, out=out, **options)
-    os.environ["XDG_STATE_HOME"] += "-python"
+    forget_split(arguments)
     return by_command, time_call(function, *arguments, out=out.with_stem("python"), **options)

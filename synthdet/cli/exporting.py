@@ -7,10 +7,10 @@ from typer import Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Exporting, Folder, Link, Reading
-from synthdet.cli.terminal import typed
 from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import counted
+from synthdet.core.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.formats.exporting import Exported
@@ -36,7 +36,7 @@ def to_yolo(
     with then_training(place, task, options) if train else nullcontext():
         echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
     if not train:
-        echo(f"Next: synthdet train {typed(place)}{' --model dinov2' if task == 'detect' else ''}")
+        echo(f"Next: synthdet train {quoted(place)}{' --model dinov2' if task == 'detect' else ''}")
 
 
 def to_coco(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:

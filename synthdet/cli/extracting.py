@@ -7,9 +7,10 @@ from typer import Argument, Exit, Option, echo
 
 import synthdet
 from synthdet.cli.dataset_options import Reading
-from synthdet.cli.terminal import if_interrupted, typed
+from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training_options import Device
 from synthdet.core.errors import a_few, counted
+from synthdet.core.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.extraction.extracting import Extracted
@@ -52,11 +53,9 @@ def extracted(made: "Extracted", photos: Path) -> str:
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in made.set_aside.items())
         lines.append(f"Set aside in {made.folder / '.set-aside'}: {reasons}.")
     if made.deleted:
-        lines.append(f"Did not bring back {counted(made.deleted, 'sprite')} that you deleted or moved.")
-    if made.held_out:
-        lines.append(f"Did not use {counted(made.held_out, 'photo')} in the valid and test splits.")
+        lines.append(f"Did not bring back {counted(made.deleted, 'sprite')} that you deleted.")
     lines.append(f"Look through {made.contact_sheet}, and delete any sprite that is wrong.")
     if total:
-        scenes = f" --backgrounds {typed(photos)} --like {typed(photos)}" if made.from_labels else ""
-        lines.append(f"Next: synthdet generate {typed(made.folder)} --config photo{scenes}")
+        scenes = f" --backgrounds {quoted(photos)} --like {quoted(photos)}" if made.from_labels else ""
+        lines.append(f"Next: synthdet generate {quoted(made.folder)} --config photo{scenes}")
     return "\n".join(lines)

@@ -9,10 +9,11 @@ from typer import Argument, Option, echo
 import synthdet
 from synthdet.cli.dataset_options import Classes, Folder, Reading
 from synthdet.cli.recipe_options import Overwrite, Recipe
-from synthdet.cli.terminal import if_interrupted, typed
+from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import UsageError, a_few, counted
+from synthdet.core.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.run.generation import Generated
@@ -87,7 +88,7 @@ def generated(made: "Generated", suggest_next: bool) -> str:
     if made.recipe.background.kind == "colour" and not made.recipe.backgrounds:
         lines.append(FLAT_ADVICE)
     if suggest_next:
-        folder = typed(made.folder)
+        folder = quoted(made.folder)
         lines.append(f"Next: synthdet train {folder} --model dinov2, or synthdet to-yolo {folder}")
     return "\n".join(lines)
 

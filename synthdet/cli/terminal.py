@@ -2,16 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from typer import Exit, echo
-
-from synthdet.core.shell import command_line
-
-
-def typed(path: Path) -> str:
-    """As it must be typed in a shell."""
-    return command_line([str(path)])
 
 
 @contextmanager

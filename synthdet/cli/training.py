@@ -11,9 +11,10 @@ import synthdet
 from synthdet.cli.dataset_options import Reading
 from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.score_table import score_table, text_score_line
-from synthdet.cli.terminal import if_interrupted, typed
+from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training_options import Training
 from synthdet.core.errors import UsageError
+from synthdet.core.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.detector.training import Trained
@@ -63,7 +64,7 @@ def then_training(folder: Path, task: "Task | None", options: dict[str, Any]) ->
 
 
 def run_training(folder: Path, options: dict[str, Any]) -> None:
-    with if_interrupted(f"Carry on with: synthdet train {typed(folder)} --resume"):
+    with if_interrupted(f"Carry on with: synthdet train {quoted(folder)} --resume"):
         echo(trained(synthdet.train(folder, **options)))
 
 
@@ -80,7 +81,7 @@ def trained(made: "Trained") -> str:
         lines.append(f"Scores on the real images, and their worst mistakes: {made.real.folder}")
     elif made.is_synthetic and not made.diagnosis:
         lines.append("This score is on synthetic images, and says little about real ones. To find out, label a few:")
-        lines.append(f"  synthdet evaluate {typed(made.weights)} --real DIR")
+        lines.append(f"  synthdet evaluate {quoted(made.weights)} --real DIR")
     if made.model_labelled:
         lines.append(
             f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}"

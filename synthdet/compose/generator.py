@@ -103,8 +103,9 @@ class Generator:
         has_labelled_photos = any(photo.annotation for photo in self.catalog.photos)
         refuse_ignored(recipe, bool(self.catalog.distractors), has_labelled_photos)
         self.recipe = recipe
-        self.classes = ordered_classes([*self.source.classes, *self.catalog.photo_classes], recipe.classes)
-        _notice_near_misses(self.source.classes, self.catalog.photo_classes)
+        self.classes = _in_order({*self.source.classes, *self.catalog.photo_classes}, recipe)
+        if has_labelled_photos:
+            _notice_unlabelled(self.source.classes, self.catalog.photo_classes)
         self._class_set, sampled = frozenset(self.classes), frozenset(self.source.sampled_classes)
         for key in ("class_weights", "class_sizes", "class_rotations"):
             check_class_names(key, getattr(recipe, key), self.source.classes)
@@ -126,7 +127,23 @@ class Generator:
         return Sample(drawn.image, annotation, self.classes, drawn.drawn_in)
 
 
-def _notice_near_misses(pasted: Sequence[str], in_photos: set[str]) -> None:
+def _in_order(classes: set[str], recipe: Recipe) -> tuple[str, ...]:
+    """A class that a saved recipe lists may have gone since. In the user's own list, an unknown one is a slip."""
+    pinned = recipe.classes
+    if "classes" not in recipe.choices.changed:
+        pinned = tuple(name for name in pinned if name in classes)
+        if pinned != recipe.classes[: len(pinned)]:
+            gone = [name for name in recipe.classes if name not in classes]
+            notice(f"Nothing has the class {a_few(gone)} any more, so later classes get other numbers than before.")
+    return ordered_classes(classes, pinned)
+
+
+def _notice_unlabelled(pasted: Sequence[str], in_photos: set[str]) -> None:
+    if absent := [name for name in pasted if name not in in_photos]:
+        notice(
+            f"The labels of the backgrounds never name {a_few(absent)}. Any that those photos show is taught as "
+            "background: label it there, or leave such photos out."
+        )
     spellings = {name.casefold(): name for name in in_photos.difference(pasted)}
     if pairs := [f"{name} and {spellings[name.casefold()]}" for name in pasted if name.casefold() in spellings]:
         notice(f"These are two classes, as the sprites and the backgrounds spell them differently: {a_few(pairs)}.")

@@ -40,6 +40,8 @@ class Planner:
         photo_objects = background.crop.objects() if background.crop else []
         seed, stack = self._recipe.seed, OcclusionStack(self._recipe, photo_objects)
         cycle, classes = self.classes.sample(index)
+        if self._recipe.background.count_objects:  # the first class stays, as it is this image's turn to show it
+            classes = classes[: max(1, len(classes) - len(photo_objects))]
         shrunk = left_out = 0
         if classes:
             rng = stream(seed, "objects", index)

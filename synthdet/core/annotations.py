@@ -126,6 +126,8 @@ class Object(NamedTuple):
     """From 0 to 1, if a model found the object."""
     angle: float | None = None
     """The object's own rotation as it was drawn, in degrees anticlockwise."""
+    corners: tuple[float, ...] | None = None
+    """The x and y of four corners, if a labelling tool gave a rotated box. `box` is then the upright one around it."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,8 @@ class Annotation:
     """
 
     def to_json(self) -> str:
-        return json.dumps(vars(self), separators=(",", ":"))
+        objects = [each[:-1] for each in self.objects]  # only generated ones are stored, which have no corners
+        return json.dumps(vars(self) | {"objects": objects}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, line: str | bytes, masks: bool = True) -> Annotation:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
@@ -49,6 +49,19 @@ def read_picture(file: Path, side: int | None = None) -> Image.Image:
         if not is_svg(file):
             raise
     return _open(io.BytesIO(render_svg(file, side or DEFAULT_SVG_SIDE))).convert("RGBA")
+
+
+def read_animation(file: Path) -> list[Image.Image]:
+    """Every frame of an animated GIF, WebP or PNG, as RGB or RGBA. Empty for any other picture."""
+    with suppress(NotAPictureError), _opened(file) as image:
+        count = getattr(image, "n_frames", 1) if image.format in ("GIF", "WEBP", "PNG") else 1
+        if count > 1:
+            if count * image.width * image.height > MAX_PIXELS:
+                raise SynthdetError(
+                    f"{file}: its frames have over {MAX_PIXELS // 10**6} megapixels in all. Shorten it."
+                )
+            return [_to_srgb(frame.copy()) for frame in ImageSequence.Iterator(image)]
+    return []
 
 
 def is_scalable(file: Path) -> bool:

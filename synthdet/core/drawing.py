@@ -74,7 +74,9 @@ def save_signed(picture: Image.Image, file: Path) -> None:
     note = PngInfo()
     note.add_text("Comment", SIGNATURE.decode())
     file.parent.mkdir(parents=True, exist_ok=True)
-    picture.save(file, quality=90, subsampling=0, comment=SIGNATURE, pnginfo=note)
+    partial = file.with_name(f".partial-{file.name}")  # half a file would lack the signature, and pass for the user's
+    picture.save(partial, quality=90, subsampling=0, comment=SIGNATURE, pnginfo=note)
+    partial.replace(file)
 
 
 def _caption(pixels: Pixels, mark: Mark, x: int, y: int, size: int) -> None:

@@ -105,6 +105,11 @@ def is_empty(folder: Path) -> bool:
         return next(entries, None) is None
 
 
+def absolute(path: Path) -> Path:
+    """Links are not followed, as a dataset's `images` is often one."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def nearest_existing(path: Path) -> Path:
     return next(each for each in (path.resolve(), *path.resolve().parents) if each.exists())
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from tqdm import TMonitor
 from synthdet.core.scratch import ScratchFolder
 
 T = TypeVar("T")
+POLLING_SECONDS = 0.2
 
 before_abandoning: list[Callable[[], None]] = []
 """What a child does last if its parent stops, such as ending the processes that it started itself."""
@@ -43,6 +44,13 @@ def _load_result(file: Path) -> object:
     result = pickle.loads(file.read_bytes())
     file.unlink()
     return result
+
+
+def awaited(future: Future[T]) -> T:
+    """Its result. On Windows before Python 3.14, Ctrl-C cannot interrupt a wait that has no timeout."""
+    while wait([future], POLLING_SECONDS).not_done:
+        pass
+    return future.result()
 
 
 class _Pool(ProcessPoolExecutor):

@@ -31,7 +31,9 @@ class ScratchFolder:
     def __enter__(self) -> Path:
         return self.path
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OSError) and not error.filename and not shutil.disk_usage(self.path).free:
+            error.filename = self.path.parent  # a failed write names no file
         self._remove()
 
 

@@ -6,9 +6,16 @@ import shlex
 import subprocess
 from collections.abc import Iterable
 
+from synthdet.core.files import StrPath
+
 
 def command_line(words: Iterable[str]) -> str:
     return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def quoted(path: StrPath) -> str:
+    """As it must be typed in a shell."""
+    return command_line([os.fspath(path)])
 
 
 def _quoted_for_windows(word: str) -> str:

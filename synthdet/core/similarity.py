@@ -1,18 +1,26 @@
 """Telling copies and near-identical frames apart from different pictures, by their thumbnails."""
 
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from tqdm import tqdm
 
 from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.decode import read_rgb
+from synthdet.core.errors import SynthdetError
 
 SIDE = 24
 QUICK_SIDE, FULL_SIDE = 48, 512  # the least that a JPEG is decoded at
 COPY_LEVELS = 3  # resizing or recompressing a picture moves no pixel of its thumbnail further than this
 NEAR_IDENTICAL = 0.9  # correlation
 BLANK_LEVELS = 2  # a thumbnail with no more contrast than this shows nothing to recognise
+READING_THREADS = 4  # each may hold a whole photo in memory
+KEPT_THUMBNAILS = 100_000
 
 
 def thumbnail(pixels: Pixels) -> Pixels:
@@ -20,14 +28,43 @@ def thumbnail(pixels: Pixels) -> Pixels:
     return _shrunk(Image.fromarray(pixels))
 
 
-def read_thumbnail(file: Path, quickly: bool = False) -> Pixels:
-    """`quickly` decodes a JPEG so small that the result is good for `is_near_identical`, but not for `is_copy`."""
-    return _shrunk(read_rgb(file, QUICK_SIDE if quickly else FULL_SIDE))
+def read_thumbnail(file: Path) -> Pixels:
+    """It decodes a JPEG so small that the result is good for `is_near_identical`, but not for `is_copy`."""
+    return _shrunk(read_rgb(file, QUICK_SIDE))
 
 
-def is_copy(one: Pixels, others: Pixels) -> Pixels:
+def read_thumbnails(files: Sequence[Path]) -> Pixels:
+    """A stack, with a blank for each picture that cannot be decoded."""
+    with ThreadPoolExecutor(READING_THREADS) as pool:
+        thumbnails = pool.map(_thumbnail_or_blank, files)
+        return np.array(
+            list(tqdm(thumbnails, "Comparing", len(files), unit="image", delay=1, leave=False, disable=None))
+        )
+
+
+def pixel_digest(file: Path) -> str:
+    """It stays when only the file's metadata changes. Empty for a blank picture, which cannot be told from another."""
+    small = _thumbnail_or_blank(file)
+    return hashlib.sha256(small.tobytes()).hexdigest()[:16] if np.ptp(small) > BLANK_LEVELS else ""
+
+
+def _thumbnail_or_blank(file: Path) -> Pixels:
+    try:
+        status = file.stat()
+        return _kept_thumbnail(file, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except (SynthdetError, OSError):  # a JPEG that is cut short can still be copied, and trainers take it
+        return np.zeros((SIDE, SIDE), np.uint8)
+
+
+@lru_cache(KEPT_THUMBNAILS)
+def _kept_thumbnail(file: Path, version: tuple[int, ...]) -> Pixels:
+    """One command may ask several times: to find copies, and to group frames."""
+    return read_thumbnail(file)
+
+
+def is_copy(one: Pixels, others: Pixels, levels: int = COPY_LEVELS) -> Pixels:
     """For each thumbnail in the stack `others`, whether it is the picture `one`, perhaps resized or recompressed."""
-    return np.asarray(np.abs(others.astype(np.int16) - one).max(axis=(-2, -1)) <= COPY_LEVELS)
+    return np.asarray(np.abs(others.astype(np.int16) - one).max(axis=(-2, -1)) <= levels)
 
 
 def is_near_identical(one: Pixels, others: Pixels) -> Pixels:

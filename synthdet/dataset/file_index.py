@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
 from synthdet.core.files import is_system_litter
+from synthdet.core.scratch import ScratchFolder
 
 _ROW = TypeAdapter(tuple[str, int])
 _TEXT = (".txt", ".json", ".xml", ".yaml", ".tsv")
@@ -86,14 +87,15 @@ def changes_in(folder: Path, entries: Iterable[Path], index: Path, replacement: 
 
 @contextmanager
 def _table(rows: Iterable[tuple[str, int]]) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect("")) as table:  # a temporary file, which no kill can leave behind
+    with ScratchFolder() as scratch, closing(sqlite3.connect(scratch / "files")) as table:
         try:
+            table.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
             table.execute("CREATE TABLE files (name TEXT, checksum INTEGER)")
             table.executemany("INSERT INTO files VALUES (?, ?)", rows)
             table.execute("CREATE INDEX names ON files (name)")
             yield table
         except sqlite3.OperationalError as error:
-            raise OSError(errno.ENOSPC, f"no room for a list of files in the temporary folder ({error})") from None
+            raise OSError(errno.ENOSPC, str(error), scratch.parent) from None
 
 
 def _storable(name: str) -> str:

@@ -1,17 +1,15 @@
-"""Which images are so alike that they must share a split: the frames of a clip, and augmented copies."""
+"""Which images are so alike that they must share a split: the frames of a clip, tiles, and augmented copies."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.core.errors import SynthdetError, counted, notice
-from synthdet.core.similarity import NEAR_IDENTICAL, SIDE, descriptors, read_thumbnail
+from synthdet.core.errors import counted, notice
+from synthdet.core.similarity import NEAR_IDENTICAL, descriptors
 
 # Correlations. Unrelated photos stay under 0.6, and a pan of 3% of the width leaves about 0.8.
 NEXT_FRAME, SAME_FRAME = 0.65, 0.98
@@ -20,7 +18,8 @@ LONGEST_CHAIN = 0.4  # of the dataset
 MOST_IN_A_GROUP = 0.85  # of the dataset; a larger group would leave too little to hold out
 RUNS = 20  # into which one long clip is cut, so that a share of 5% gets one
 ALL_PAIRS, BLOCK, SHUFFLES = 4096, 512, 3
-READING_THREADS = 4  # each may hold a whole photo in memory
+_TILE = re.compile(r"(.*[^-_])[-_]+x?(\d+)[-_]+y?(\d+)\.\w+")  # SCENE_128_0.jpg, or DOTA's P0002__1__128___0.png
+LEAST_TILE_STEP = 16  # pixels
 
 
 def in_frame_order(images: Iterable[str]) -> list[str]:
@@ -28,25 +27,9 @@ def in_frame_order(images: Iterable[str]) -> list[str]:
     return sorted(images, key=lambda image: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), image), image))
 
 
-def read_thumbnails(folder: Path, images: Sequence[str]) -> Pixels:
-    """A stack, with a blank for each image that cannot be decoded."""
-
-    def read(image: str) -> Pixels:
-        try:
-            return read_thumbnail(folder / image, quickly=True)
-        except SynthdetError:  # a JPEG that is cut short can still be copied, and trainers take it
-            return np.zeros((SIDE, SIDE), np.uint8)
-
-    with ThreadPoolExecutor(READING_THREADS) as pool:
-        thumbnails = pool.map(read, images)
-        return np.array(
-            list(tqdm(thumbnails, "Comparing", len(images), unit="image", delay=1, leave=False, disable=None))
-        )
-
-
 def group_images(images: Sequence[str], thumbnails: Pixels) -> list[list[int]]:
     """The indices of each group. `images` are in frame order, and `thumbnails` is a stack of theirs."""
-    count, copies = len(images), list(_augmented_copies(images))
+    count, copies = len(images), [*_augmented_copies(images), *_tiles(images)]
     links = [*copies, *_alike(thumbnails, NEAR_IDENTICAL)]
     neighbours = list(_next_frames(thumbnails))
     # Under a fixed camera each picture is somewhat like the next, which does not make them all one clip.
@@ -72,6 +55,21 @@ def _augmented_copies(images: Sequence[str]) -> Iterable[list[int]]:
     for index, image in enumerate(images):
         by_original[image.partition(".rf.")[0]].append(index)
     return (indices for indices in by_original.values() if len(indices) > 1)
+
+
+def _tiles(images: Sequence[str]) -> Iterator[list[int]]:
+    """Tiles overlap, and are named for their scene and their place. Places start at 0, or are multiples of a step."""
+    by_scene: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
+    for index, found in enumerate(map(_TILE.fullmatch, images)):
+        if found:
+            by_scene[found[1]][index] = int(found[2]), int(found[3])
+    for places in by_scene.values():
+        xs, ys = zip(*places.values(), strict=True)
+        if len(places) > 1 and (min(xs) == min(ys) == 0 or math.gcd(*xs, *ys) >= LEAST_TILE_STEP):
+            if len(places) <= MOST_IN_A_GROUP * len(images):
+                yield list(places)
+            else:
+                notice("The images are named like tiles of one scene. If they overlap, scores will be too high.")
 
 
 def _next_frames(thumbnails: Pixels) -> Iterator[list[int]]:

@@ -42,7 +42,7 @@ class Manifest:
     count: int
     classes: list[str]
     recipe: dict[str, Any]
-    """Without its paths and length: sources count by content, and a dataset may grow."""
+    """Without its paths, length and classes: sources count by content, and a dataset may grow."""
     sources: dict[str, str]
     versions: dict[str, str]
     listing: str | None = None
@@ -72,6 +72,8 @@ class Manifest:
             found.append("to carry on with the fonts that it began with, give --config its recipe.yaml")
         if old.keys() == new.keys() and list(old) != list(new):
             found.append("the source files come in another order: a folder was renamed")
+        if self.classes != wanted.classes and set(self.classes) == set(wanted.classes):
+            found.append(f"classes: the order was {a_few(self.classes)}, now {a_few(wanted.classes)}")
         if wanted.count < self.count:
             found.append(f"count: it has {self.count} images, and this run asks for only {wanted.count}")
         if wanted.count > self.count or not is_whole:
@@ -80,7 +82,7 @@ class Manifest:
 
 
 def settings_of(recipe: Recipe) -> dict[str, Any]:
-    return recipe.model_dump(mode="json", exclude={*PATH_KEYS, "count", "per_class"})
+    return recipe.model_dump(mode="json", exclude={*PATH_KEYS, "count", "per_class", "classes"})
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

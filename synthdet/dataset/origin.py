@@ -5,7 +5,7 @@ A YOLO export keeps this in its metadata, since it can be trained on without its
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from synthdet.core.errors import SynthdetError, muted
 from synthdet.dataset.export_folder import read_metadata
@@ -19,6 +19,8 @@ class Origin(TypedDict):
     """Both are folders, as they were when it was generated."""
     digests: str
     """Those of the background files, joined. They hold when a file has been moved."""
+    sprite_digests: NotRequired[str]
+    """The same for the sprites. An export of synthdet 0.5 or earlier has none."""
 
 
 def origin_of(root: Path) -> Origin | None:
@@ -29,7 +31,8 @@ def origin_of(root: Path) -> Origin | None:
         origin: Origin | None = metadata.options.get("origin") if metadata else None
         return origin
     digests = " ".join(digest for name, digest in manifest.sources.items() if name.endswith("(background)"))
-    origin = Origin(sprites=None, backgrounds=None, digests=digests)
+    sprites = " ".join(digest for name, digest in manifest.sources.items() if " (sprite of " in name)
+    origin = Origin(sprites=None, backgrounds=None, digests=digests, sprite_digests=sprites)
     with suppress(SynthdetError), muted():  # the user may have deleted the recipe, or be editing it
         recipe = load_recipe(store.recipe_file)
         origin["sprites"] = str(recipe.sprites) if recipe.sprites else None

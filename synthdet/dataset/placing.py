@@ -1,18 +1,14 @@
 """Choosing a split for images that have none yet."""
 
-import hashlib
 import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from synthdet.core.annotations import BACKGROUND_GROUP, IMAGES_PER_BACKGROUND, Annotation
-from synthdet.core.arrays import Pixels
-from synthdet.core.similarity import BLANK_LEVELS
-from synthdet.dataset.frames import group_images, in_frame_order, read_thumbnails
+from synthdet.core.similarity import read_thumbnails
+from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.dataset.shares import SPLITS, Shares, Tally
 
 LARGE_GROUP = 0.1  # of the dataset; such a group could overfill valid or test by itself
@@ -48,22 +44,13 @@ def place_generated(annotations: Iterable[Annotation], shares: Shares) -> Iterat
 
 
 def place_others(
-    folder: Path,
-    annotations: Sequence[Annotation],
-    settled: Mapping[str, str],
-    by_content: dict[str, str],
-    shares: Shares,
+    folder: Path, annotations: Sequence[Annotation], settled: Mapping[str, str], shares: Shares
 ) -> dict[str, str]:
-    """The split of each image that is not `settled`. One that is like a settled image, or that `by_content` knows
-    under another name, follows that. The others are shared out. `by_content` learns the new pictures.
-    """
+    """The split of each image that is not `settled`. One that is like a settled image follows that."""
     by_image = {each.image: each for each in annotations}
     images = in_frame_order(by_image)
-    thumbnails = read_thumbnails(folder, images)
-    keys = dict(zip(images, map(_content_key, thumbnails), strict=True))
-    renamed = {image: by_content[key] for image, key in keys.items() if image not in settled and key in by_content}
-
-    splits, tally, free = {**renamed, **settled}, Tally(shares), []
+    thumbnails = read_thumbnails([folder / image for image in images])
+    splits, tally, free = dict(settled), Tally(shares), []
     for indices in group_images(images, thumbnails):
         group = [by_image[images[index]] for index in indices]
         if taken := {splits[each.image] for each in group if each.image in splits}:
@@ -74,14 +61,7 @@ def place_others(
             free.append(group)
     for group, split in _shared_out(free, tally, len(images)):
         splits |= dict.fromkeys((each.image for each in group), split)
-    placed = {image: split for image, split in splits.items() if image not in settled}
-    by_content |= {key: split for image, split in placed.items() if (key := keys[image])}
-    return placed
-
-
-def _content_key(thumbnail: Pixels) -> str:
-    """Empty for a blank picture, which cannot be told from another."""
-    return hashlib.sha256(thumbnail.tobytes()).hexdigest()[:16] if np.ptp(thumbnail) > BLANK_LEVELS else ""
+    return {image: split for image, split in splits.items() if image not in settled}
 
 
 def _shared_out(groups: list[Group], tally: Tally, total: int) -> list[tuple[Group, str]]:

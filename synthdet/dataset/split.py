@@ -1,19 +1,23 @@
 """The split of a dataset. An image stays in train, valid or test until the user asks for other shares."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation, is_generated_name
-from synthdet.core.errors import UsageError, a_few, notice
+from synthdet.core.duplicates import find_copies
+from synthdet.core.errors import UsageError, a_few, counted, notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.dataset.export_folder import exports_in
+from synthdet.dataset.old_splits import latest_old_record, old_files_of
 from synthdet.dataset.placing import labels_in, place_generated, place_others
 from synthdet.dataset.shares import DEFAULT_SHARES, parse_shares, shares_text
-from synthdet.dataset.split_record import SplitRecord, read_record, save_record, splits_in_other_folders
+from synthdet.dataset.split_record import IN_EXPORT, RECORD, Row, SplitRecord, name_in_record
 from synthdet.dataset.store import Store
 
 SplitOption = str | Sequence[float] | None
-Images = Iterator[tuple[Annotation, str]]
 GIVEN = "given"
 BESIDE_A_GIVEN_TEST = (0.9, 0.1, 0.0)
 
@@ -22,41 +26,84 @@ BESIDE_A_GIVEN_TEST = (0.9, 0.1, 0.0)
 class Split:
     record: SplitRecord
     """To be saved once the export is in place."""
-    images: Images
+    images: Iterator[tuple[Annotation, str]]
     """Each image with its split. A generated dataset is streamed."""
 
 
 def split_dataset(dataset: Dataset, option: SplitOption = None, target: Path | None = None) -> Split:
-    """`option` is what the user gave as --split, and `target` the folder of the export. This writes nothing."""
-    earlier = read_record(dataset, target) or SplitRecord()
-    return _split(dataset, earlier, _as_asked(earlier, dataset, option))
+    """`option` is what the user gave as --split, and `target` the folder of the export."""
+    record = record_in(dataset.root, dataset)
+    if target and not (record and os.access(dataset.root, os.W_OK)):
+        record = _copy_in(target, dataset) or record
+    record = _as_asked(record, dataset, option)
+    if dataset.is_generated and not dataset.is_edited:
+        # Only an export of synthdet 0.3 puts generated images in the record, and --overwrite has reused their names.
+        record = replace(record, rows=tuple(row for row in record.rows if not is_generated_name(row.image)))
+        images = place_generated(dataset.annotations(), record.shares or DEFAULT_SHARES)
+    else:
+        record, images = _split_other(dataset, record)
+    return Split(record, _checked(images, dataset.classes))
 
 
-def split_for_training(dataset: Dataset) -> dict[str, str]:
-    """The split of each held-out image. It is recorded as an export's is, so that every later one agrees."""
-    earlier = read_record(dataset) or SplitRecord()
-    chosen = _split(dataset, earlier, earlier)
-    held_out = {annotation.image: split for annotation, split in chosen.images if split != "train"}
-    save_record(chosen.record, dataset)
-    return held_out
+def save_record(record: SplitRecord, root: Path) -> bool:
+    """Return whether the dataset's folder now holds it."""
+    with suppress(OSError):
+        if SplitRecord.read(root / RECORD) != record:
+            record.write(root / RECORD)
+        return True
+    return False
 
 
-def held_out_images(dataset: Dataset) -> frozenset[str]:
-    """The images that are in valid or test: as given, as generated, or as placed by an export."""
-    splits = list(_settled(dataset, read_record(dataset) or SplitRecord()).items())
-    if not dataset.is_generated:
-        splits += splits_in_other_folders(dataset)
-    return frozenset(image for image, split in splits if split != "train")
+def record_in(folder: Path, dataset: Dataset | None = None) -> SplitRecord | None:
+    """None if the folder was never split. An earlier release's record moves into the folder, where it can."""
+    if record := SplitRecord.read(folder / RECORD):
+        return record
+    exports, old_files = [export for export, _ in exports_in(folder)], old_files_of(folder)
+    if copies := [export / IN_EXPORT for export in exports if (export / IN_EXPORT).is_file()]:
+        return SplitRecord.read(max(copies, key=os.path.getmtime))
+    record = latest_old_record(old_files, exports, dataset)
+    if record and old_files and save_record(record, folder):
+        with suppress(OSError):
+            for file in old_files:
+                file.unlink()
+    return record
 
 
-def _split(dataset: Dataset, earlier: SplitRecord, asked: SplitRecord) -> Split:
-    split = _split_generated if dataset.is_generated and not dataset.is_edited else _split_other
-    record, images = split(dataset, asked)
-    revision = earlier.revision if record == earlier else earlier.revision + 1
-    return Split(replace(record, revision=revision), _checked(images, dataset.classes))
+def has_latest_split(export: Path, dataset: Dataset) -> bool:
+    """False if the dataset has been split afresh since this export was made."""
+    latest, own = record_in(dataset.root, dataset) or SplitRecord(), _copy_in(export, dataset) or SplitRecord()
+    has_moved = any(latest.by_name.get(name, row).split != row.split for name, row in own.by_name.items())
+    return own.shares == latest.shares and not has_moved
 
 
-def _as_asked(record: SplitRecord, dataset: Dataset, option: SplitOption) -> SplitRecord:
+def settled_splits(dataset: Dataset, record: SplitRecord | None = None) -> dict[str, str]:
+    """The splits that are not open to choice: as generated, as given, or as recorded.
+
+    For a part of a dataset, they cover the rest of it too.
+    """
+    record = record or record_in(dataset.root, dataset) or SplitRecord()
+    splits = {} if record.shares else dict(dataset.given_splits)
+    if "valid" not in splits.values():  # so it is taken from the given train
+        splits = {image: split for image, split in splits.items() if split == "test"}
+    if dataset.is_generated:  # by the labels as they were generated, so that no edit moves an image
+        for each, split in place_generated(Store(dataset.root).annotations(), record.shares or DEFAULT_SHARES):
+            splits[each.image] = record.by_name.get(each.image, Row(split, "")).split
+    recorded = (image for image in record.by_name if (dataset.images / image).is_file())
+    for image in {*(each.image for each in dataset.annotations()), *recorded}.difference(splits):
+        if found := record.split_of(image, dataset.images / image):
+            splits[image] = found
+    return splits
+
+
+def _copy_in(export: Path, dataset: Dataset) -> SplitRecord | None:
+    """Unless the export was made from another dataset."""
+    record = SplitRecord.read(export / IN_EXPORT) or latest_old_record((), [export], dataset)
+    names = (name_in_record(each.image) for each in dataset.annotations())
+    return record if record and (dataset.is_generated or not record.by_name.keys().isdisjoint(names)) else None
+
+
+def _as_asked(earlier: SplitRecord | None, dataset: Dataset, option: SplitOption) -> SplitRecord:
+    record = earlier or SplitRecord()
     if not option:
         if record.shares and (record.shares != DEFAULT_SHARES or dataset.given_splits):
             notice(f"Keeping the split of the earlier export, {shares_text(record.shares)}.")
@@ -64,67 +111,46 @@ def _as_asked(record: SplitRecord, dataset: Dataset, option: SplitOption) -> Spl
     if option == GIVEN and not dataset.given_splits:
         raise UsageError(f"{dataset.root} came with no split. Give --split three shares, such as 85/10/5.")
     shares = None if option == GIVEN else parse_shares(option)
-    is_default = not record.shares and shares == DEFAULT_SHARES and not _holds_out(dataset)
-    if shares == record.shares or is_default:
+    holds_out = any(split != "train" for split in dataset.given_splits.values())
+    if shares == record.shares or (not record.shares and shares == DEFAULT_SHARES and not holds_out):
         return record
-    if record.revision or record.placed:
+    if earlier:
         notice("The images are split afresh, so do not score an earlier model on the new valid and test.")
     return SplitRecord(shares)
 
 
-def _split_generated(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Images]:
-    # Only an export of synthdet 0.3 puts generated images in the record, and --overwrite has reused their names.
-    placed = {image: split for image, split in record.placed.items() if not is_generated_name(image)}
-    return replace(record, placed=placed), place_generated(dataset.annotations(), record.shares or DEFAULT_SHARES)
-
-
-def _split_other(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Images]:
+def _split_other(dataset: Dataset, record: SplitRecord) -> tuple[SplitRecord, Iterator[tuple[Annotation, str]]]:
     annotations = sorted(dataset.annotations(), key=lambda annotation: annotation.image)
-    splits, by_content = _settled(dataset, record), dict(record.by_content)
-    # Given splits are recorded too, so that none moves if the user deletes all of valid.
-    placed = {image: split for image, split in splits.items() if not _is_generated(dataset, image)}
+    settled = settled_splits(dataset, record)
+    splits = {each.image: settled[each.image] for each in annotations if each.image in settled}
+    given = set() if record.shares else set(dataset.given_splits.values())
     if len(splits) < len(annotations):
         shares, sharing = record.shares or DEFAULT_SHARES, annotations
-        given = set() if record.shares else set(dataset.given_splits.values())
         if given and "valid" not in given:
             notice("The dataset has no validation split, so one is taken from its training images.")
         if "test" in given:
             # An image of the given train may go to valid, but must not follow one that is like it into test.
             shares, sharing = BESIDE_A_GIVEN_TEST, [each for each in annotations if splits.get(each.image) != "test"]
-        placed |= place_others(dataset.images, sharing, splits, by_content, shares)
-        splits |= placed
-    images = ((annotation, splits[annotation.image]) for annotation in annotations)
-    return replace(record, by_content=by_content).with_placed(dataset.images, placed), images
+        splits |= place_others(dataset.images, sharing, splits, shares)
+    if given:
+        splits |= _copies_of_held_out(dataset.images, splits)
+    # Given splits are recorded too, so that none moves if the user deletes all of valid.
+    by_rule = {image for image in splits if dataset.is_generated and is_generated_name(image)} - record.by_name.keys()
+    record = record.with_images(dataset.images, {image: splits[image] for image in sorted(splits.keys() - by_rule)})
+    return record, ((annotation, splits[annotation.image]) for annotation in annotations)
 
 
-def _is_generated(dataset: Dataset, image: str) -> bool:
-    return dataset.is_generated and is_generated_name(image)
+def _copies_of_held_out(folder: Path, splits: dict[str, str]) -> dict[str, str]:
+    """Each goes where its twin is."""
+    train = {folder / image: image for image, split in splits.items() if split == "train"}
+    held_out = {folder / image: split for image, split in splits.items() if split != "train"}
+    moved = {train[file]: held_out[twin] for file, twin in find_copies(list(train), list(held_out)).items()}
+    if moved:
+        notice(f"Kept {counted(len(moved), 'image')} out of train, being in valid or test too: {a_few(moved)}")
+    return moved
 
 
-def _holds_out(dataset: Dataset) -> bool:
-    return any(split != "train" for split in dataset.given_splits.values())
-
-
-def _settled(dataset: Dataset, record: SplitRecord) -> dict[str, str]:
-    """The splits that are not open to choice."""
-    given = {} if record.shares else dict(dataset.given_splits)
-    if "valid" not in given.values():  # so it is taken from the given train
-        given = {image: split for image, split in given.items() if split == "test"}
-    generated = {}
-    if dataset.is_generated:  # by the labels as they were generated, so that no edit moves an image
-        pairs = place_generated(Store(dataset.root).annotations(), record.shares or DEFAULT_SHARES)
-        generated = {annotation.image: split for annotation, split in pairs}
-
-    def split_of(image: str) -> str | None:
-        if image in generated:
-            return record.placed.get(image, generated[image])
-        return given.get(image) or record.split_of(image, dataset.images / image)
-
-    splits = {each.image: split_of(each.image) for each in dataset.annotations()}
-    return {image: split for image, split in splits.items() if split}
-
-
-def _checked(images: Images, classes: Sequence[str]) -> Images:
+def _checked(images: Iterator[tuple[Annotation, str]], classes: Sequence[str]) -> Iterator[tuple[Annotation, str]]:
     unseen, has_valid = set(classes), False
     for annotation, split in images:
         if split == "train" and unseen:

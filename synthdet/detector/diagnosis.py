@@ -1,6 +1,6 @@
 """Telling that a run has not learnt, and the likeliest reason."""
 
-from synthdet.core.shell import command_line
+from synthdet.core.shell import quoted
 from synthdet.detector.schedule import DataProfile
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.trainer import TrainingJob
@@ -33,5 +33,5 @@ def _likely_cause(job: TrainingJob, data: DataProfile) -> str:
         return f"The likely cause is too short a run. Try --epochs {4 * schedule.epochs}."
     return (
         "The likely cause is wrong labels, or classes that look alike. "
-        f"Look at them with: synthdet report {command_line([str(job.dataset.root)])}"
+        f"Look at them with: synthdet report {quoted(job.dataset.root)}"
     )

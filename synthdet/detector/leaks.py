@@ -3,27 +3,20 @@
 An image is recognised under any name. Where its twin is at hand, so is a resized or recompressed copy.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from tqdm import tqdm
-
-from synthdet.core.annotations import Annotation
-from synthdet.core.arrays import Pixels
+from synthdet.core.duplicates import find_copies
 from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
 from synthdet.core.files import EXTRACT_MARK, digest
-from synthdet.core.similarity import is_copy, read_thumbnail, thumbnail
-from synthdet.core.video import frames_of, is_video
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.origin import Origin, origin_of
-from synthdet.dataset.split import held_out_images
 from synthdet.detector.real import Real, image_files
 from synthdet.detector.self_training.images import MODEL_LABELLED
 from synthdet.detector.training_data import TrainingData
 from synthdet.extraction.record import Record
-from synthdet.sources.backgrounds import background_files, held_out_backgrounds
+from synthdet.sources.backgrounds import background_files, divided_backgrounds
+from synthdet.sources.class_names import extracted_home
 
 
 class LeakError(SynthdetError):
@@ -32,7 +25,7 @@ class LeakError(SynthdetError):
 
 def check_not_among(real: Real, files: list[Path], flag: str) -> None:
     """`files` are the pictures or videos that `flag` brings to training."""
-    _refuse(_copies(image_files(real), files), flag, "Keep each image in one of the two.")
+    _refuse(find_copies(image_files(real), files), flag, "Keep each image in one of the two.")
 
 
 def check_not_trained_on(real: Real, data: TrainingData) -> None:
@@ -42,7 +35,7 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
         raise SynthdetError(f"--real {real.root} is among the training images. Move it out of {dataset.root}.")
     origin = origin_of(dataset.root)
     # A generated dataset may be vast, so only exact copies of its images are looked for.
-    find = _exact_copies if origin else _copies
+    find = _exact_copies if origin else find_copies
     _refuse(find(scored, image_files(data.train)), f"the train split of {dataset.root}", "Score on other images.")
     if origin:
         _check_not_in_origin(scored, origin, dataset.root)
@@ -66,16 +59,18 @@ def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None
     digests = {file: digest(file) for file in scored}
     mend = "Score on other images, or take these out and generate the dataset again."
     pasted_on = {file: file for file in scored if digests[file] in origin["digests"]}
-    _refuse(pasted_on or _copies(scored, _backgrounds(origin)), f"the backgrounds of {root}", mend)
+    _refuse(pasted_on or find_copies(scored, _backgrounds(origin)), f"the backgrounds of {root}", mend)
     if origin["sprites"]:
-        cut_from = Record(Path(origin["sprites"], EXTRACT_MARK)).photos_with_sprites()
+        cut_from = Record(extracted_home(Path(origin["sprites"])) / EXTRACT_MARK).photos_of(
+            origin.get("sprite_digests")
+        )
         copies = {file: file for file in scored if digests[file] in cut_from}
         _refuse(copies, f"the photos that {origin['sprites']} was cut from", mend)
 
 
 def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
     """`mix` less the images that the dataset validates or tests on, or has as the backgrounds of such images."""
-    if not (copies := _copies(image_files(mix), _held_out_by(data))):
+    if not (copies := find_copies(image_files(mix), _held_out_by(data))):
         return mix
     kept = [each for each in mix.annotations() if mix.images / each.image not in copies]
     if not kept:
@@ -90,9 +85,8 @@ def free_for_self_training(
     """`pictures` less copies of the `held_out`, of what the dataset holds out, and of what `mix` has or holds out."""
     taken = held_out + _held_out_by(data)
     if mix:
-        with muted():  # opening it for --mix gave the notices
-            taken += image_files(mix) + held_out_backgrounds(mix.root)
-    copies = _copies(pictures, taken)
+        taken += image_files(mix) + divided_backgrounds(mix.root).held_out
+    copies = find_copies(pictures, taken)
     if len(copies) == len(pictures):
         raise SynthdetError("--unlabelled: all of its images are held out, or are in --mix already. Leave it out.")
     if copies:
@@ -103,7 +97,7 @@ def free_for_self_training(
 def _held_out_by(data: TrainingData) -> list[Path]:
     """The real images that the dataset validates or tests on, or has as the backgrounds of such images."""
     if data.dataset.is_generated:
-        return _held_out_backgrounds(data.dataset)
+        return _held_out_backgrounds(data)
     return image_files(data.valid) + image_files(data.test)
 
 
@@ -113,25 +107,25 @@ def _refuse(copies: dict[Path, Path], where: str, mend: str) -> None:
         raise LeakError(f"In both --real and {where}: {a_few(names)}. A score on training images means nothing. {mend}")
 
 
-def _background_files(origin: Origin | None) -> dict[Path, Annotation | None]:
-    if not (origin and origin["backgrounds"] and Path(origin["backgrounds"]).exists()):
-        return {}
-    with muted():  # generating gave the notices
-        return background_files(Path(origin["backgrounds"]))
+def _backgrounds_folder(origin: Origin | None) -> Path | None:
+    folder = Path(origin["backgrounds"]) if origin and origin["backgrounds"] else None
+    return folder if folder and folder.exists() else None
 
 
 def _backgrounds(origin: Origin) -> list[Path]:
     """With those that have been held out since the dataset was generated."""
-    if not (files := list(_background_files(origin))):
+    if not (folder := _backgrounds_folder(origin)):
         return []
-    held_out = held_out_backgrounds(Path(str(origin["backgrounds"])))
-    return files + [file for file in held_out if digest(file) in origin["digests"]]
+    division = divided_backgrounds(folder)
+    return division.usable + [file for file in division.held_out if digest(file) in origin["digests"]]
 
 
-def _held_out_backgrounds(dataset: Dataset) -> list[Path]:
-    held_out = held_out_images(dataset)
-    groups = {each.group for each in dataset.annotations() if each.image in held_out}
-    photos = _background_files(origin_of(dataset.root))
+def _held_out_backgrounds(data: TrainingData) -> list[Path]:
+    if not (folder := _backgrounds_folder(origin_of(data.dataset.root))):
+        return []
+    groups = {each.group for part in (data.valid, data.test) for each in part.annotations()}
+    with muted():  # generating gave the notices
+        photos = background_files(folder)
     return [file for file, annotation in photos.items() if annotation and annotation.group in groups]
 
 
@@ -139,23 +133,3 @@ def _exact_copies(scored: list[Path], trained: list[Path]) -> dict[Path, Path]:
     sizes = {file.stat().st_size for file in scored}
     suspects = {digest(file): file for file in trained if file.stat().st_size in sizes}
     return {file: suspects[content] for file in scored if (content := digest(file)) in suspects}
-
-
-def _copies(scored: list[Path], trained: list[Path]) -> dict[Path, Path]:
-    """Each of the `scored` images that is among the `trained` pictures or videos, with its name there."""
-    if not trained:
-        return {}
-    thumbnails = np.array([read_thumbnail(file) for file in scored])
-    copies: dict[Path, Path] = {}
-    for file, small in _thumbnails(tqdm(trained, "Comparing", unit="file", delay=2, leave=False, disable=None)):
-        for number in np.flatnonzero(is_copy(small, thumbnails)).tolist():
-            copies.setdefault(scored[number], file)
-    return copies
-
-
-def _thumbnails(files: Iterable[Path]) -> Iterator[tuple[Path, Pixels]]:
-    for file in files:
-        if is_video(file):
-            yield from ((file, thumbnail(bgr[..., ::-1])) for bgr in frames_of(file))
-        else:
-            yield file, read_thumbnail(file)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.dataset.dataset import Dataset
-from synthdet.dataset.split import held_out_images
 from synthdet.detector.scoring.reading import is_character
 from synthdet.detector.truth import TRUTH, Transcripts, read_truth
 from synthdet.formats.opening import Reading, labelled_images, open_dataset
+from synthdet.sources.held_out import training_part
 
 Real = Dataset | Transcripts
 """What `--real` gives: images with bounding boxes, or with their text."""
@@ -28,18 +28,10 @@ def open_real(folder: Path, reading: Reading) -> Real:
 def open_mix(folder: Path, reading: Reading) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
     dataset = labelled_images(folder, reading, masks=False) or open_dataset(folder)  # which names the formats
-    held_out = held_out_images(dataset)
-    if not held_out:
-        return dataset
-    kept = [annotation for annotation in dataset.annotations() if annotation.image not in held_out]
-    if not any(annotation.objects for annotation in kept):
-        raise SynthdetError(
-            f"--mix {folder}: all of its labelled images are in valid or test, which are never trained on. "
-            "Give it with --real, or mix in a folder that has a train split."
-        )
-    left_out = counted(dataset.count - len(kept), "image")
-    notice(f"--mix leaves out the {left_out} in the valid and test splits of {folder}.")
-    return replace(dataset, annotations=lambda: kept, count=len(kept))
+    training = training_part(folder, "--mix", dataset)
+    if not any(annotation.objects for annotation in training.annotations()):
+        raise SynthdetError(f"--mix: the training images in {folder} have no box. Give it with --real instead.")
+    return training
 
 
 def check_scorable(real: Real, task: str) -> None:

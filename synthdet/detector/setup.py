@@ -9,10 +9,11 @@ from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.leaks import check_not_among
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
-from synthdet.detector.self_training.images import Unlabelled, open_unlabelled
+from synthdet.detector.self_training.images import open_unlabelled
 from synthdet.detector.trainer import PausingTrainer, Settings, Trainer
 from synthdet.formats.opening import Reading
 from synthdet.formats.yolo import Task
+from synthdet.sources.held_out import Division
 
 
 class TrainOptions(Reading, total=False):
@@ -39,7 +40,7 @@ class Setup:
     settings: Settings
     real: Real | None
     mix: Dataset | None
-    unlabelled: Unlabelled | None
+    unlabelled: Division | None
 
 
 def reading_of(options: TrainOptions) -> Reading:
@@ -63,7 +64,7 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     if real and mix:
         check_not_among(real, image_files(mix), "--mix")
     if real and unlabelled:
-        check_not_among(real, unlabelled.files, "--unlabelled")
+        check_not_among(real, unlabelled.usable, "--unlabelled")
     settings = trainer.prepare(_settings_of(options, task))
     if real:
         check_scorable(real, settings.task)

@@ -9,7 +9,7 @@ from synthdet.core.annotations import PHOTO_GROUP, Annotation
 from synthdet.core.errors import SynthdetError, bullets, muted
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
-from synthdet.dataset.split import split_for_training
+from synthdet.dataset.split import save_record, split_dataset
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.yolo import Task, is_yolo_export
@@ -47,7 +47,9 @@ def in_splits(dataset: Dataset) -> TrainingData:
     if is_yolo_export(dataset.root):
         held_out = {image: split for image, split in dataset.given_splits.items() if split != "train"}
     else:
-        held_out = split_for_training(dataset)
+        chosen = split_dataset(dataset)
+        held_out = {annotation.image: split for annotation, split in chosen.images if split != "train"}
+        save_record(chosen.record, dataset.root)
 
     def part(split: str, count: int) -> Dataset:
         return _filtered(dataset, lambda each: held_out.get(each.image, "train") == split, count)

@@ -11,9 +11,10 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.decode import on_white, read_picture
 from synthdet.core.errors import SynthdetError
 from synthdet.extraction.artwork import ready_sprites
+from synthdet.extraction.atlas import read_frames
 from synthdet.extraction.mask_files import mask_in, read_masks, separate_objects
 from synthdet.extraction.masks import frame_of
-from synthdet.extraction.matting import matted
+from synthdet.extraction.matting import matted, trimmed
 from synthdet.extraction.photos import Photo
 from synthdet.extraction.prompting import Segmented, segment_boxes
 from synthdet.extraction.screening import Fault, Reason, worst_fault
@@ -36,6 +37,8 @@ class Loaded(NamedTuple):
 
     rgba: Pixels
     masks: list[Mask]
+    frames: Sequence[tuple[Box[int], Pixels]] = ()
+    """Those of an atlas or an animation, each with its place in the picture."""
 
 
 def load(photo: Photo) -> Loaded:
@@ -44,6 +47,8 @@ def load(photo: Photo) -> Loaded:
     if photo.annotation and picture.size != (photo.annotation.width, photo.annotation.height):
         raise SynthdetError(f"{photo.file} is not of the size that its labels give. Label it again.")
     rgba = np.asarray(picture.convert("RGBA"))
+    if not (photo.annotation or photo.mask_files) and (frames := read_frames(photo.file, rgba, photo.atlas)):
+        return Loaded(rgba, [], frames)
     if not rgba[..., 3].any():
         raise SynthdetError(f"{photo.file}: every pixel is transparent. Export it again with its layer showing.")
     masks = [mask for file in photo.mask_files for mask in read_masks(file, frame_of(rgba))]
@@ -54,6 +59,8 @@ def load(photo: Photo) -> Loaded:
 
 def cut_objects(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutObject]:
     """For a labelled photo, one for each object, in order."""
+    if loaded.frames:
+        return [each for box, rgba in loaded.frames for each in _cut_frame(photo, box, rgba, segmenter)]
     rgb = np.asarray(on_white(Image.fromarray(loaded.rgba)))
     if photo.annotation:
         return _labelled(photo.annotation, rgb, loaded.masks, segmenter)
@@ -64,6 +71,13 @@ def cut_objects(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutO
     else:
         found = [Segmented(mask) for mask in loaded.masks] or [segment_subject(segmenter, rgb)]
     return [_screened(photo.label, each.mask.box if each.mask else frame_of(rgb), rgb, each, found) for each in found]
+
+
+def _cut_frame(photo: Photo, box: Box[int], rgba: Pixels, segmenter: Segmenter) -> list[CutObject]:
+    """An atlas's frame is a sprite even if it is opaque, as a tile is. An opaque animation shows a scene."""
+    if photo.atlas or rgba[..., 3].min() < 255:
+        return [CutObject(photo.label, box, trimmed(rgba))]
+    return cut_objects(photo, Loaded(rgba, []), segmenter)
 
 
 def _labelled(annotation: Annotation, rgb: Pixels, masks: list[Mask], segmenter: Segmenter) -> list[CutObject]:

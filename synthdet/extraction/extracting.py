@@ -9,10 +9,12 @@ from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
 from synthdet.core.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
+from synthdet.core.shell import quoted
 from synthdet.extraction.contact import write_contact_sheet
 from synthdet.extraction.photos import find_photos
 from synthdet.extraction.run import Run
 from synthdet.extraction.sam import segmenter_for
+from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import Reading
@@ -55,22 +57,20 @@ def extract(
     """
     place, root = Path(photos), Path(out)
     _check_out(place, root)
-    found = find_photos(place, reading)
+    found, division = find_photos(place, reading)
     segmenter = segmenter_for(model, device)
     with sole_writer(root / EXTRACT_MARK):
         folder = SpriteFolder(root)
-        run = Run(folder, segmenter)
-        held_out = [photo for photo in found if photo.is_held_out]
-        training = [photo for photo in found if not photo.is_held_out]
-        for photo in held_out:
-            run.hold_out(photo)
-        for photo in tqdm(training, "Extracting", unit="photo", leave=False, disable=None):
+        run = Run(folder, segmenter, place)
+        run.hold_out(division.held_out)
+        for photo in tqdm(found, "Extracting", unit="photo", leave=False, disable=None):
             run.take(photo)
-        if all(photo.file in run.unreadable for photo in training):
+        if all(photo.file in run.unreadable for photo in found):
             raise SynthdetError(bullets(f"No photo in {place} could be read:", run.unreadable.values()))
+        run.withdraw_relabelled()
         run.keep_fallbacks()
         write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
-        return _summary(run, folder, len(held_out), from_labels=any(photo.annotation for photo in found))
+        return _summary(run, folder, division.left_out, from_labels=any(photo.annotation for photo in found))
 
 
 def _check_out(place: Path, root: Path) -> None:
@@ -78,7 +78,8 @@ def _check_out(place: Path, root: Path) -> None:
     if sprites.is_relative_to(photos) or photos.is_relative_to(sprites):
         beside = unused((photos if place.is_dir() else photos.parent).parent / "sprites")
         raise UsageError(
-            f"The sprites folder, {root}, must be apart from the photos in {place}. Name another, as in --out {beside}"
+            f"The sprites folder, {root}, must be apart from the photos in {place}. "
+            f"Name another, as in --out {quoted(beside)}"
         )
     if not may_hold_sprites(root):
         raise UsageError(f"{root} is a file or a dataset, not a sprites folder. Choose another folder with --out.")
@@ -96,7 +97,8 @@ def _summary(run: Run, folder: SpriteFolder, held_out: int, from_labels: bool) -
         notice(bullets(f"Skipped {counted(len(run.unreadable), 'photo')}:", run.unreadable.values()))
     if flawed := [f"{entry.file} ({entry.reason})" for entry in kept if entry.reason]:
         notice(f"Kept for want of a better sprite of their class: {a_few(flawed, 10)}. Look at these.")
-    if bare := sorted(label for label in {entry.label for entry in entries} if not folder.has_sprites(label)):
+    labels = {entry.label for entry in entries if entry.reason != Reason.RELABELLED}
+    if bare := sorted(label for label in labels if not folder.has_sprites(label)):
         notice(f"There is no sprite of {a_few(bare, 10)}. Add photos that show the whole object, clear of others.")
     return Extracted(
         folder=folder.root,

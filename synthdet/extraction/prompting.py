@@ -18,6 +18,8 @@ BOX_SLACK = 0.03  # of a box's long side: how far an object may reach beyond a b
 SCRAP = 0.04  # of the largest part's area
 PINHOLE = 0.002  # of the mask's area
 SURE = 4  # a logit; a larger hole stays only if the model is this sure that the background shows through
+RING = 7  # cells of the model's grid: the width of a band whose colour is measured
+SHADED = 60  # levels; the backdrop may differ this much where it shows through a hole
 SCORE_WEIGHT = 4  # among the masks for one box, the model's score tells the best more surely than our confidence does
 VIEW_MARGIN = 0.1  # of a box's long side: the surroundings that a view must show for the box to share it
 SPILL_MARGIN = 0.15  # of a box's long side: how far around it we look for a mask that spills out
@@ -36,15 +38,17 @@ class Segmented(NamedTuple):
 def segment_boxes(segmenter: Segmenter, rgb: Pixels, boxes: Sequence[Box[float]]) -> list[Segmented]:
     found = {}
     for view, numbers in _views(frame_of(rgb), boxes):
-        photo = segmenter.encode(rgb[view.inside(frame_of(rgb))])
+        pixels = rgb[view.inside(frame_of(rgb))]
+        photo = segmenter.encode(pixels)
         for number in numbers:
-            found[number] = segment_box(photo, view, boxes[number])
+            found[number] = segment_box(photo, pixels, view, boxes[number])
     return _without_overlaps([found[number] for number in range(len(boxes))])
 
 
-def segment_box(photo: EncodedPhoto, view: Box[int], box: Box[float]) -> Segmented:
-    """`photo` is the encoded `view` of the picture. The box, like the mask, is in the picture's own pixels."""
-    readings = [(tidied(each, view, box), each) for each in photo.propose(Prompt(box.moved(-view.left, -view.top)))]
+def segment_box(photo: EncodedPhoto, rgb: Pixels, view: Box[int], box: Box[float]) -> Segmented:
+    """`rgb` is the `view` of the picture, and `photo` its encoding. Boxes and masks are in the picture's pixels."""
+    proposals = _with_sure_holes(photo.propose(Prompt(box.moved(-view.left, -view.top))), rgb)
+    readings = [(tidied(each, view, box), each) for each in proposals]
     return max(readings, key=lambda reading: reading[0].confidence + SCORE_WEIGHT * reading[1].score)[0]
 
 
@@ -95,6 +99,27 @@ def _logits_over(box: Box[int], grid: Floats, view: Box[int]) -> Floats:
     matrix = np.array([[across, 0, x], [0, down, y]])
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(grid, matrix, (box.width, box.height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _with_sure_holes(proposals: list[Proposal], rgb: Pixels) -> list[Proposal]:
+    """A hole that most of the masks have is real if it has the colour of the backdrop, and not that of the object."""
+    is_object = np.mean([each.logits > 0 for each in proposals], axis=0) > 0.5
+    parts, areas = parts_of(np.pad(is_object, 1) == 0)
+    outside, parts = parts[0, 0], parts[1:-1, 1:-1]
+    if len(areas) <= 2 or not (parts == outside).any():  # part 0 is the object
+        return proposals
+    colours = cv2.resize(rgb, is_object.shape[::-1], interpolation=cv2.INTER_AREA)
+
+    def colour_around(pixels: Pixels) -> Floats:
+        ring = cv2.dilate(pixels.astype(np.uint8), np.ones((RING, RING), np.uint8)) > pixels
+        return np.asarray(np.median(colours[ring], axis=0))
+
+    backdrop, is_hole = colour_around(parts != outside), np.zeros_like(is_object)
+    for number in set(range(1, len(areas))) - {outside}:
+        own = np.median(colours[parts == number], axis=0)
+        if np.linalg.norm(own - backdrop) < min(np.linalg.norm(own - colour_around(parts == number)), SHADED):
+            is_hole |= parts == number
+    return [each._replace(logits=np.where(is_hole, -2 * SURE, each.logits).astype(np.float32)) for each in proposals]
 
 
 def _with_holes_mended(pixels: Pixels, logits: Floats) -> Pixels:

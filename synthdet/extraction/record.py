@@ -24,11 +24,23 @@ class CutRecord(BaseModel):
     is_by_hand: bool = False
     """Whether the user cut it out in the studio, and named its class."""
     file: str
-    """Where its PNG was put, from the sprites folder. If it is not there, the user has deleted or moved it."""
+    """Where its PNG was put, from the sprites folder. If it is not there, the user has deleted it."""
     reason: Reason | None = None
     severity: float = 0
     is_kept: bool
     """Whether it is in its class's folder. It may be, in spite of a `reason`, if its class has no better."""
+
+    sprite_digest: str | None = None
+    """Of the PNG as it was written, which finds it when the user has moved it."""
+    mask_digest: str | None = None
+    """Of the polygon or the mask files that it was cut by; empty if there were none."""
+    source: str | None = None
+    """The dataset or folder that the photo was in."""
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether it was set aside for what became of its photo, and not for a flaw."""
+        return self.reason in (Reason.HELD_OUT, Reason.RELABELLED)
 
     def may_show(self, label: str) -> bool:
         """Whether it may be the object that `extract` knows by this class. The user's own cut never changes class."""
@@ -60,10 +72,24 @@ class Record:
         with replacing(self._folder / f"{photo}.json", self._folder) as stream:
             stream.write(_ENTRIES.dump_json(entries).decode())
 
-    def photos_with_sprites(self) -> set[str]:
-        """The digests of the photos that have a sprite in the sprites folder."""
-        root = self._folder.parent
-        return {each.photo_digest for each in self.entries() if each.is_kept and (root / each.file).exists()}
+    def photos_of(self, sprite_digests: str | None) -> set[str]:
+        """The digests of the photos that these sprites were cut from. With None, of those whose sprites are in use."""
+        photos = set()
+        for entry in self.entries():
+            file = self._folder.parent / entry.file
+            if sprite_digests is None:
+                is_used = entry.is_kept and file.exists()
+            else:
+                versions = filter(None, (entry.sprite_digest, digest(file) if file.is_file() else None))
+                is_used = any(version in sprite_digests for version in versions)
+            if is_used:
+                photos.add(entry.photo_digest)
+        return photos
+
+    def numbered(self) -> Iterator[tuple[str, int, CutRecord]]:
+        """Each entry with its photo's key and its number."""
+        for file in sorted(self._folder.glob("*.json")):
+            yield from ((file.stem, number, entry) for number, entry in enumerate(self.read(file.stem)))
 
     def entries(self) -> Iterator[CutRecord]:
-        return (entry for file in sorted(self._folder.glob("*.json")) for entry in self.read(file.stem))
+        return (entry for _, _, entry in self.numbered())

@@ -1,5 +1,6 @@
 """One pass over the photos, which does only what the record says has not been done."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,10 +23,12 @@ FALLBACKS = 2  # how many flawed sprites a class keeps if it has no sound one
 
 
 class Run:
-    def __init__(self, folder: SpriteFolder, segmenter: Segmenter) -> None:
+    def __init__(self, folder: SpriteFolder, segmenter: Segmenter, place: Path) -> None:
         self._folder = folder
         self._segmenter = segmenter
-        self._held_out: set[str] = set()
+        self._place = place.resolve()
+        self._taken: set[str] = set()
+        """The digests of the photos whose objects this run has gone through."""
         self._seen: dict[str, set[int]] = defaultdict(set)
         """For each photo's key, the numbers of the entries that this run has come across."""
         self.new_sprites = 0
@@ -37,25 +40,24 @@ class Run:
             entries = self._folder.record.read(key)
             yield from ((key, number, entries[number]) for number in sorted(numbers))
 
-    def hold_out(self, photo: Photo) -> None:
-        """The photo may have been a training image when it was last seen, so take its sprites out of use."""
-        if key := self._key(photo):
-            self._held_out.add(key)
-            for number, entry in enumerate(self._folder.record.read(key)):
-                if entry.is_kept:
-                    self._folder.change(key, number, is_kept=False, reason=Reason.HELD_OUT)
-                if entry.is_kept or entry.reason == Reason.HELD_OUT:
-                    self._seen[key].add(number)
+    def hold_out(self, files: Sequence[Path]) -> None:
+        """A photo may have been a training image when it was last seen, so take its sprites out of use."""
+        entries = list(self._folder.record.numbered())
+        digests = set(map(digest, files)) if entries else set()
+        for key, number, entry in entries:
+            if entry.photo_digest in digests and (entry.is_kept or entry.reason == Reason.HELD_OUT):
+                self._folder.change(key, number, is_kept=False, reason=Reason.HELD_OUT)
+                self._seen[key].add(number)
 
     def take(self, photo: Photo) -> None:
         key = self._key(photo)
-        if key is None or key in self._held_out:
+        if key is None:
             return
         entries = self._folder.record.read(key)
         known = {number: entry for number, entry in enumerate(entries) if entry.may_show(photo.label)}
         if photo.annotation:
             objects = enumerate(photo.annotation.objects)
-            wanted = [number for number, each in objects if not self._recognise(key, entries, each)]
+            wanted = [number for number, each in objects if not self._recognise(key, entries, each, photo)]
             if wanted and (found := self._cut(photo)):
                 self._add(key, photo, {number: found[number] for number in wanted}, len(found))
         elif not known:
@@ -63,16 +65,32 @@ class Run:
             self._add(key, photo, dict(enumerate(found)), len(found))
         elif key not in self._seen:
             for number, entry in known.items():
-                self._update(key, number, entry, entry.label if entry.is_labelled else photo.label)
+                if not (entry.is_labelled and entry.reason == Reason.RELABELLED):
+                    self._update(key, number, entry, entry.label if entry.is_labelled else photo.label)
         elif (first := known[min(known)]).label != photo.label:
             notice(f"Skipped {photo.file}: it is the same picture as {first.photo} of `{first.label}`.")
+        if photo.file not in self.unreadable:
+            self._taken.add(digest(photo.file))
+
+    def withdraw_relabelled(self) -> None:
+        """Set aside each sprite of these photos whose label or mask has been deleted or redrawn."""
+        for key, number, entry in list(self._folder.record.numbered()):
+            is_stale = entry.photo_digest in self._taken and number not in self._seen[key]
+            if is_stale and entry.is_kept and not entry.is_by_hand and self._is_from_here(entry):
+                self._folder.change(key, number, is_kept=False, reason=Reason.RELABELLED)
+                self._seen[key].add(number)
+
+    def _is_from_here(self, entry: CutRecord) -> bool:
+        """Another dataset may label other objects in the same photo."""
+        source = Path(entry.source or self._place)
+        return source.is_relative_to(self._place) or self._place.is_relative_to(source) or not source.exists()
 
     def keep_fallbacks(self) -> None:
         """A class without sprites would never be drawn, so it keeps the least flawed of those set aside."""
         served = {entry.label for entry in self._folder.record.entries() if entry.is_kept}
         usable = defaultdict(list)
         for key, number, entry in self.entries():
-            is_usable = entry.severity <= USABLE and entry.reason != Reason.HELD_OUT and self._folder.holds(entry)
+            is_usable = entry.severity <= USABLE and not entry.is_withdrawn and self._folder.holds(entry)
             if entry.label not in served and is_usable:
                 usable[entry.label].append((entry.severity, key, number))
         for label, candidates in usable.items():
@@ -81,14 +99,20 @@ class Run:
                     self._folder.change(key, number, is_kept=True)
                     self.new_sprites += 1
 
-    def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object) -> bool:
+    def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object, photo: Photo) -> bool:
         """Whether this object has an entry. One that was set aside gets another try if its box has been mended."""
-        matches = []
+        matches, mask_digest = [], _mask_digest(labelled, photo)
         for number, entry in enumerate(entries):
             iou = labelled.box.iou(Box(*entry.box))
-            is_flawed = not entry.is_kept and entry.reason != Reason.HELD_OUT
+            is_flawed = not (entry.is_kept or entry.is_withdrawn)
+            # Synthdet 0.5 and earlier recorded no mask, so only the box can tell that it has been redrawn.
+            must_be_untouched = is_flawed or (bool(mask_digest) and entry.mask_digest is None and not entry.is_by_hand)
             is_free = number not in self._seen[key] and entry.may_show(labelled.label)
-            if is_free and iou >= (UNTOUCHED if is_flawed else ADJUSTED):
+            if (
+                is_free
+                and entry.mask_digest in (None, mask_digest)
+                and iou >= (UNTOUCHED if must_be_untouched else ADJUSTED)
+            ):
                 matches.append((iou, entry.label == labelled.label, number))
         if matches:
             number = max(matches)[2]
@@ -96,16 +120,18 @@ class Run:
         return bool(matches)
 
     def _update(self, key: str, number: int, entry: CutRecord, label: str) -> None:
-        """The sprite follows its photo into another class, or back into the train split."""
+        """The sprite follows its photo into another class, or back into use."""
         self._seen[key].add(number)
-        if entry.reason == Reason.HELD_OUT:
+        if entry.is_withdrawn:
             self._folder.change(key, number, label=label, is_kept=True, reason=None)
         elif entry.label != label:
             self._folder.change(key, number, label=label)
 
     def _key(self, photo: Photo) -> str | None:
         with self._skipping(photo):
-            return photo_key([photo.file] if photo.annotation else [photo.file, *photo.mask_files])
+            return photo_key(
+                [photo.file] if photo.annotation else [photo.file, *photo.mask_files, *filter(None, [photo.atlas])]
+            )
         return None
 
     def _cut(self, photo: Photo) -> list[CutObject]:
@@ -127,6 +153,8 @@ class Run:
                 is_labelled=photo.annotation is not None,
                 file=f"{stem}_{number:0{len(str(count - 1))}}.png" if count > 1 else f"{stem}.png",
                 is_kept=cut.fault is None,
+                mask_digest=_mask_digest(photo.annotation.objects[number], photo) if photo.annotation else None,
+                source=str(self._place).encode(errors="replace").decode(),
                 **(cut.fault._asdict() if cut.fault else {}),
             )
             sprites.append((entry, cut.rgba))
@@ -143,3 +171,9 @@ class Run:
             self.unreadable[photo.file] = str(error)
         except OSError as error:
             self.unreadable[photo.file] = f"{error.filename or photo.file}: {error.strerror}. Mend it, or remove it."
+
+
+def _mask_digest(labelled: Object, photo: Photo) -> str:
+    if labelled.mask:
+        return hashlib.sha256(repr(labelled.mask).encode()).hexdigest()[:20]
+    return photo_key(photo.mask_files) if photo.mask_files else ""

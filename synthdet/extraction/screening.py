@@ -19,6 +19,7 @@ class Reason(StrEnum):
     TINY = "tiny"
     DOUBTFUL = "doubtfully masked"
     HELD_OUT = "now held out"
+    RELABELLED = "no longer labelled so"
 
 
 class Fault(NamedTuple):

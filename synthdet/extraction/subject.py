@@ -29,6 +29,9 @@ INSETS = GRID // 25, GRID // 4  # of the boxes for a subject that fills the phot
 SALIENT = 0.1, 0.3  # shares of the greatest saliency; what is above each gets a box
 POINTS_APART = GRID // 10  # so that the points fall on different things
 SCRAP = 0.2  # of the largest part's area; loose parts would stretch a candidate's box
+PALE_SHARE = 0.4  # of an outline: with less apart from the subject, it is the subject with a gap filled in
+FAINT = 1.5  # times the usual edge in the photo
+PALE_CONFIDENCE = 0.7  # such a cut-out is set aside, but serves if its class has no other
 QUALITY_POWER = 3  # so that a clean mask beats a larger, poor one
 
 
@@ -55,6 +58,9 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
     best = max(candidates, key=lambda each: merit(each) * (CUT_WEIGHT if each.is_cut else 1))
     # A logo stands clear of the frame even when the mug that bears it does not.
     best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > ENCLOSES), key=merit)
+    if whole := _pale_whole(best, candidates, edges):
+        found = tidied(whole.proposal, frame, _in_photo(Box.around(whole.pixels), frame))
+        return found._replace(confidence=min(found.confidence, PALE_CONFIDENCE))
     box = _in_photo(Box.around(best.pixels), frame)
     if max(box.width, box.height) < SMALL * max(frame.width, frame.height):
         return segment_boxes(segmenter, rgb, [box])[0]
@@ -63,8 +69,35 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
         each for each in candidates if (each.pixels & best.pixels).sum() > ALIKE * (each.pixels | best.pixels).sum()
     ]
     boxes = [_in_photo(Box.around(each.pixels), frame) for each in sorted(alike, key=merit, reverse=True)[:RIVALS]]
-    readings = [tidied(best.proposal, frame, box), *(segment_box(photo, frame, each) for each in boxes)]
+    readings = [tidied(best.proposal, frame, box), *(segment_box(photo, rgb, frame, each) for each in boxes)]
     return max(readings, key=lambda reading: reading.confidence)
+
+
+def _pale_whole(best: _Candidate, candidates: list[_Candidate], edges: Pixels) -> _Candidate | None:
+    """The object of which `best` is only the part that stands out, as the dark side of a white mouse on white is.
+
+    The rest of its outline is faint, and yet clearer than the grain of the backdrop.
+    """
+    beside = cv2.dilate(best.pixels, np.ones((5, 5), np.uint8))
+    wholes = []
+    for each in candidates:
+        xs, ys = _outline(each.pixels)
+        is_apart = beside[ys, xs] == 0
+        encloses = not each.is_cut and each.pixels[best.pixels > 0].mean() > ENCLOSES
+        if (
+            encloses
+            and is_apart.mean() > PALE_SHARE
+            and np.median(edges[ys, xs][is_apart]) > FAINT * np.median(edges) + 1
+        ):
+            wholes.append(each)
+    return max(wholes, key=lambda each: each.proposal.stability, default=None)
+
+
+def _outline(pixels: Pixels) -> tuple[Pixels, Pixels]:
+    """The x and the y of each of its points."""
+    outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    xs, ys = np.concatenate(outlines).reshape(-1, 2).T.astype(int)
+    return xs, ys
 
 
 def _saliency(small: Pixels) -> Floats:
@@ -95,8 +128,7 @@ def _candidates(photo: EncodedPhoto, prompt: Prompt, edges: Pixels) -> Iterator[
         confidence = min(proposal.score, proposal.stability)
         contact = np.stack([pixels[:2], pixels[-2:], pixels.T[:2], pixels.T[-2:]]).any(axis=1).mean()
         if confidence >= PLAUSIBLE and pixels.any() and contact < BACKGROUND:
-            outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-            xs, ys = np.concatenate(outlines).reshape(-1, 2).T.astype(int)
+            xs, ys = _outline(pixels)
             sharpness = np.minimum(edges[ys, xs] / SHARP, 1).mean()
             yield _Candidate(proposal, pixels, float(confidence * sharpness) ** QUALITY_POWER, bool(contact))
 

@@ -12,16 +12,27 @@ import numpy as np
 
 from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.arrays import Floats
-from synthdet.core.decode import MAX_PIXELS, picture_size
+from synthdet.core.decode import picture_size
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import class_name
 from synthdet.formats.folder import Folder
 from synthdet.formats.json_files import check_other_json, looks_like_coco, read_json
-from synthdet.formats.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
+from synthdet.formats.labels import (
+    Labels,
+    Problems,
+    Reader,
+    Request,
+    Units,
+    check_units,
+    merged_labels,
+    name_unlabelled,
+)
 from synthdet.formats.masks import extent, mask_of_polygons, mask_of_rle
-from synthdet.formats.stated_size import SizeMatcher
+from synthdet.formats.rotated import turned
+from synthdet.formats.stated_size import SizeMatcher, stated_size
 
 _OTHER_TASKS = ("person_keypoints_", "captions_", "stuff_", "panoptic_", "labels_", "image_info_")
+_NO_CLASSES = {"_background_", "__background__", "__ignore__"}  # unless they have objects
 
 
 class RawObject(NamedTuple):
@@ -32,6 +43,8 @@ class RawObject(NamedTuple):
     remark: str | None
     confidence: float | None
     text: str | None
+    rotation: float
+    is_polygon: bool
 
 
 _CROWD = "Left out {} marked `iscrowd`, as a crowd is no single object."
@@ -52,7 +65,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     remarks: Counter[str | None] = Counter()
     sizes, classes, problems, matcher = {}, [], Problems(request), SizeMatcher(folder.root)
     for name in files:
-        file = _File(folder.root / name, request.masks)
+        file = _File(folder.root / name, request.masks, request.reading.get("units"))
         classes += file.classes
         remarks += file.remarks
         for entry in file.images:
@@ -60,8 +73,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                 image = folder.image_listed(entry["file_name"], name, search=True)
                 if image not in sizes:
                     sizes[image] = picture_size(folder.root / image)
-                stated = _stated_size(entry) or sizes[image]
-                annotation = Annotation(image, *stated, tuple(file.take_objects(entry, *stated)))
+                annotation = file.take_annotation(entry, image, sizes[image])
                 listed[image].setdefault(name, []).extend(matcher.matched(annotation, *sizes[image]).objects)
     problems.report()
     check_other_json(folder, files, "COCO")
@@ -77,8 +89,8 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
 class _File:
     """One JSON file, with its ids checked."""
 
-    def __init__(self, path: Path, masks: bool) -> None:
-        self._path, self._masks = path, masks
+    def __init__(self, path: Path, masks: bool, units: Units | None) -> None:
+        self._path, self._masks, self._units = path, masks, units
         self._ids: dict[Any, str] = {}
         data = read_json(path, object_hook=self._parsed)
         self.images = self._list(data, "images", "file_name")
@@ -93,19 +105,34 @@ class _File:
             if remark not in (_CROWD, _NO_IMAGE):
                 self._objects[raw.image].append(raw)
                 used.add(raw.category)
+        check_units(path, (raw.box for each in self._objects.values() for raw in each if raw.box), units)
+        info = data.get("info")
+        self._is_label_studio = isinstance(info, dict) and info.get("contributor") == "Label Studio"
         # Roboflow adds a category of its own, as the parent of the others.
         parents = {str(each.get("supercategory")) for each in categories if each.get("supercategory") != each["name"]}
         in_order = sorted(self._names.items(), key=lambda item: (len(item[0]), item[0]))
-        self.classes = [name for key, name in in_order if key in used or name not in parents]
+        self.classes = [name for key, name in in_order if key in used or name not in parents | _NO_CLASSES]
 
-    def take_objects(self, entry: dict[str, Any], width: int, height: int) -> Iterator[Object]:
-        """It hands them over, so that a large file is never in memory twice."""
-        for raw in self._objects.pop(_id(entry["id"])):
+    def take_annotation(self, entry: dict[str, Any], image: str, upright: tuple[int, int]) -> Annotation:
+        """It hands the objects over, so that a large file is never in memory twice."""
+        raws = self._objects.pop(_id(entry["id"]))
+        width, height = stated_size(entry.get("width"), entry.get("height")) or upright
+        if self._units == "fractions":
+            raws = [_scaled(raw, width, height) for raw in raws]
+        if self._is_label_studio and (height, width) == upright:
+            # It states the size before EXIF rotation, and scales polygons by that. Its boxes are upright.
+            raws = [_scaled(raw, height / width, width / height) if raw.is_polygon else raw for raw in raws]
+            width, height = upright
+        return Annotation(image, width, height, tuple(self._as_objects(raws, entry, width, height)))
+
+    def _as_objects(self, raws: list[RawObject], entry: dict[str, Any], width: int, height: int) -> Iterator[Object]:
+        for raw in raws:
             mask = None
             if raw.segmentation and (self._masks or not raw.box):
                 mask = self._mask(raw.segmentation, entry["file_name"], width, height)
             box = raw.box or (mask.box if mask else Box(0, 0, 0, 0))
-            yield Object(self._names[raw.category], box, mask, 1.0, raw.text, raw.confidence)
+            each = Object(self._names[raw.category], box, mask, 1.0, raw.text, raw.confidence)
+            yield turned(each, raw.rotation) if raw.rotation else each
 
     def _mask(self, shape: list[Floats] | dict[str, Any], image: str, width: int, height: int) -> Mask | None:
         try:
@@ -156,12 +183,13 @@ class _File:
                 box = extent(shape)
             elif not shape:
                 return fields
+            is_polygon, rotation = isinstance(shape, list), 0 if isinstance(shape, dict) else _rotation(fields)
             if box and not self._masks:
                 shape = None
             score, text = fields.get("score"), fields.get("text")
             image, category = self._shared_id(fields["image_id"]), self._shared_id(fields["category_id"])
             confidence, text = None if score is None else float(score), text if isinstance(text, str) else None
-            return RawObject(image, category, box, shape, _remark(fields), confidence, text)
+            return RawObject(image, category, box, shape, _remark(fields), confidence, text, rotation, is_polygon)
         except (TypeError, KeyError, ValueError, OverflowError):
             return fields
 
@@ -192,12 +220,21 @@ def _remark(fields: dict[str, Any]) -> str | None:
     return _KEYPOINTS if fields.get("keypoints") else None
 
 
-def _stated_size(entry: dict[str, Any]) -> tuple[int, int] | None:
-    try:
-        width, height = int(float(entry["width"])), int(float(entry["height"]))
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return None
-    return (width, height) if min(width, height) > 0 and width * height <= MAX_PIXELS else None
+def _rotation(fields: dict[str, Any]) -> float:
+    """CVAT's, in degrees clockwise."""
+    attributes = fields.get("attributes")
+    degrees = float(attributes.get("rotation") or 0) if isinstance(attributes, dict) else 0
+    if not math.isfinite(degrees):
+        raise ValueError("not finite")
+    return degrees
+
+
+def _scaled(raw: RawObject, across: float, down: float) -> RawObject:
+    box = Box(*np.multiply(raw.box, (across, down, across, down)).tolist()) if raw.box else None
+    shape = raw.segmentation
+    return raw._replace(
+        box=box, segmentation=[each * (across, down) for each in shape] if isinstance(shape, list) else shape
+    )
 
 
 def _shown(entry: Any) -> str:

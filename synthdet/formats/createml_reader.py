@@ -20,7 +20,7 @@ from synthdet.formats.labels import (
     Reader,
     Request,
     UnclearLabelsError,
-    Units,
+    check_units,
     merged_labels,
     name_unlabelled,
 )
@@ -28,7 +28,6 @@ from synthdet.formats.labels import (
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")
 _KEYS_OF_A_BOX = {"label", "coordinates", "x", "y", "width", "height"}
-LIKE_A_FRACTION, NO_FRACTION = 1.1, 2  # a box in fractions may overshoot the image a little
 OVERSHOOT = 1  # pixels; some tools round the centre and the size separately
 SOME_OUTSIDE, MANY_OUTSIDE = 0.02, 0.3  # shares of the boxes; sound files have none outside
 
@@ -68,7 +67,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
         if (entries := read_entries(folder.root / file)) is None:
             continue
         read.append(file)
-        _check_units(folder.root / file, (box for _, boxes in entries for box in boxes), units)
+        check_units(folder.root / file, (box[1:5] for _, boxes in entries for box in boxes), units)
         for name, boxes in entries:
             with problems.noted():
                 image = folder.image_listed(name, file)
@@ -148,21 +147,6 @@ def _objects(boxes: list[RawBox], are_corners: bool, across: int, down: int) -> 
         left, top = (x, y) if are_corners else (x - width / 2, y - height / 2)
         box = Box(left * across, top * down, (left + width) * across, (top + height) * down)
         yield Object(label, box, confidence=confidence)
-
-
-def _check_units(file: Path, boxes: Iterable[RawBox], units: Units | None) -> None:
-    largest = 0.0
-    for box in boxes:
-        largest = max(largest, box.x, box.y, box.width, box.height)
-        if largest > NO_FRACTION:
-            break
-    if not units and 0 < largest <= LIKE_A_FRACTION:
-        raise UnclearLabelsError(
-            f"{file}: no coordinate is above {largest:g}, so they look like fractions of the image, not pixels.",
-            "--units fractions if they are, or --units pixels if not",
-        )
-    if units == "fractions" and largest > NO_FRACTION:
-        raise SynthdetError(f"{file}: {largest:g} is no fraction of an image. Leave out --units fractions.")
 
 
 def _check_anchor(root: Path, as_centres: Iterable[Annotation]) -> None:

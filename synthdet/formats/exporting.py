@@ -21,8 +21,8 @@ from synthdet.core.names import SafeNames, export_stem
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
 from synthdet.dataset.shares import SPLITS, Shares
-from synthdet.dataset.split import SplitOption, split_dataset
-from synthdet.dataset.split_record import IN_EXPORT, save_record
+from synthdet.dataset.split import SplitOption, save_record, split_dataset
+from synthdet.dataset.split_record import IN_EXPORT
 from synthdet.formats.copier import Copy, copier
 
 JPEG_QUALITY = 95
@@ -130,7 +130,10 @@ def export_dataset(
         with copier(dataset.count) as copy:
             write(entries(copy), folder)
         chosen.record.write(folder / IN_EXPORT)
-    save_record(chosen.record, dataset, target)
+    if not save_record(chosen.record, dataset.root):
+        notice(
+            f"{dataset.root} cannot be written, so only {target} remembers the split. Keep exporting to that folder."
+        )
     name_stale_exports(dataset.root, dataset.fingerprint)
     _name_other_splits(dataset.root, chosen.record.shares)
     return Exported(target, dataset.classes, dict(images), objects)

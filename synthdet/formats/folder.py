@@ -6,14 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
 
 from synthdet.core.decode import SUFFIXES
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, a_few
 from synthdet.core.files import composed, walk_names
 from synthdet.formats.mask_names import MASK_FOLDERS
 from synthdet.formats.split_names import split_of_path
 
-_MASK_FOLDER = re.compile(rf"\b({'|'.join(MASK_FOLDERS)}|segmentationclass|segmentationobject)\b")
+_MASK_FOLDER = re.compile(rf"\b({'|'.join(MASK_FOLDERS)}|segmentation(class|object)\w*|\w*visualization)\b")
+_PLAIN_FOLDERS = {"images", "jpegimages", "annotations", "labels", "labeltxt"}  # which say only what they hold
 
 
 def folded(name: str) -> str:
@@ -39,7 +41,7 @@ class Folder:
 
     @cached_property
     def images(self) -> list[str]:
-        """All pictures but segmentation masks, whose folder lies beside that of the photos."""
+        """All pictures but masks and drawn labels, whose folder lies beside that of the photos."""
         pictures = self.with_suffix(*SUFFIXES)
         places = {place.lower() for place in set(map(posixpath.dirname, pictures))}
         masks = {place for place in places if _holds_masks(place, places)}
@@ -57,6 +59,28 @@ class Folder:
     def images_with_stem(self, stem: str) -> list[str]:
         return self._by_stem.get(folded(stem), [])
 
+    def image_like(self, name: str) -> str | None:
+        """The one image with this file's stem and folders, but for such folders as `images` and `Annotations`."""
+        images = self._by_place.get(_place_of(name), [])
+        return images[0] if len(images) == 1 else None
+
+    def image_of(self, label_file: str, stated: str = "") -> str:
+        """The label file's own name goes first, since the name that it states is often from before a renaming."""
+        if image := self.image_like(label_file):
+            return image
+        namesakes, as_stated = self.images_with_stem(stem_of(label_file)), self.images_named(stated)
+        beside = [image for image in namesakes if without_suffix(image) == without_suffix(label_file)]
+        agreed = set(beside or namesakes).intersection(as_stated)
+        for images in (agreed, beside, namesakes, as_stated, self.images_with_stem(stated)):
+            if image := self.nearest(images, label_file):
+                return image
+        file = self.root / label_file
+        if len(namesakes) > 1:
+            raise SynthdetError(f"{file} could belong to {a_few(namesakes)}. Put it beside its image.")
+        raise SynthdetError(
+            f"{file}: its image, `{stated or stem_of(label_file)}`, is missing. Add it, or remove the file."
+        )
+
     def image_listed(self, name: str, listing: str, search: bool = False) -> str:
         """The image that the file `listing` calls `name`. With `search`, its file name alone may find it."""
         wanted = name.replace("\\", "/").removeprefix(self._absolute)
@@ -70,6 +94,8 @@ class Folder:
                 found = self.nearest(self.images_named(file), f"{without_suffix(listing)}/{wanted}")
         if found:
             return found
+        if unquote(name) != name:  # it came from a URL
+            return self.image_listed(unquote(name), listing, search)
         where = f"{self.root / listing}: `{name}`"
         if is_outside:
             raise SynthdetError(f"{where} is outside {self.root}. Give each image's path from the JSON.")
@@ -110,11 +136,23 @@ class Folder:
         return by_name
 
     @cached_property
+    def _by_place(self) -> dict[str, list[str]]:
+        by_place = defaultdict(list)
+        for name in self.images:
+            by_place[_place_of(name)].append(name)
+        return by_place
+
+    @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)
         for name in self.images:
             by_stem[folded(stem_of(name))].append(name)
         return by_stem
+
+
+def _place_of(name: str) -> str:
+    *folders, stem = without_suffix(folded(name)).split("/")
+    return "/".join([*(folder for folder in folders if folder not in _PLAIN_FOLDERS), stem])
 
 
 def _holds_masks(place: str, places: set[str]) -> bool:

@@ -11,19 +11,23 @@ from dataclasses import replace
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
 from synthdet.dataset.dataset import Dataset
-from synthdet.formats import coco_reader, createml_reader, voc_reader, yolo_reader
+from synthdet.formats import coco_reader, createml_reader, dota_reader, labelme_reader, voc_reader, yolo_reader
 from synthdet.formats.folder import Folder
 from synthdet.formats.given_splits import given_splits
 from synthdet.formats.labels import Labels, Reader, Request
 
-READERS = (createml_reader.READER, coco_reader.READER, yolo_reader.READER, voc_reader.READER)
+READERS = tuple(
+    each.READER for each in (createml_reader, coco_reader, yolo_reader, voc_reader, labelme_reader, dota_reader)
+)
 """Where several formats label equally many images, the first is read."""
 ROUNDING = 0.01  # pixels; a box that is clipped by less goes uncounted
 _FORMATS = """synthdet reads:
   CreateML    a JSON list of images, each with its `annotations`
   COCO        a JSON file with `images`, `annotations` and `categories`
   YOLO        a .txt file for each image, in labels/ or beside it
-  Pascal VOC  an .xml file for each image, in Annotations/ or beside it"""
+  Pascal VOC  an .xml file for each image, in Annotations/ or beside it
+  LabelMe     a .json file for each image, with its `shapes`
+  DOTA        a .txt file for each image, in labelTxt/"""
 
 
 def open_foreign(folder: Folder, request: Request) -> Dataset:
@@ -31,7 +35,10 @@ def open_foreign(folder: Folder, request: Request) -> Dataset:
         labels = _read_best(folder, request)
         splits, unlisted = given_splits(folder, labels)
         if unlisted:
-            notice(f"Left out {counted(len(unlisted), 'image')} that none of its splits lists: {a_few(unlisted)}")
+            notice(
+                f"Left out {counted(len(unlisted), 'image')} that none of its splits lists: {a_few(unlisted)}. "
+                "To use an image, put it in train, valid or test."
+            )
         for image in unlisted:
             del labels.annotations[image]
         return dataset_of(folder, labels, splits, request)
@@ -51,7 +58,7 @@ def dataset_of(folder: Folder, labels: Labels, splits: Mapping[str, str], reques
     stats = [(name, (stat := os.stat(f"{folder.root}/{name}")).st_size, stat.st_mtime_ns) for name in files]  # noqa: PTH116
     options = request.reading.get("anchor") == "corner", request.reading.get("units") == "fractions"
     fingerprint = hashlib.sha256(ascii((stats, classes, splits, options)).encode()).hexdigest()[:20]
-    has_masks = any(each.mask for annotation in annotations for each in annotation.objects)
+    has_masks = any(each.mask or each.corners for annotation in annotations for each in annotation.objects)
     return Dataset(
         root=folder.root,
         images=folder.root,

@@ -2,14 +2,14 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from synthdet.core.errors import a_few, counted, notice
 from synthdet.core.files import text_lines
 from synthdet.formats.folder import Folder, folded, stem_of, without_suffix
 from synthdet.formats.labels import Labels
-from synthdet.formats.split_names import TRAIN_AND_VALID, split_in, split_named, split_of_path
+from synthdet.formats.split_names import TRAIN_AND_VALID, split_in, split_named, split_of_path, splits_among
 
 Members = Mapping[str, Collection[str]]
 """The images of each split. One image may be in several."""
@@ -17,14 +17,27 @@ Members = Mapping[str, Collection[str]]
 
 def given_splits(folder: Folder, labels: Labels) -> tuple[dict[str, str], list[str]]:
     """The split of each image that has one, and the images that the dataset's own lists leave out."""
-    listed = _resolved(labels.splits) or _resolved(_in_list_files(folder, labels))
+    listed = _resolved(labels.splits) or _resolved(in_list_files(folder, labels))
     splits = _resolved(_in_names(labels), may_be_all_train=True) | listed
     splits = {image: splits[image] for image in labels.annotations if image in splits}
     if "train" in listed.values():
         return splits, [image for image in labels.annotations if image not in splits]
     if len(splits) == len(labels.annotations) and "train" not in splits.values():
         return {}, []  # a held-out split on its own is just a folder of images
-    return splits, []
+    return splits, _beside_train(splits, labels)
+
+
+def _beside_train(splits: Mapping[str, str], labels: Labels) -> list[str]:
+    """The images in folders beside `train/` whose names say nothing of their split. They may be meant for testing."""
+    parents = set()
+    for folder in {posixpath.dirname(image) for image, split in splits.items() if split == "train"}:
+        names = folder.split("/")
+        parents |= {tuple(names[:depth]) for depth, name in enumerate(names) if split_in(name)}
+
+    def is_beside(names: list[str]) -> bool:
+        return any(tuple(names[:depth]) in parents for depth in range(len(names) - 1))
+
+    return [image for image in labels.annotations if image not in splits and is_beside(image.split("/"))]
 
 
 def images_in_list(folder: Folder, file: Path, near: str) -> set[str]:
@@ -43,6 +56,8 @@ def images_in_list(folder: Folder, file: Path, near: str) -> set[str]:
 
 def _image_meant(folder: Folder, path: str, near: str) -> str | None:
     name = posixpath.basename(path)
+    if "/" in path and (image := folder.image_like(path)):
+        return image
     images = folder.images_named(name) or folder.images_with_stem(name) or folder.images_with_stem(stem_of(name))
     if "/" in path:
         ending = [image for image in images if f"/{folded(path)}".endswith(f"/{folded(image)}")]
@@ -53,7 +68,7 @@ def _image_meant(folder: Folder, path: str, near: str) -> str | None:
     return folder.nearest(images, path if split_of_path(path) else f"{without_suffix(near)}/{path}")
 
 
-def _in_list_files(folder: Folder, labels: Labels) -> Members:
+def in_list_files(folder: Folder, labels: Labels) -> Members:
     label_files = {file for files in labels.files.values() for file in files}
     lists = {name: split_named(stem_of(name)) for name in folder.with_suffix(".txt") if name not in label_files}
     has_main = any("imagesets/main/" in name.lower() for name in lists)
@@ -68,7 +83,10 @@ def _in_list_files(folder: Folder, labels: Labels) -> Members:
 def _in_names(labels: Labels) -> Members:
     """By the names of an image's label file and of the folders that they are in."""
     paths = {image: [_names(image, file) for file in labels.files.get(image) or [""]] for image in labels.annotations}
-    meanings = _meanings({name for each in paths.values() for names in each for name in names})
+    meanings = splits_among({name for each in paths.values() for names in each for name in names})
+    if len(meanings) == 1:  # `train/` beside `car/`
+        classes = {each.label.casefold() for annotation in labels.annotations.values() for each in annotation.objects}
+        meanings = {name: split for name, split in meanings.items() if name.casefold() not in classes}
     # A folder that holds everything, as in training_data/val/, counts only where no other name does.
     outermost = {name for name in meanings if all(name in names for each in paths.values() for names in each)}
     members = defaultdict(set)
@@ -84,15 +102,6 @@ def _names(image: str, label_file: str) -> list[str]:
     if label_file.lower().endswith(".json") and stem != stem_of(image):  # a list of many images
         folders.append(stem)
     return folders + image.split("/")[:-1]
-
-
-def _meanings(names: Iterable[str]) -> dict[str, str]:
-    """`toy_train` may be a class; but with `toy_val` beside it, it is a split."""
-    found = {name: parts for name in names if (parts := split_in(name))}
-    splits_with = defaultdict(set)
-    for split, other_words in found.values():
-        splits_with[other_words].add(split)
-    return {name: split for name, (split, words) in found.items() if not words or len(splits_with[words]) > 1}
 
 
 def _resolved(members: Members, may_be_all_train: bool = False) -> dict[str, str]:

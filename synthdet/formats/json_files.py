@@ -1,4 +1,4 @@
-"""Telling CreateML from COCO JSON, and parsing either."""
+"""Telling the kinds of JSON label file apart, and parsing them."""
 
 import json
 import re
@@ -23,10 +23,16 @@ def looks_like_coco(file: Path) -> bool:
 
 
 def looks_like_createml(file: Path) -> bool:
-    with file.open("rb") as stream:
-        data = stream.read(HEAD_BYTES)
-    head = data.decode(json.detect_encoding(data), "replace")
+    head = _head(file)
     return bool(_IMAGE_KEY.search(head) and _BOX_KEY.search(head)) and not looks_like_coco(file)
+
+
+def looks_like_labelme(file: Path) -> bool:
+    head = _head(file)
+    return '"shapes"' in head and any(key in head for key in ('"imagePath"', '"imageData"', '"shape_type"'))
+
+
+JSON_KINDS = looks_like_coco, looks_like_createml, looks_like_labelme
 
 
 def read_json(file: Path, **hooks: Any) -> Any:
@@ -46,6 +52,12 @@ def check_other_json(folder: Folder, read: Collection[str], format_name: str) ->
         read_json(folder.root / name, object_pairs_hook=lambda _: None)
     if others and read:
         notice(f"Passed over JSON that holds no {format_name} boxes: {a_few(others)}")
+
+
+def _head(file: Path) -> str:
+    with file.open("rb") as stream:
+        data = stream.read(HEAD_BYTES)
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def _text(file: Path) -> str:

@@ -1,6 +1,6 @@
 """What every reader takes and returns, and the steps that they share."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import combinations, product
@@ -16,6 +16,7 @@ Anchor = Literal["centre", "center", "corner"]
 Units = Literal["pixels", "fractions"]
 CONFLICTING = 0.7  # the IoU above which boxes in two files are two versions of one object
 PROBLEMS_SHOWN = 50
+LIKE_A_FRACTION, NO_FRACTION = 1.1, 2  # a box in fractions may overshoot the image a little
 
 
 class Reading(TypedDict, total=False):
@@ -91,6 +92,22 @@ class Problems:
             raise SynthdetError(
                 bullets(f"{counted(len(self._messages), 'problem')} with the images or their labels:", shown)
             )
+
+
+def check_units(file: Path, boxes: Iterable[Iterable[float]], units: Units | None) -> None:
+    """JSON does not record whether a box is in pixels or in fractions of the image."""
+    largest = 0.0
+    for box in boxes:
+        largest = max(largest, *box)
+        if largest > NO_FRACTION:
+            break
+    if not units and 0 < largest <= LIKE_A_FRACTION:
+        raise UnclearLabelsError(
+            f"{file}: no coordinate is above {largest:g}, so they look like fractions of the image, not pixels.",
+            "--units fractions if they are, or --units pixels if not",
+        )
+    if units == "fractions" and largest > NO_FRACTION:
+        raise SynthdetError(f"{file}: {largest:g} is no fraction of an image. Leave out --units fractions.")
 
 
 def merged_labels(

@@ -1,8 +1,9 @@
 """How the picture of a mask is told from a photo."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from synthdet.core.decode import read_picture
@@ -32,6 +33,24 @@ def masks_beside_photos(files: Sequence[Path]) -> dict[Path, Path]:
         if MASK_ENDING.search(file.stem)
     }
     return {photo: mask for photo, mask in pairs.items() if photo and looks_like_a_mask(mask)}
+
+
+def first_mask(files: Sequence[Path]) -> Path | None:
+    """One of these pictures that is the mask of another."""
+    return next(chain(masks_beside_photos(files).values(), _in_mask_folders(files)), None)
+
+
+def _in_mask_folders(files: Sequence[Path]) -> Iterator[Path]:
+    """A mask is told by its folder's name, by a photo to go with it, and by its look."""
+    photos = {(file.parent, file.stem) for file in files}
+    photo_folders = {file.parent for file in files}
+    for file in files:
+        if file.parent.name.lower() in MASK_FOLDERS:
+            above, stem = file.parent.parent, MASK_ENDING.sub("", file.stem)
+            neighbours = [each for each in photo_folders - {file.parent} if above in (each, each.parent)]
+            has_photo = any((each, stem) in photos or each.name.lower() == "images" for each in neighbours)
+            if has_photo and looks_like_a_mask(file):
+                yield file
 
 
 def looks_like_a_mask(file: Path) -> bool:

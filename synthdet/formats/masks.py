@@ -31,6 +31,14 @@ def mask_of_polygons(polygons: Sequence[Floats], width: int, height: int) -> Mas
     return Mask.of(filled, window.left, window.top)
 
 
+def merged_mask(masks: Sequence[Mask]) -> Mask | None:
+    box = extent([np.reshape(mask.box, (2, 2)) for mask in masks]).padded()
+    pixels = np.zeros((box.height, box.width), np.uint8)
+    for mask in masks:
+        pixels[mask.box.inside(box)] |= mask.decode()
+    return Mask.of(pixels, box.left, box.top)
+
+
 def mask_of_rle(rle: dict[str, Any], width: int, height: int) -> Mask | None:
     """Raises ValueError if the RLE is not that of a width x height image."""
     counts, size = rle.get("counts"), [height, width]

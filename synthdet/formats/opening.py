@@ -1,6 +1,5 @@
 """The one way in: opening a folder of labelled images, whoever made it."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,26 +7,28 @@ from pathlib import Path
 from typing import Unpack, get_args
 
 from synthdet.core.errors import SynthdetError, UsageError, muted
-from synthdet.core.files import DATASET_MARK, StrPath
+from synthdet.core.files import DATASET_MARK, StrPath, absolute
+from synthdet.core.shell import quoted
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.export_folder import is_edited
 from synthdet.dataset.store import Store
 from synthdet.formats.edited import open_edited
 from synthdet.formats.folder import Folder
 from synthdet.formats.foreign import READERS, open_foreign
-from synthdet.formats.json_files import looks_like_coco, looks_like_createml
+from synthdet.formats.json_files import JSON_KINDS
 from synthdet.formats.labels import Anchor, Request, UnclearLabelsError, Units
 from synthdet.formats.labels import Reading as Reading
 from synthdet.formats.split_names import split_named
+from synthdet.formats.yolo_config import is_data_yaml
 from synthdet.recipe import Recipe
 
-_IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations")
+_IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations", "labeltxt")
 
 
 def open_dataset(
     folder: StrPath, *, masks: bool = True, skip_unreadable: bool = False, **reading: Unpack[Reading]
 ) -> Dataset:
-    """Open a generated dataset, or a CreateML, COCO, YOLO or Pascal VOC folder. Nothing is written.
+    """Open a generated dataset, or a folder in any format that is read. Nothing is written.
 
     A caller that needs only boxes saves time with `masks=False`. With `skip_unreadable`, an image that is damaged
     or missing is left out and named, and is no error.
@@ -44,7 +45,7 @@ def open_dataset(
     if not manifest.listing or store.missing(manifest):
         raise SynthdetError(
             f"{root} is unfinished, or some images were lost or changed. Let the run end, or mend it with: "
-            f"synthdet generate --config {store.recipe_file} --out {root}"
+            f"synthdet generate --config {quoted(store.recipe_file)} --out {quoted(root)}"
         )
     return Dataset(
         root=root,
@@ -76,7 +77,7 @@ def labelled_images(
         if reading is not None:
             raise
         raise SynthdetError(
-            f"{error.cause} Convert it with `synthdet to-yolo {root} --out NEW`, adding {error.option}. "
+            f"{error.cause} Convert it with `synthdet to-yolo {quoted(root)} --out NEW`, adding {error.option}. "
             "Then give NEW instead."
         ) from None
     return dataset if is_whole else _part_of(dataset, Path(place))
@@ -101,6 +102,13 @@ def holds_labels(folder: StrPath) -> bool:
     return any(reader.find(files) for reader in READERS)
 
 
+def lists_splits(folder: Path) -> bool:
+    """Whether the folder itself holds a data.yaml, or lists such as val.txt."""
+    files = list(folder.iterdir())
+    has_lists = any(file.suffix == ".txt" and split_named(file.stem) for file in files)
+    return has_lists or (folder / "ImageSets").is_dir() or any(map(is_data_yaml, files))
+
+
 def dataset_root(folder: StrPath) -> Path:
     """`output/createml` means `output`. So does `output/yolo`, until the user edits it."""
     root = Path(folder)
@@ -116,13 +124,14 @@ def dataset_root(folder: StrPath) -> Path:
 
 def _dataset_above(place: Path) -> Path | None:
     """The folder that holds the labels of the images in `place`."""
-    place = _absolute(place)
+    place = absolute(place)
     for parent in place.parents[:LEVELS_UP]:
         name = place.relative_to(parent).parts[0]
         is_for_images = name.lower() in _IMAGE_FOLDERS or split_named(name)
         if not (is_for_images or parent == place.parent):
             continue
-        if _has_labels_at_top(parent) and holds_labels(parent):
+        has_own_labels = place.is_file() and any(place.with_suffix(each).exists() for each in (".txt", ".xml"))
+        if (has_own_labels or _has_labels_at_top(parent)) and holds_labels(parent):
             if is_for_images:
                 return parent
             with muted(), suppress(SynthdetError):  # it may be a dataset that has nothing to do with this folder
@@ -137,20 +146,15 @@ def _has_labels_at_top(folder: Path) -> bool:
         for entry in folder.iterdir():
             if entry.name.lower() in _LABEL_FOLDERS:
                 return True
-            if entry.suffix.lower() == ".json" and (looks_like_coco(entry) or looks_like_createml(entry)):
+            if entry.suffix.lower() == ".json" and any(looks(entry) for looks in JSON_KINDS):
                 return True
     return False
 
 
 def _part_of(dataset: Dataset, place: Path) -> Dataset | None:
-    place, images = _absolute(place), _absolute(dataset.images)
+    place, images = absolute(place), absolute(dataset.images)
     inside = [each for each in dataset.annotations() if (images / each.image).is_relative_to(place)]
     if not inside:
         return None
     fingerprint = f"{dataset.fingerprint} {place.relative_to(images).as_posix()}"
     return replace(dataset, annotations=lambda: inside, count=len(inside), fingerprint=fingerprint)
-
-
-def _absolute(path: Path) -> Path:
-    """Links are not followed, as a dataset's `images` is often one."""
-    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -1,36 +1,51 @@
 """The names that people and tools give to train, valid and test."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 
 TRAIN_AND_VALID = "trainval"
+HELD_OUT = ("valid", "test")
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validate", "validation"), "valid"),
-    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("val", "valid", "validate", "validation", "eval", "evaluation", "dev"), "valid"),
+    **dict.fromkeys(("test", "testing", "holdout", "heldout", "testdev"), "test"),
     "trainval": TRAIN_AND_VALID,
 }
-# As in obj_train_data, instances_val2017 or test-dev. Any other word may make it a class, such as test_tube.
+# As in obj_train_data or instances_val2017. Any other word may make it a class, such as test_tube.
 _FILLERS = {
-    *("obj", "data", "dataset", "set", "split", "autosplit", "list", "dev", "coco", "createml", "instances"),
+    *("obj", "data", "dataset", "set", "split", "autosplit", "list", "coco", "createml", "instances"),
     *("image", "images", "img", "imgs", "label", "labels", "annotation", "annotations"),
 }
+_TWO_WORDS = re.compile(r"\b(hold|held|test) (out|dev)\b")
+_RUN_TOGETHER = re.compile(rf"\b({'|'.join(_SPLITS)})({'|'.join(sorted(_FILLERS))})\b")  # as in testset
 
 
 @lru_cache(4096)
 def split_in(name: str) -> tuple[str, frozenset[str]] | None:
     """The split that a file or folder name mentions, and the name's other words of any meaning."""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+", name)]
-    splits = [_SPLITS[word] for word in words if word in _SPLITS]
+    spaced = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+", name)).lower()
+    words = _RUN_TOGETHER.sub(r"\1", _TWO_WORDS.sub(r"\1\2", spaced)).split()
+    splits = {_SPLITS[word] for word in words if word in _SPLITS}
     if len(splits) != 1:
         return None
-    return splits[0], frozenset(words).difference(_SPLITS, _FILLERS)
+    return splits.pop(), frozenset(words).difference(_SPLITS, _FILLERS)
 
 
 def split_named(name: str) -> str | None:
     """The split, if the name says nothing else."""
     found = split_in(name)
     return found[0] if found and not found[1] else None
+
+
+def splits_among(names: Iterable[str]) -> dict[str, str]:
+    """The names that mean a split. `toy_train` may be a class; but with `toy_val` beside it, it is a split."""
+    found = {name: parts for name in names if (parts := split_in(name))}
+    splits_with = defaultdict(set)
+    for split, other_words in found.values():
+        splits_with[other_words].add(split)
+    return {name: split for name, (split, words) in found.items() if not words or len(splits_with[words]) > 1}
 
 
 def split_of_path(path: str) -> str | None:

@@ -1,20 +1,33 @@
-"""COCO and VOC state each image's size. Where the file has another, the image was resized or turned after labelling."""
+"""Some formats state each image's size. Where the file has another, the image was resized or turned after labelling."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
 from synthdet.core.annotations import Annotation, Box, Mask, Object
+from synthdet.core.arrays import Floats
+from synthdet.core.decode import MAX_PIXELS
 from synthdet.core.errors import a_few, counted, notice
 
 ROUNDING = 2  # pixels, in a resized image's sides or at a box's edges
 # EXIF orientations that swap width and height: whether x and y are mirrored after the swap.
 _MIRRORS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+
+
+def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
+    """None unless they are the numbers of a believable size."""
+    try:
+        size = int(float(width)), int(float(height))
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return size if min(size) > 0 and math.prod(size) <= MAX_PIXELS else None
 
 
 class SizeMatcher:
@@ -51,10 +64,15 @@ class SizeMatcher:
 
 
 def _moved(each: Object, stated: Annotation, width: int, height: int, mirrors: tuple[bool, bool] | None) -> Object:
-    corners = np.reshape(each.box, (2, 2)) / (stated.width, stated.height)
-    if mirrors:
-        corners = np.where(mirrors, 1 - corners[:, ::-1], corners[:, ::-1])
-    box = Box(*(np.sort(corners, axis=0) * (width, height)).ravel().tolist())
+    def moved(coordinates: Sequence[float]) -> Floats:
+        points = np.reshape(coordinates, (-1, 2)) / (stated.width, stated.height)
+        if mirrors:
+            points = np.where(mirrors, 1 - points[:, ::-1], points[:, ::-1])
+        return np.asarray(points * (width, height))
+
+    box = Box(*np.sort(moved(each.box), axis=0).ravel().tolist())
+    if each.corners:
+        each = each._replace(corners=tuple(moved(each.corners).ravel().tolist()))
     if not each.mask:
         return each._replace(box=box)
     pixels = np.zeros((stated.height, stated.width), np.uint8)

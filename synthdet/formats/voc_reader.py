@@ -12,16 +12,18 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from synthdet.core.annotations import Annotation, Box, Object
-from synthdet.core.decode import MAX_PIXELS, picture_size
-from synthdet.core.errors import SynthdetError
+from synthdet.core.decode import picture_size
+from synthdet.core.errors import SynthdetError, counted, notice
 from synthdet.core.files import class_name
-from synthdet.formats.folder import Folder, stem_of, without_suffix
+from synthdet.formats.folder import Folder, stem_of
 from synthdet.formats.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
 from synthdet.formats.masks import extent, mask_of_polygons
-from synthdet.formats.stated_size import SizeMatcher
+from synthdet.formats.rotated import turned
+from synthdet.formats.stated_size import SizeMatcher, stated_size
 
 HEAD_BYTES = 4096
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+_SHAPES = ("bndbox", "robndbox", "polygon")
 
 
 def _find(folder: Folder) -> list[str]:
@@ -40,20 +42,25 @@ def _looks_like_voc(file: Path) -> bool:
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     listed: dict[str, dict[str, tuple[Object, ...]]] = defaultdict(dict)
     sizes, problems, matcher = {}, Problems(request), SizeMatcher(folder.root)
+    shapeless = 0
     for name in files:
         with problems.noted():
             document = _parse(file := folder.root / name)
             if document.tag != "annotation":
                 continue
-            image = _image_of(folder, name, document)
+            image = folder.image_of(name, posixpath.basename(_text(document, "filename").replace("\\", "/")))
             sizes[image] = picture_size(folder.root / image)
-            stated = _stated_size(document) or sizes[image]
+            stated = stated_size(_text(document, "size/width"), _text(document, "size/height")) or sizes[image]
             elements = [each for each in document.findall("object") if len(each)]
-            objects = tuple(_object(each, file, *stated, request.masks) for each in elements)
+            shaped = [each for each in elements if any(each.find(tag) is not None for tag in _SHAPES)]
+            shapeless += len(elements) - len(shaped)
+            objects = tuple(_object(each, file, *stated, request.masks) for each in shaped)
             listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
     problems.report()
     labels = merged_labels(folder.root, listed, sizes)
     matcher.report()
+    if shapeless:
+        notice(f"Left out {counted(shapeless, 'object')} with no <bndbox>, as a point or a line has none.")
     name_unlabelled(folder, labels, "with no XML file")
     return labels
 
@@ -70,31 +77,6 @@ def _parse(file: Path) -> Element:
     return document
 
 
-def _image_of(folder: Folder, name: str, document: Element) -> str:
-    """The XML file's own name goes first, since `filename` is often from before a renaming."""
-    stated = posixpath.basename(_text(document, "filename").replace("\\", "/"))
-    namesakes = folder.images_with_stem(stem_of(name))
-    beside = [image for image in namesakes if without_suffix(image) == without_suffix(name)]
-    as_stated = folder.images_named(stated)
-    agreed = [image for image in beside or namesakes if image in as_stated]
-    for images in (agreed, beside, namesakes, as_stated, folder.images_with_stem(stated)):
-        if image := folder.nearest(images, name):
-            return image
-    if len(namesakes) > 1:
-        raise SynthdetError(f"{folder.root / name} could belong to {' or '.join(namesakes)}. Put it beside its image.")
-    raise SynthdetError(
-        f"{folder.root / name}: its image, `{stated or stem_of(name)}`, is missing. Add it, or remove the XML file."
-    )
-
-
-def _stated_size(document: Element) -> tuple[int, int] | None:
-    with suppress(ValueError):
-        width, height = (int(_number(document, f"size/{side}")) for side in ("width", "height"))
-        if min(width, height) > 0 and width * height <= MAX_PIXELS:
-            return width, height
-    return None
-
-
 def _object(element: Element, file: Path, width: int, height: int, masks: bool) -> Object:
     label = _text(element, "name")
     try:
@@ -102,14 +84,30 @@ def _object(element: Element, file: Path, width: int, height: int, masks: bool) 
         numbers = [_number(each, ".") for each in element.iterfind("polygon//*") if each.tag[0] in "xy"]
         polygon = np.reshape(numbers, (-1, 2)) - 1
         has_polygon = len(polygon) >= 3
-        box = extent([polygon]) if has_polygon and element.find("bndbox") is None else _box(element)
+        if element.find("robndbox") is not None:
+            box, degrees = _unturned_box(element), math.degrees(_number(element, "robndbox/angle"))
+        else:
+            box = extent([polygon]) if has_polygon and element.find("bndbox") is None else _box(element)
+            degrees = _rotation(element)
         confidence = next((_number(element, tag) for tag in ("confidence", "score") if _text(element, tag)), None)
     except ValueError as error:
         raise SynthdetError(f"{file}, object `{label}`: {error}. Write a number there, such as 12 or 12.5.") from None
     if not label:
         raise SynthdetError(f"{file}: an object has no <name>. Give it its class.")
     mask = mask_of_polygons([polygon], width, height) if has_polygon and masks else None
-    return Object(class_name(label, file), box, mask, confidence=confidence)
+    return turned(Object(class_name(label, file), box, mask, confidence=confidence), degrees)
+
+
+def _unturned_box(element: Element) -> Box[float]:
+    """roLabelImg's."""
+    x, y, width, height = (_number(element, f"robndbox/{tag}") for tag in ("cx", "cy", "w", "h"))
+    return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+
+def _rotation(element: Element) -> float:
+    """CVAT's, in degrees clockwise."""
+    attributes = element.iterfind("attributes/attribute")
+    return next((_number(each, "value") for each in attributes if _text(each, "name") == "rotation"), 0)
 
 
 def _box(element: Element) -> Box[float]:

@@ -18,8 +18,10 @@ from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.exporting import Entry, Exported, export_dataset
+from synthdet.formats.masks import mask_of_polygons
 from synthdet.formats.opening import Reading, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
+from synthdet.formats.rotated import corners_of
 
 Task = Literal["detect", "segment", "obb"]
 LEAST_SIDE = 10  # Ultralytics skips smaller images
@@ -43,14 +45,15 @@ def to_yolo(
 def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: Task, link: bool = False) -> Exported:
     if task != "detect" and not dataset.has_masks:
         raise SynthdetError(
-            f"{dataset.root} has boxes only, and --task {task} needs masks or polygons. Use --task detect."
+            f"{dataset.root} has boxes only, and --task {task} needs masks, polygons or rotated boxes. "
+            "Use --task detect."
         )
     without_masks = 0
 
     def counting(entries: Iterator[Entry]) -> Iterator[Entry]:
         nonlocal without_masks
         for entry in entries:
-            without_masks += sum(not each.mask for each in entry.annotation.objects)
+            without_masks += sum(not (each.mask or each.corners) for each in entry.annotation.objects)
             yield entry
 
     def write(entries: Iterator[Entry], target: Path) -> None:
@@ -122,9 +125,14 @@ def _decimal(number: float) -> str:
 
 
 def _outline(each: Object, annotation: Annotation, task: Task) -> Floats:
+    size = annotation.width, annotation.height
+    if each.corners:
+        corners = np.reshape(each.corners, (4, 2))
+        if (corners == corners.clip(0, size)).all():
+            return corners
+        each = each._replace(mask=mask_of_polygons([corners], *size))  # of which the part in the image is outlined
     if not each.mask:
-        left, top, right, bottom = each.box
-        return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+        return corners_of(each.box)
     if task == "segment":
         return polygon(each.mask)
     return oriented_box(each.mask, annotation.width, annotation.height, each.angle)

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.files import class_name, text_lines
 from synthdet.core.yaml_text import parse_yaml
 from synthdet.dataset.dataset import LEVELS_UP
 from synthdet.formats.folder import Folder, folded
 from synthdet.formats.given_splits import images_in_list
+from synthdet.formats.json_files import read_json
 from synthdet.formats.labels import UnclearLabelsError
 
 _YAML = (".yaml", ".yml")
 _USUAL_YAML = ("data.yaml", "data.yml", "dataset.yaml")
 _NAME_FILES = re.compile(r"_?classes\.txt|labels\.txt|.+\.names|.+\.labels", re.IGNORECASE)
+MOST_CLASSES = 100_000
 _SPLIT_KEYS = {"train": "train", "val": "valid", "valid": "valid", "validation": "valid", "test": "test"}
 
 
@@ -75,7 +78,7 @@ class Configs:
 
     def _from_name_files(self, files: list[Path]) -> Config | None:
         usual = [file for file in files if file.name.lower() != "labels.txt"]
-        return self._agreed([Config(file, _read_names(file), {}) for file in usual or files]) if files else None
+        return self._agreed([Config(file, _names_beside(file), {}) for file in usual or files]) if files else None
 
     def _agreed(self, configs: list[Config]) -> Config:
         first = configs[0]
@@ -93,7 +96,7 @@ class Configs:
             for file in _files_in(parent):
                 try:
                     with muted():
-                        if file.suffix.lower() in _YAML and _has_names(file):
+                        if is_data_yaml(file):
                             configs.append(self._config(file))
                 except (SynthdetError, OSError):
                     continue  # it may have nothing to do with this dataset
@@ -126,9 +129,9 @@ class Configs:
         return set()
 
     def _images_inside(self, name: str) -> set[str]:
-        """Those that a list or a subfolder of the dataset holds."""
-        if listing := self._folder.at(name):
-            return images_in_list(self._folder, self._folder.root / listing, listing)
+        """The image of this name, or those that a list or a subfolder of the dataset holds."""
+        if file := self._folder.at(name):
+            return {file} if _is_picture(file) else images_in_list(self._folder, self._folder.root / file, file)
         prefix = "" if name == "." else f"{folded(name)}/"
         return {image for image in self._folder.images if folded(image).startswith(prefix)}
 
@@ -136,12 +139,21 @@ class Configs:
         """Those of this folder that a list or folder elsewhere holds."""
         if place.is_dir():
             return set(self._folder.images) if self._root.is_relative_to(place) else set()
-        paths = ((place.parent / line.strip()).resolve() for line in text_lines(place))
+        lines = [place.name] if _is_picture(place.name) else text_lines(place)
+        paths = ((place.parent / line.strip()).resolve() for line in lines)
         return {each.relative_to(self._root).as_posix() for each in paths if self._root in each.parents}
+
+
+def is_data_yaml(file: Path) -> bool:
+    return file.suffix.lower() in _YAML and _has_names(file)
 
 
 def is_name_file(name: str) -> bool:
     return bool(_NAME_FILES.fullmatch(name.rpartition("/")[2]))
+
+
+def _is_picture(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in SUFFIXES
 
 
 def _places(home: Path, path: str, entry: str) -> Iterator[Path]:
@@ -175,6 +187,22 @@ def _read_names(file: Path) -> list[str]:
     if file.suffix.lower() in _YAML:
         return _names_in(parse_yaml(file.read_bytes(), file), file)
     return _checked([line.strip() for line in text_lines(file)], file)
+
+
+def _names_beside(file: Path) -> list[str]:
+    """Label Studio's rows use the ids in its notes.json, and its classes.txt may have another order."""
+    notes = file.with_name("notes.json")
+    keys = read_json(notes) if notes.is_file() else None
+    if not (isinstance(keys, dict) and "categories" in keys):
+        return _read_names(file)
+    try:
+        names = {int(each["id"]): str(each["name"]) for each in keys["categories"]}
+    except (TypeError, KeyError, ValueError):
+        raise SynthdetError(f"{notes}: each of `categories` needs an `id` and a `name`. Export it again.") from None
+    # The ids are the user's own, and may have gaps.
+    if not 0 <= min(names, default=-1) <= max(names) < MOST_CLASSES:
+        raise SynthdetError(f"{notes}: the ids of `categories` must be from 0 to {MOST_CLASSES - 1:,}.")
+    return _checked([names.get(number, str(number)) for number in range(max(names) + 1)], notes)
 
 
 def _names_in(keys: Any, file: Path) -> list[str]:

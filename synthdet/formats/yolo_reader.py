@@ -8,9 +8,12 @@ from pathlib import Path
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.decode import picture_size
-from synthdet.core.errors import a_few, counted, notice
+from synthdet.core.errors import a_few, counted, muted, notice
+from synthdet.formats.dota_reader import is_dota_file
 from synthdet.formats.folder import Folder, folded, stem_of, without_suffix
+from synthdet.formats.given_splits import in_list_files
 from synthdet.formats.labels import Labels, Problems, Reader, Request, UnclearLabelsError
+from synthdet.formats.unread_labels import holds_shapes
 from synthdet.formats.yolo_config import Config, Configs, is_name_file
 from synthdet.formats.yolo_rows import layout_of, object_of, read_rows
 
@@ -39,7 +42,9 @@ def _pairs(folder: Folder) -> dict[str, str]:
             pairs[image] = file
     if not pairs:  # labelImg saves in any folder that it is given
         for file in folder.with_suffix(".txt"):
-            if not is_name_file(file) and (found := folder.nearest(folder.images_with_stem(stem_of(file)), file)):
+            if is_name_file(file) or is_dota_file(file):
+                continue
+            if found := folder.image_like(file) or folder.nearest(folder.images_with_stem(stem_of(file)), file):
                 pairs.setdefault(found, file)
     return pairs
 
@@ -94,16 +99,26 @@ def _splits(configs: list[Config]) -> dict[str, set[str]]:
 
 
 def _background_images(folder: Folder, pairs: dict[str, str]) -> list[str]:
-    """To Ultralytics, an image with no label file has no objects. That is believed only among labelled images."""
+    """To Ultralytics, an image with no label file has no objects. That is believed only among labelled images, or of
+    one that a list such as CVAT's train.txt names; and never of one that has labels in another format.
+    """
+    without = [image for image in folder.images if image not in pairs]
+    if not without:
+        return []
     images, labelled = Counter(map(posixpath.dirname, folder.images)), Counter(map(posixpath.dirname, pairs))
     finished = {place for place in labelled if labelled[place] >= LABELLED_SHARE * images[place]}
-    without = [image for image in folder.images if image not in pairs]
-    empty = [image for image in without if posixpath.dirname(image) in finished]
+    with muted():  # the splits are read again, with their notices
+        listed = set().union(*in_list_files(folder, Labels(files={image: [pairs[image]] for image in pairs})).values())
+    believed = {image for image in without if image in listed or posixpath.dirname(image) in finished}
+    in_other_formats = {
+        folder.image_like(file) for file in folder.with_suffix(".json", ".xml") if holds_shapes(folder.root / file)
+    }
+    empty = [image for image in without if image in believed and image not in in_other_formats]
     if empty:
         notice(f"Read {counted(len(empty), 'image')} with no label file as having no objects: {a_few(empty)}")
-    if left_out := [image for image in without if posixpath.dirname(image) not in finished]:
+    if left_out := sorted(set(without).difference(empty)):
         notice(
-            f"Left out {counted(len(left_out), 'image')} with no label file, in folders where few or none have one: "
+            f"Left out {counted(len(left_out), 'image')} with no YOLO label file, which may hold unlabelled objects: "
             f"{a_few(left_out)}. To keep an image that has no objects, give it an empty label file."
         )
     return empty

@@ -42,6 +42,7 @@ DESCRIPTIONS = {
     "background.colour": "A fixed colour for the colour kind, such as #1e90ff.",
     "background.photos": "The share of images that use one of your backgrounds.",
     "background.whole": "Use each of your backgrounds whole, with no crop.",
+    "background.count_objects": "Count a labelled photo's own objects towards the number in an image.",
     "background.calm": "The share of textured backgrounds that are uncluttered.",
     "background.shapes": "How many stray shapes and lines each background gets.",
     "background.text": "How many stray words each background gets.",

@@ -58,7 +58,7 @@ def _background_rules(recipe: Recipe, has_labelled_photos: bool) -> Iterator[Rul
     yield Rule(("background.colour",), settings.kind != "colour", kind, "Set background.kind=colour")
     yield Rule(("background.calm",), settings.kind != "texture", kind, "Set background.kind=texture")
     yield Rule(
-        ("background.photos", "background.whole"),
+        ("background.photos", "background.whole", "background.count_objects"),
         not recipe.backgrounds,
         "`backgrounds` is not set",
         "Add --backgrounds",

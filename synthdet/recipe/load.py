@@ -1,6 +1,9 @@
 """Building a recipe in layers: a preset, the files that extend it, then the caller's settings."""
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -10,7 +13,7 @@ from pydantic import ValidationError
 
 from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError, notice
-from synthdet.core.files import StrPath
+from synthdet.core.files import DATASET_MARK, StrPath
 from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
 from synthdet.recipe.ignored import ignored_keys
 from synthdet.recipe.layers import flattened, laid_over, merged, path_in
@@ -132,8 +135,37 @@ def _from_file(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Recipe
     # A saved recipe lists every key, in use or not, so its values are not taken for choices.
     if "extends" not in keys and keys.keys() >= _ALWAYS_SAVED:
         _notice_ignored_edits(recipe, file)
+        if not (recipe.classes or recipe.is_text):
+            recipe = recipe.model_copy(update={"classes": _classes_of_dataset(file)})
         return recipe.with_choices(Choices())
-    return recipe
+    return recipe.with_choices(replace(recipe.choices, changed=recipe.choices.changed - _copied_from_preset(keys)))
+
+
+def _classes_of_dataset(saved: Path) -> tuple[str, ...]:
+    """Synthdet 0.5 and earlier left them out of a dataset's recipe, and they fix the class numbers."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if saved.name == "recipe.yaml":
+            return tuple(json.loads((saved.parent / DATASET_MARK / "manifest.json").read_bytes())["classes"])
+    return ()
+
+
+def _copied_from_preset(keys: dict[str, Any]) -> set[str]:
+    """If the file began as a copy of a preset, the keys that still have its values. The user chose none."""
+    given, copied = _leaves(keys), set[str]()
+    for file in PRESETS.values():
+        usual = _leaves(parse_yaml(file.read_bytes(), file))
+        same = {key for key in usual if given.get(key) == usual[key]}
+        if len(same) > len(usual) / 2:
+            copied |= same
+    return copied | {f"{key}.chance" for key in copied}  # an effect may be given as its chance alone
+
+
+def _leaves(keys: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Each value of a recipe file, by its dotted key."""
+    values = {}
+    for key, value in keys.items():
+        values |= _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return values
 
 
 def _notice_ignored_edits(recipe: Recipe, file: Path) -> None:

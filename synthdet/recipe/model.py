@@ -83,6 +83,7 @@ class BackgroundConfig(Section):
     colour: Colour | None = None
     photos: Share = 1
     whole: bool = False
+    count_objects: bool = False
     calm: Share = 0
     shapes: Counts = (0, 0)
     text: Counts = (0, 0)

@@ -14,7 +14,7 @@ from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
-from synthdet.core.processes import child_processes, usable_processes
+from synthdet.core.processes import awaited, child_processes, usable_processes
 from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
 from synthdet.formats.createml import entry_of
@@ -74,9 +74,9 @@ class Workers(NamedTuple):
         for indices in ranges:
             pending.append(self.executor.submit(self.make_range, indices))
             if len(pending) >= self.queue:
-                yield pending.popleft().result()
+                yield awaited(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield awaited(pending.popleft())
 
 
 @contextmanager

@@ -90,6 +90,8 @@ def write_dataset(
     if temporary_sprites:
         recipe = load_recipe(recipe, store.place_for_sprites(wanted))
     refuse_foreign_files(store, wanted)
+    # The saved recipe lists the classes, so that a sprite that is added later takes no other's number.
+    saved = recipe if recipe.is_text else recipe.model_copy(update={"classes": generator.classes})
 
     with sole_writer(store.private):
         store.sweep()
@@ -100,7 +102,7 @@ def write_dataset(
             store.keep_sprites(temporary_sprites, store.place_for_sprites(wanted))
         if old and old.listing and store.listing.exists() and not work.ranges:
             manifest = old
-            save_recipe(store, recipe)  # the sources may have moved
+            save_recipe(store, saved)  # the sources may have moved
         else:
             before = digests_before_mending(store, old, work)
             with (
@@ -108,7 +110,7 @@ def write_dataset(
                 if cluster
                 else local_workers(generator, store, work.ranges, workers)
             ) as pool:
-                manifest = _finish(store, begin(store, old, wanted, recipe, work), work, pool)
+                manifest = _finish(store, begin(store, old, wanted, saved, work), work, pool)
             if mended := [file.name for file, was in before.items() if digest(file) != was]:
                 notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(mended, 20)}")
 

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from synthdet.core.annotations import is_generated_name
 from synthdet.core.errors import SynthdetError, a_few, bullets, muted
 from synthdet.core.files import digest, replacing
+from synthdet.core.shell import quoted
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
 from synthdet.formats.createml_reader import read_entries
+from synthdet.formats.opening import is_labelled
 from synthdet.recipe import Recipe, load_recipe, recipe_text
 from synthdet.run.provenance import source_name
-from synthdet.sources.backgrounds import held_out_backgrounds
+from synthdet.sources.backgrounds import divided_backgrounds
 
 
 class Work(NamedTuple):
@@ -37,6 +39,11 @@ def refuse_foreign_files(store: Store, wanted: Manifest) -> None:
         foreign += [*store.images_among(wanted, range(ours, wanted.count)), *store.corrections]
     if foreign:
         raise SynthdetError(f"synthdet did not write {a_few(foreign)}. Move that, or choose another --out.")
+    if not old and store.root.is_dir() and is_labelled(store.root):
+        raise SynthdetError(
+            f"{store.root} holds labelled images, and the generated ones would be read in their place. "
+            "Choose another folder with --out."
+        )
     if old and old.listing and store.listing.exists() and store.is_edited(old):
         _refuse_added_entries(store, old)
 
@@ -68,16 +75,20 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe
         _refuse_held_out_backgrounds(store, old.sources.keys() - wanted.sources.keys(), recipe)
         differences = bullets(f"{store.root} holds a different dataset:", conflicts)
         raise SynthdetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
-    if not overwrite and saved and settings_of(saved) != wanted.recipe:
+    if not overwrite and saved and not _is_recipe_of(saved, wanted):
         raise SynthdetError(
             f"{store.recipe_file} has been edited, and this run would undo that. "
-            f"To use it, add --config {store.recipe_file} --overwrite; to drop the edits, delete it."
+            f"To use it, add --config {quoted(store.recipe_file)} --overwrite; to drop the edits, delete it."
         )
     return Work(missing)
 
 
+def _is_recipe_of(saved: Recipe, wanted: Manifest) -> bool:
+    return settings_of(saved) == wanted.recipe and list(saved.classes) == wanted.classes[: len(saved.classes)]
+
+
 def _refuse_held_out_backgrounds(store: Store, removed: Set[str], recipe: Recipe) -> None:
-    held_out = held_out_backgrounds(recipe.backgrounds) if recipe.backgrounds and removed else []
+    held_out = divided_backgrounds(recipe.backgrounds).held_out if recipe.backgrounds and removed else []
     if used := [file.name for file in held_out if source_name(file, "background") in removed]:
         raise SynthdetError(
             f"{store.root} was pasted on photos of {recipe.backgrounds} that have since been put in valid or test: "

@@ -11,47 +11,52 @@ import numpy as np
 
 from synthdet.core.annotations import PHOTO_GROUP, Annotation
 from synthdet.core.arrays import Pixels
-from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
+from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.files import walk
-from synthdet.core.similarity import is_copy, is_near_identical, thumbnail
+from synthdet.core.similarity import is_copy, is_near_identical, read_thumbnails, thumbnail
 from synthdet.core.video import frame_count, frames_of, is_video
-from synthdet.dataset.frames import group_images, in_frame_order, read_thumbnails
-from synthdet.dataset.split import held_out_images
+from synthdet.dataset.frames import group_images, in_frame_order
+from synthdet.formats.mask_names import first_mask
 from synthdet.formats.opening import labelled_images
+from synthdet.formats.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.folders import pictures_in
+from synthdet.sources.held_out import Division, divide, training_files, training_part
 from synthdet.sources.photo import Frame
 
 MOST_FRAMES = 600  # looked at in one video, evenly spaced
 
 
 def background_files(place: Path) -> dict[Path, Annotation | None]:
-    """Each photo or video, with its labels. Of a labelled dataset, the held-out images are left out."""
-    if not (dataset := labelled_images(place)):
-        return dict.fromkeys(pictures_in(place, "backgrounds", videos=True))
-    held_out = held_out_images(dataset)
-    training = {each.image: each for each in dataset.annotations() if each.image not in held_out}
-    if not training:
-        raise SynthdetError(f"backgrounds: every image in {place} is held out. Give a folder with training images.")
-    if held_out:
-        notice(f"Not pasting on the {counted(len(held_out), 'held-out image')} in {place}.")
+    """Each photo or video that is not held out, with its labels."""
+    dataset = labelled_images(place)
+    if not dataset:
+        files = pictures_in(place, "backgrounds", videos=True)
+        refuse_unread_labels(place, files, "backgrounds")
+        if mask := first_mask(files):
+            raise SynthdetError(
+                f"backgrounds: {mask} is the mask of a photo, whose object would be taught as background. "
+                "Give photos without your objects, or a dataset with bounding boxes."
+            )
+        return dict.fromkeys(training_files(place, "backgrounds", None, files).usable)
+    training = {each.image: each for each in training_part(place, "backgrounds", dataset).annotations()}
     if place.is_dir() and (videos := [file.name for file in walk(place) if is_video(file)]):
         notice(f"Not pasting on the videos in {place}, as their frames have no labels: {a_few(videos)}")
     groups = _groups(dataset.images, training)
     return {dataset.images / image: replace(each, group=groups[image]) for image, each in training.items()}
 
 
-def held_out_backgrounds(place: Path) -> list[Path]:
-    """The photos that `background_files` leaves out."""
+def divided_backgrounds(place: Path) -> Division:
+    """For a folder that has served as `backgrounds` already, and so has given its notices."""
     with muted():
         dataset = labelled_images(place, masks=False)
-    return [dataset.images / image for image in sorted(held_out_images(dataset))] if dataset else []
+        return divide(place, dataset, None if dataset else pictures_in(place, "backgrounds", videos=True))
 
 
 def _groups(folder: Path, images: Iterable[str]) -> dict[str, str]:
     """The group of each image. Near-identical frames share one, which is named after the first."""
     ordered = in_frame_order(images)
-    groups = group_images(ordered, read_thumbnails(folder, ordered))
+    groups = group_images(ordered, read_thumbnails([folder / image for image in ordered]))
     return {ordered[index]: PHOTO_GROUP + ordered[group[0]] for group in groups for index in group}
 
 

@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.files import EXTRACT_MARK, class_name, composed
-from synthdet.formats.mask_names import MASK_ENDING, MASK_FOLDERS, looks_like_a_mask, masks_beside_photos
+from synthdet.core.shell import quoted
+from synthdet.formats.mask_names import first_mask
 from synthdet.formats.opening import is_labelled
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.removed import REMOVED_LIST, listed_name, removed_names
@@ -24,15 +24,16 @@ _CLASS_FOLDERS = TypeAdapter(dict[str, str])
 
 def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     """Each sprite that is in use, with its class, or with None if it is a distractor."""
-    labelled, removed = all_labelled_files(folder), removed_names(folder)
+    home = extracted_home(folder)
+    labelled, removed = all_labelled_files(folder), removed_names(home)
     if not removed:
         return labelled
-    in_use = [(file, label) for file, label in labelled if listed_name(folder, file) not in removed]
-    mend = f"Restore sprites in `synthdet studio`, or delete {folder / REMOVED_LIST}."
+    in_use = [(file, label) for file, label in labelled if listed_name(home, file) not in removed]
+    mend = f"Restore sprites in `synthdet studio`, or delete {home / REMOVED_LIST}."
     if not in_use:
         raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {mend}")
     if left_out := len(labelled) - len(in_use):
-        notice(f"Leaving out {counted(left_out, 'removed sprite')}, which {folder / REMOVED_LIST} lists.")
+        notice(f"Leaving out {counted(left_out, 'removed sprite')}, which {home / REMOVED_LIST} lists.")
     return in_use
 
 
@@ -41,29 +42,37 @@ def all_labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     if folder.is_dir() and is_labelled(folder):
         raise SynthdetError(
             f"sprites: {folder} is a labelled dataset, not a folder of cut-outs. "
-            f"Cut its objects out with `synthdet extract {folder}`, and give the folder that it writes."
+            f"Cut its objects out with `synthdet extract {quoted(folder)}`, and give the folder that it writes."
         )
     files = pictures_in(folder, "sprites")
     _refuse_masks(folder, files)
-    paths = [file.relative_to(folder).parts or (file.name,) for file in files]
-    if real_folder(paths):
+    home = extracted_home(folder)
+    paths, renamed = [file.relative_to(home).parts or (file.name,) for file in files], class_folders(home)
+    if real_folder(paths, renamed):
         paths = [parts[1:] if parts[0].lower() == "real" else () for parts in paths]
     _notice_subfolders(paths)
     _notice_numbered_files(paths)
-    renamed = class_folders(folder)
     names = [renamed.get(composed(parts[0])) or _class_name(parts) if parts else None for parts in paths]
     return list(zip(files, names, strict=True))
 
 
-def real_folder(paths: Sequence[Sequence[str]]) -> str | None:
-    """The name of `real/`, if the files with these path parts are all in it or in `confusion/`."""
+def extracted_home(folder: Path) -> Path:
+    """The folder that `extract` wrote, if this is the folder of one of its classes; or else this one."""
+    is_class = folder.is_dir() and not (folder / EXTRACT_MARK).is_dir() and (folder.parent / EXTRACT_MARK).is_dir()
+    return folder.parent if is_class else folder
+
+
+def real_folder(paths: Sequence[Sequence[str]], known_classes: Mapping[str, str]) -> str | None:
+    """The name of `real/`, if the files with these path parts are all in it or in `confusion/`, and it is no class."""
     top_folders = {parts[0].lower(): parts[0] for parts in paths}
+    if top_folders.get("real") in known_classes:
+        return None
     has_only_folders = all(len(parts) > 1 for parts in paths)
     return top_folders.get("real") if has_only_folders and top_folders.keys() <= {"real", "confusion"} else None
 
 
 def class_folders(sprites: Path) -> dict[str, str]:
-    """The folders that `extract` had to give another name, such as `nut%2Fbolt`, each with its class."""
+    """The class of each folder of `extract` whose name does not tell it, such as `nut%2Fbolt` or `real`."""
     file = sprites / CLASS_FOLDERS
     try:
         return _CLASS_FOLDERS.validate_json(file.read_bytes()) if file.is_file() else {}
@@ -81,24 +90,11 @@ def class_of_folder(name: str) -> str:
 
 
 def _refuse_masks(folder: Path, files: Sequence[Path]) -> None:
-    if mask := next(chain(masks_beside_photos(files).values(), _in_mask_folders(files)), None):
+    if mask := first_mask(files):
         raise SynthdetError(
             f"sprites: {mask} is the mask of a photo, not an object. With the photos in images/ and their masks "
-            f"in masks/, `synthdet extract {folder} --out cutouts` makes the cut-outs. Give that folder instead."
+            f"in masks/, `synthdet extract {quoted(folder)} --out cutouts` makes the cut-outs. Give those instead."
         )
-
-
-def _in_mask_folders(files: Sequence[Path]) -> Iterator[Path]:
-    """A mask is told by its folder's name, by a photo to go with it, and by its look."""
-    photos = {(file.parent, file.stem) for file in files}
-    photo_folders = {file.parent for file in files}
-    for file in files:
-        if file.parent.name.lower() in MASK_FOLDERS:
-            above, stem = file.parent.parent, MASK_ENDING.sub("", file.stem)
-            neighbours = [each for each in photo_folders - {file.parent} if above in (each, each.parent)]
-            has_photo = any((each, stem) in photos or each.name.lower() == "images" for each in neighbours)
-            if has_photo and looks_like_a_mask(file):
-                yield file
 
 
 def _notice_subfolders(paths: Sequence[tuple[str, ...]]) -> None:

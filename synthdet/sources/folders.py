@@ -1,5 +1,6 @@
 """Finding the pictures in a folder, and putting classes in order."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -42,15 +43,16 @@ def ordered_classes(found: Iterable[str], pinned: tuple[str, ...]) -> tuple[str,
     """The pinned classes, then the others by name."""
     known = sorted(set(found))
     check_class_names("classes", pinned, known)
-    if twice := [name for name in known if pinned.count(name) > 1]:
+    if twice := [name for name, count in Counter(pinned).items() if count > 1]:
         raise SynthdetError(f"classes: `{twice[0]}` is given twice. Keep one.")
     return tuple(dict.fromkeys([*pinned, *known]))
 
 
 def check_class_names(key: str, names: Iterable[str], known: Sequence[str]) -> None:
     """`key` is the recipe key that holds the names."""
+    is_known = set(known).__contains__
     for name in names:
-        if name not in known:
+        if not is_known(name):
             nearest = get_close_matches(name, known, n=1)
             hint = f"Did you mean `{nearest[0]}`?" if nearest else f"The classes are {a_few(known, 10)}."
             raise SynthdetError(f"{key}: no sprite has the class `{name}`. {hint}")

@@ -10,10 +10,10 @@ import numpy as np
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, a_few
-from synthdet.dataset.split import held_out_images
-from synthdet.formats.opening import labelled_images, open_dataset
+from synthdet.formats.opening import is_labelled, labelled_images, open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
+from synthdet.sources.held_out import training_part
 
 FITTED_KEYS = frozenset({"size", "objects", "object_size"})
 USUAL = 0.02, 0.98  # quantiles; what lies beyond may be a sliver at the frame, or a slip of the mouse
@@ -52,10 +52,12 @@ class RealScenes:
         width, height = (max(round(side * scale), LEAST_CANVAS_SIDE) for side in self.size)
         return width, height
 
-    def object_counts(self) -> tuple[int, int]:
+    def object_counts(self, in_real_scenes: bool = False) -> tuple[int, int]:
+        """A real scene has no room for many more than it holds."""
         fewest, most = np.quantile(self.counts, USUAL)
-        most = min(math.ceil(most * COUNT_MARGIN) + EXTRA_OBJECTS, MAX_OBJECTS)
-        return min(max(1, math.floor(fewest / COUNT_MARGIN)), most), most
+        most = max(most, 1 + EXTRA_OBJECTS) if in_real_scenes else most * COUNT_MARGIN + EXTRA_OBJECTS
+        most = min(math.ceil(most), MAX_OBJECTS)
+        return min(max(1, math.floor(fewest if in_real_scenes else fewest / COUNT_MARGIN)), most), most
 
     def size_range(self, name: str | None, canvas: tuple[int, int]) -> tuple[float, float]:
         """As a recipe gives sizes, for one class or for all."""
@@ -76,8 +78,7 @@ def fitted(recipe: Recipe, classes: Collection[str], only: Collection[str] | Non
     """
     assert recipe.like
     dataset = labelled_images(recipe.like, masks=False) or open_dataset(recipe.like)  # which names the formats
-    held_out = held_out_images(dataset)
-    real = RealScenes.of((each for each in dataset.annotations() if each.image not in held_out), only)
+    real = RealScenes.of(training_part(recipe.like, "like", dataset).annotations(), only)
     if not real.sizes:
         wanted = f"`{a_few(only)}` " if only else ""
         raise SynthdetError(f"like: the training images in {recipe.like} have no {wanted}box. Give another folder.")
@@ -86,7 +87,10 @@ def fitted(recipe: Recipe, classes: Collection[str], only: Collection[str] | Non
     canvas = recipe.size if "size" in given else real.canvas(max(recipe.size))
     keys: dict[str, Any] = {"like": None, "size": canvas}
     if "objects" not in given:
-        keys["objects"] = real.object_counts()
+        has_real_scenes = recipe.backgrounds is not None and is_labelled(recipe.backgrounds)
+        keys["objects"] = real.object_counts(has_real_scenes)
+        if has_real_scenes:
+            keys["background.count_objects"] = True
     if "object_size" not in given:
         by_class = {name: real.size_range(name, canvas) for name in sorted(real.sizes) if name in classes}
         lows, highs = zip(real.size_range(None, canvas), *by_class.values(), strict=True)

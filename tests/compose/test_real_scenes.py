@@ -216,7 +216,8 @@ def test_like_fits_the_canvas_and_each_class_and_the_recipe_keeps_the_numbers(sp
     assert 0.06 < red_low < 0.1 and 0.15 < red_high < 0.25 and 0.3 < blue_low < 0.5 and 0.6 < blue_high < 0.9
     assert "The recipe misses the real sizes" not in str(synthdet.report(made.folder, real=real).findings)
     shutil.rmtree(real)
-    assert synthdet.generate(out="again", config="output/recipe.yaml").recipe == recipe
+    again = synthdet.generate(out="again", config="output/recipe.yaml")
+    assert again.recipe == recipe.model_copy(update={"classes": again.classes})
 
 
 def test_other_flags_override_like_and_like_overrides_the_recipe(sprites, real):

@@ -27,11 +27,14 @@ def test_a_rerun_leaves_nothing_of_the_earlier_export():
 def test_a_failed_run_leaves_the_earlier_export_whole(dataset, monkeypatch, error):
     before = tree(to_yolo(dataset).folder)
 
-    def fail(*_):
-        raise error
+    def fail_midway(source, target):
+        if next(calls) == 10:
+            raise error
+        shutil.copyfile(source, target)
 
-    monkeypatch.setattr("synthdet.formats.exporting.copy_file", fail)
+    monkeypatch.setattr("synthdet.formats.copier.copy_file", fail_midway)
     for out in (None, "new"):
+        calls = itertools.count()
         with pytest.raises(error):
             to_yolo(dataset, out, split="50/50/0")
     assert tree(dataset / "yolo") == before
@@ -161,7 +164,7 @@ def test_images_are_copies_unless_links_are_asked_for(dataset):
     (theirs / "a.jpg").write_bytes((theirs / "a.jpg").read_bytes() + b"tail")  # which a trainer would repair
     before = tree(theirs)
     assert links(to_yolo(theirs, "b", link=True)) == {1}
-    assert tree(theirs) == before
+    assert before.items() <= tree(theirs).items()
 
 
 def test_images_are_copied_where_links_fail(dataset, monkeypatch):
@@ -178,5 +181,6 @@ def test_images_are_copied_where_links_fail(dataset, monkeypatch):
 def test_a_reflink_is_used_where_the_file_system_has_them(dataset, monkeypatch):
     copied = tree(to_yolo(dataset, "copied").folder)
     monkeypatch.setattr("fcntl.ioctl", lambda target, _, source: target.write(os.read(source, 1 << 20)))
-    monkeypatch.delattr(shutil, "copyfile")
+    monkeypatch.delattr(os, "sendfile")
+    monkeypatch.delattr(shutil, "copyfileobj")
     assert tree(to_yolo(dataset, "cloned").folder) == copied

@@ -1,6 +1,8 @@
 """No held-out image ever reaches training."""
 
+import csv
 import json
+import os
 import shutil
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -14,15 +16,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from labelled import ROW, folder_of, scene, splits_of, yolo_files
 
-from synthdet import Generator, UsageError, generate, to_coco, to_createml, to_voc, to_yolo
+from synthdet import Generator, SynthdetError, UsageError, generate, to_coco, to_createml, to_voc, to_yolo
 from synthdet.dataset import frames
-from synthdet.dataset.split import held_out_images, split_dataset
+from synthdet.dataset.split import settled_splits, split_dataset
+from synthdet.dataset.split_record import RECORD, Row, SplitRecord
 from synthdet.formats.opening import open_dataset
 
 NAMES = {"classes.txt": "cat\ndog\nfox"}
 STEPS = st.lists(
     st.tuples(st.sampled_from(["delete", "add", "grow", "relabel"]), st.integers(0, 999)), min_size=4, max_size=7
 )
+
+
+def held_out_images(dataset):
+    return {image for image, split in settled_splits(dataset).items() if split != "train"}
 
 
 def photos(count, root="data"):
@@ -121,15 +128,75 @@ def test_a_given_split_can_be_overruled_and_had_back():
 def test_an_export_carries_the_split_when_the_folder_moves(out):
     before = splits_of(photos(30), out, split="60/20/20")
     shutil.move(photos(40), "moved")
+    Path("moved", RECORD).unlink()
     assert before.items() <= splits_of("moved", out or "new").items()
 
 
-def test_the_folder_is_not_written_in_and_a_state_folder_is_not_needed(monkeypatch, caplog):
-    before = tree(photos(20))
-    monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: Path("data/classes.txt"))
+def test_the_split_is_one_visible_file_that_travels_with_the_folder(sprites):
+    before, state = tree(photos(20)), tree(os.environ["XDG_STATE_HOME"])
+    splits = splits_of("data", "elsewhere", split="50/50")
+    assert (tree("data").keys() - before.keys(), tree(os.environ["XDG_STATE_HOME"])) == ({"synthdet-split.tsv"}, state)
+    with Path("data/synthdet-split.tsv").open(newline="") as file:
+        assert {Path(row[1]).stem: row[0] for row in list(csv.reader(file, "excel-tab"))[2:]} == splits
+    shutil.copytree("data", "copy")
+    for name in ("data", "copy"):
+        generate(sprites, f"on-{name}", backgrounds=name, count=12, **SMALL)
+    assert tree("on-data/createml") == tree("on-copy/createml")
+
+
+@pytest.mark.parametrize("saved", [lambda text: text.replace("\n", "\t\r\n").encode("utf-8-sig"), str.encode])
+def test_the_file_may_be_edited_in_a_spreadsheet(saved):
+    splits, file = splits_of(photos(20), split="50/50"), Path("data/synthdet-split.tsv")
+    moved = next(stem for stem, split in splits.items() if split == "train")
+    file.write_bytes(saved(file.read_text().replace(f"train\t{moved}.jpg", f"test\t{moved}.jpg")))
+    assert splits_of("data") == splits | {moved: "test"}
+
+
+def test_a_folder_that_cannot_be_written_has_its_split_in_the_export(monkeypatch, caplog):
+    before, write = tree(photos(20)), SplitRecord.write
+
+    def refuse(record, file):
+        if file.parent == Path("data"):
+            raise PermissionError
+        write(record, file)
+
+    monkeypatch.setattr(SplitRecord, "write", refuse)
     assert splits_of("data", split="50/50") == splits_of("data")
     assert tree("data") == before
     assert "only out remembers the split" in caplog.text
+
+
+def test_a_dataset_is_not_grown_on_photos_that_a_new_split_holds_out(sprites):
+    generate(sprites, backgrounds=photos(20), like="data", count=8, **SMALL)
+    to_yolo("data", "elsewhere")
+    with pytest.raises(SynthdetError, match="have since been put in valid or test"):
+        generate(sprites, backgrounds="data", like="data", count=16, **SMALL)
+
+
+def test_a_new_image_that_is_like_a_held_out_one_never_goes_to_train():
+    folder_of(yolo_files("a.jpg", "b.jpg", "c.jpg") | NAMES | {"b.jpg": scene("clip"), "c.jpg": scene("clip")})
+    SplitRecord(rows=(Row("train", "a.jpg"), Row("train", "b.jpg"), Row("valid", "c.jpg"))).write(Path("data", RECORD))
+    folder_of(yolo_files("d.jpg") | {"d.jpg": scene("clip", (110, 110)).crop((1, 1, 109, 109))})
+    assert splits_of("data") == {"a": "train", "b": "train", "c": "valid", "d": "valid"}
+
+
+@pytest.mark.parametrize("name", ["{scene}_{x}_{y}.jpg", "P000{scene}__1__{x}___{y}.png", "site-{scene}-{y}-{x}.jpg"])
+def test_overlapping_tiles_of_a_scene_stay_in_one_split(name):
+    tiles = {
+        name.format(scene=number, x=x, y=y): (number, scene(number, (256, 256)).crop((x, y, x + 128, y + 128)))
+        for number in range(6)
+        for x in (0, 64, 128)
+        for y in (0, 64, 128)
+    }
+    splits = splits_of(folder_of(yolo_files(*tiles) | {file: tile for file, (_, tile) in tiles.items()} | NAMES))
+    by_scene = {(number, splits[Path(file).stem]) for file, (number, _) in tiles.items()}
+    assert len(by_scene) == 6
+    assert {"train", "valid"} <= {split for _, split in by_scene}
+
+
+def test_photos_that_are_named_for_their_date_and_time_are_no_tiles():
+    splits = splits_of(folder_of(yolo_files(*(f"IMG_20240105_1012{n:02d}.jpg" for n in range(20))) | NAMES))
+    assert Counter(splits.values())["train"] == 17
 
 
 def test_a_renamed_image_keeps_its_split():

@@ -272,3 +272,10 @@ def test_what_cannot_work_is_refused_before_there_is_a_run(fake, dataset, sprite
         assert not (folder / "runs").exists()
     with pytest.raises(SynthdetError, match="does not work with --stream"):
         synthdet.train_stream(sprites, unlabelled="mine")
+
+
+def test_each_round_pastes_with_a_seed_of_its_own(fake, dataset):
+    """With the dataset's seed, a round would repeat the scenes of its held-out images."""
+    synthdet.train(dataset, epochs=8, unlabelled=scenes("mine"))
+    seeds = [fake.jobs[0].dataset.recipe.seed, *(job.pasted.recipe.seed for job in fake.jobs)]
+    assert len(set(seeds)) == len(seeds) > 2

@@ -98,3 +98,9 @@ def test_ctrl_c_ends_every_process_and_leaves_a_run_that_resumes(several_gpus, s
     assert "Resuming training" in (run / "train.log").read_text(encoding="utf-8")
     assert (run / "results.csv").read_text().splitlines()[-1].startswith("4,")
     assert yaml.safe_load((run / "args.yaml").read_bytes())["amp"]
+
+
+def test_close_crops_get_no_mosaics_whatever_becomes_of_rect(several_gpus, sprites):
+    synthdet.generate(sprites, count=12, size="96x64", settings={"layout.close": 1})
+    several_gpus.cli("train", "output", *TINY, "--epochs", "1")
+    assert yaml.safe_load(Path("output/runs/train/args.yaml").read_bytes())["mosaic"] == 0

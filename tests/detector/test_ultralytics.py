@@ -1,5 +1,6 @@
 """Training with Ultralytics itself, on architectures that need no download."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import yaml
 from helpers import SMALL, drawn, save, tree
 
 import synthdet
+from synthdet.core.extras import install_command
 from synthdet.detector.models import open_runner, open_trainer
 from synthdet.detector.trainer import Settings
 from synthdet.detector.training import ready_to_train
@@ -65,12 +67,13 @@ def test_generating_and_training_start_ultralytics_once(watched_afresh, sprites)
 
 
 def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watched_afresh, dataset):
-    watched_afresh.after_import("ultralytics", "module.__version__ = '8.4.1'")
+    watched_afresh.after_import("ultralytics", "module.__version__ = '8.4.2'")
+    oldest = re.search(r'"ultralytics-opencv-headless[^"]*>=([\d.]+)', install_command("train"))[1]
     planted = Path("runs/detect/train/weights/best.pt")
     planted.parent.mkdir(parents=True)
     planted.write_text("mine")
     said = watched_afresh.cli("train", dataset, "--model", "yolo11n.yaml", "--epochs", "1", status=1)
-    assert "8.4.2 or later" in said
+    assert f"{oldest} or later" in said
     assert "pip install --upgrade" in said
     assert (list(tree("runs")), planted.read_text()) == (["detect/train/weights/best.pt"], "mine")
 

@@ -92,3 +92,36 @@ def test_a_wrong_model_or_device_is_named(options, message):
     createml(Path("photos"), {"a.jpg": [box(50, 50, 40, 40)]})
     with pytest.raises(synthdet.SynthdetError, match=message):
         synthdet.extract("photos", **options)
+
+
+def blurred(pixels, sigma):
+    return cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), sigma)[..., None]
+
+
+def test_the_hole_of_a_coin_is_transparent():
+    rng = np.random.default_rng(0)
+    table, boxes = 224 + blurred(rng.normal(0, 25, (600, 800)), 1.5) + np.zeros(3), []
+    for number in range(8):
+        centre, radius = (110 + number % 4 * 190, 160 + number // 4 * 270), 50 + 4 * number
+        coin = cv2.circle(np.zeros((600, 800), np.uint8), centre, radius, 1, -1)
+        cv2.circle(coin, centre, round(radius * (0.16 + 0.02 * number)), 0, -1)
+        relief = cv2.circle(np.zeros_like(coin), centre, round(0.88 * radius), 1, 2)
+        metal = 165 - 50 * blurred(relief, 0.8) + blurred(rng.normal(0, 50, coin.shape), 2)
+        table *= 1 - 0.35 * blurred(np.roll(coin, (3, 3), (0, 1)), 2.5)
+        table += blurred(coin, 0.7) * (metal - table)
+        boxes.append(box(*centre, 2 * radius + 1, 2 * radius + 1, "coin"))
+    save(table.clip(0, 255).astype(np.uint8), createml(Path("photos"), {"a.png": boxes}) / "a.png")
+    sprites = [Image.open(file) for file in synthdet.extract("photos").sprites["coin"]]
+    assert [each.getpixel((each.width // 2, each.height // 2))[3] for each in sprites] == [0] * 8
+
+
+def test_a_white_mouse_on_white_is_not_cut_down_to_its_dark_side():
+    mouse, top = (
+        cv2.ellipse(np.zeros((480, 640), np.uint8), centre, axes, -15, 0, 360, 1, -1)
+        for centre, axes in (((320, 240), (190, 110)), ((312, 180), (205, 112)))
+    )
+    body = np.where(blurred(mouse > top, 1) > 0.5, 45, 226 + 22 * blurred(mouse, 28))
+    backdrop = 250 * (1 - 0.12 * blurred(np.roll(mouse, 12, 0), 9))
+    save((backdrop + blurred(mouse, 1) * (body - backdrop) + np.zeros(3)).astype(np.uint8), Path("photos/mouse.png"))
+    (file,) = synthdet.extract("photos").sprites["mouse"]
+    assert (np.asarray(Image.open(file))[..., 3] > 127).sum() == pytest.approx(mouse.sum(), rel=0.15)

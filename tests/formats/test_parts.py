@@ -21,8 +21,8 @@ COCO = {f"annotations/instances_{split}2017.json": coco(name) for split, name in
 def training_photos(folder):
     """The labelled photos that are pasted on, which must be those that are cut from."""
     backgrounds = {file.stem for file, labels in background_files(Path(folder)).items() if labels}
-    photos = find_photos(Path(folder), {})
-    assert {each.file.stem for each in photos if each.annotation and not each.is_held_out} == backgrounds
+    photos, _ = find_photos(Path(folder), {})
+    assert {each.file.stem for each in photos if each.annotation} == backgrounds
     return backgrounds
 
 

@@ -103,7 +103,7 @@ def test_only_an_image_among_labelled_ones_is_taken_to_be_empty(caplog):
     strays = ["valid/images/c.jpg", "test/images/d.jpg", "runs/detect/train/val_batch0_pred.jpg"]
     folder = folder_of(files | dict.fromkeys([*strays, "train/images/empty.jpg"], PHOTO) | {"valid/label/c.txt": ROW})
     assert {stem: len(rows) for stem, rows in rows_of(folder).items()} == {"a": 1, "b": 1, "empty": 0}
-    for said in ("Left out 3 images with no label file", "Read 1 image with no label file", "valid/label/c.txt"):
+    for said in ("Left out 3 images with no YOLO label file", "Read 1 image with no label file", "valid/label/c.txt"):
         assert said in caplog.text
 
 

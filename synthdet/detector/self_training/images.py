@@ -3,25 +3,23 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
 from tqdm import tqdm
 
-from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
+from synthdet.core.errors import a_few, muted, notice
 from synthdet.core.files import walk
 from synthdet.core.names import SafeNames
 from synthdet.core.sampling import evenly_spaced
 from synthdet.core.similarity import read_thumbnail
 from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
 from synthdet.dataset.dataset import Dataset
-from synthdet.dataset.split import held_out_images
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
 from synthdet.formats.mask_names import looks_like_a_mask
 from synthdet.formats.opening import Reading, labelled_images
-from synthdet.formats.split_names import split_of_path
 from synthdet.sources.folders import picture_files, pictures_in
+from synthdet.sources.held_out import Division, training_files
 from synthdet.sources.loader import read_all, refuse_problems
 
 MODEL_LABELLED = "model-labelled"  # the folder of the run that they end up in
@@ -30,26 +28,14 @@ FRAMES_A_SECOND = 4  # frames that are closer together add little
 MASK_WORDS = re.compile("mask|segmentation", re.IGNORECASE)  # in the path of a dataset's mask files
 
 
-@dataclass(frozen=True)
-class Unlabelled:
-    files: list[Path]
-    """Pictures and videos."""
-    held_out: list[Path]
-
-
-def open_unlabelled(place: Path, reading: Reading) -> Unlabelled:
+def open_unlabelled(place: Path, reading: Reading) -> Division:
     """Any labels in `place` are ignored, but the images of its valid and test splits stay held out."""
     with muted():
-        dataset = labelled_images(place, reading, masks=False) if place.is_dir() else None
-    files, held_out = _divided(place, dataset) if dataset else (pictures_in(place, "--unlabelled", videos=True), [])
-    if not files:
-        raise SynthdetError(f"--unlabelled {place}: all of its images are in valid or test. Give other images.")
-    if held_out:
-        notice(
-            f"--unlabelled leaves out the {counted(len(held_out), 'image')} in the valid and test splits of {place}."
-        )
-    _check_readable(files)
-    return Unlabelled(files, held_out)
+        dataset = labelled_images(place, reading, masks=False)
+    files = _with_unlisted(place, dataset) if dataset else pictures_in(place, "--unlabelled", videos=True)
+    division = training_files(place, "--unlabelled", dataset, files)
+    _check_readable(division.usable)
+    return division
 
 
 def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
@@ -72,25 +58,23 @@ def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
     return copies
 
 
-def _divided(place: Path, dataset: Dataset) -> tuple[list[Path], list[Path]]:
-    """The files to use, and those that are held out. The labels may cover only some of the folder."""
-    held_out_names = held_out_images(dataset)
-    is_held_out = {dataset.images / each.image: each.image in held_out_names for each in dataset.annotations()}
-    listed = {file.resolve() for file in is_held_out}
+def _with_unlisted(place: Path, dataset: Dataset) -> list[Path]:
+    """The dataset's images, and the pictures and videos beside them: the labels may cover only some of the folder."""
+    files = [dataset.images / each.image for each in dataset.annotations()]
+    listed = {file.resolve() for file in files}
     # Other folders may hold anything, such as Ultralytics' mosaics of the validation images.
     image_folders, elsewhere = {place.resolve(), *(file.parent for file in listed)}, []
-    for file in [*picture_files(place), *filter(is_video, walk(place))]:
+    for file in [*picture_files(place), *filter(is_video, walk(place))] if place.is_dir() else []:
         name = file.relative_to(place)
         if file.resolve() in listed or _is_mask(name, file):
             continue
         if file.parent.resolve() in image_folders:
-            is_held_out[file] = split_of_path(name.as_posix()) in ("valid", "test")
+            files.append(file)
         else:
             elsewhere.append(name)
     if elsewhere:
         notice(f"--unlabelled passes over what lies apart from the labelled images of {place}: {a_few(elsewhere)}")
-    free = [file for file, is_out in is_held_out.items() if not is_out]
-    return free, [file for file, is_out in is_held_out.items() if is_out]
+    return files
 
 
 def _is_mask(name: Path, file: Path) -> bool:
@@ -100,7 +84,7 @@ def _is_mask(name: Path, file: Path) -> bool:
 def _check_readable(files: list[Path]) -> None:
     """Name every file that cannot be read now, before there is a run."""
     problems: list[str] = []
-    read_all(lambda file: frame_count(file) if is_video(file) else read_thumbnail(file, quickly=True), files, problems)
+    read_all(lambda file: frame_count(file) if is_video(file) else read_thumbnail(file), files, problems)
     refuse_problems(problems)
 
 

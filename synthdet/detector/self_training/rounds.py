@@ -25,7 +25,7 @@ from synthdet.detector.models import open_runner
 from synthdet.detector.prediction import rounded
 from synthdet.detector.runner import DEFAULT_CONFIDENCE
 from synthdet.detector.scoring.matching import confidence_of
-from synthdet.detector.self_training.images import MODEL_LABELLED, Unlabelled, copy_pictures
+from synthdet.detector.self_training.images import MODEL_LABELLED, copy_pictures
 from synthdet.detector.self_training.model_labels import write_model_labelled
 from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
 from synthdet.detector.self_training.pseudo_labels import (
@@ -37,6 +37,7 @@ from synthdet.detector.self_training.pseudo_labels import (
 )
 from synthdet.detector.trainer import PausingTrainer, Report, Trainer, TrainingJob
 from synthdet.detector.training_data import TrainingData
+from synthdet.sources.held_out import Division
 
 PAUSES = 3 / 8, 5 / 8, 3 / 4  # as shares of the epochs
 PASTED_SHARE = 0.5  # of each epoch
@@ -50,12 +51,12 @@ class SelfTraining:
     """It checks and copies the images when it is made, and keeps all its files in `scratch`."""
 
     def __init__(
-        self, trainer: Trainer, job: TrainingJob, data: TrainingData, unlabelled: Unlabelled, scratch: Path
+        self, trainer: Trainer, job: TrainingJob, data: TrainingData, unlabelled: Division, scratch: Path
     ) -> None:
         assert isinstance(trainer, PausingTrainer)
         self._trainer, self._job, self._scratch = trainer, job, scratch
         self._recipe = recipe_for_pasting(data.dataset)
-        copies = copy_pictures(unlabelled.files, scratch / "pictures")
+        copies = copy_pictures(unlabelled.usable, scratch / "pictures")
         self._pictures = free_for_self_training(copies, unlabelled.held_out, data, job.mix.dataset if job.mix else None)
 
     def train(self, report: Report) -> Path:

@@ -38,11 +38,10 @@ def checked_settings(settings: Settings) -> Settings:
 
 def training_arguments(job: ChildJob, is_mobilenet: bool) -> Arguments:
     settings = job.settings
-    defaults: Arguments = {
-        "fliplr": 0.5 if job.mirror else 0.0,
-        # A close crop would be mostly padding in a square, and a mosaic would cut its line of text.
-        "rect": job.close_crop is not None,
-    }
+    defaults: Arguments = {"fliplr": 0.5 if job.mirror else 0.0}
+    if job.close_crop:
+        # It would be mostly padding in a square, and a mosaic would cut its line of text. Several GPUs overrule `rect`.
+        defaults |= {"rect": True, "mosaic": 0.0}
     if is_mobilenet:
         defaults |= short_run_arguments(job.schedule)
     chosen = {

@@ -12,6 +12,7 @@ from pathlib import Path
 from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
+from synthdet.core.processes import POLLING_SECONDS, awaited
 from synthdet.core.scratch import ScratchFolder
 from synthdet.detector.runner import Detections, Inference, Runner
 from synthdet.detector.schedule import DataProfile, Schedule
@@ -28,7 +29,6 @@ WEIGHTS_SUFFIX = ".pt"
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
 OTHER_KINDS_OF_MODEL = re.compile("rtdetr|sam|world|yoloe|_nas_|clip", re.IGNORECASE)  # refused before any download
 BATCH_IMAGES, BATCH_BYTES = 8, 32 << 20  # for predicting; a batch of large photos holds fewer
-POLLING_SECONDS = 0.2
 
 
 @contextmanager
@@ -127,9 +127,9 @@ class UltralyticsRunner:
         for batch in _batches(images):
             pending.append(self._child.submit(predict, self._model, batch, inference))
             if len(pending) > 1:
-                yield from pending.popleft().result()
+                yield from awaited(pending.popleft())
         for future in pending:
-            yield from future.result()
+            yield from awaited(future)
 
 
 def _follow(running: Future[None], job: ChildJob, report: Report) -> None:

@@ -14,7 +14,7 @@ from typing import ParamSpec, TypeVar
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
 from synthdet.core.files import cache_folder
-from synthdet.core.processes import child_processes, cores
+from synthdet.core.processes import awaited, child_processes, cores
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -29,7 +29,7 @@ class Child:
     def call(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
-        return self.submit(function, *args, **kwargs).result()
+        return awaited(self.submit(function, *args, **kwargs))
 
     def submit(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs

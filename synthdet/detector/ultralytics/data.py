@@ -13,7 +13,7 @@ from synthdet.core.errors import counted, notice
 from synthdet.core.files import is_litter
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
-from synthdet.dataset.split_record import has_latest_split
+from synthdet.dataset.split import has_latest_split
 from synthdet.detector.trainer import Mix, Stream, TrainingJob
 from synthdet.formats.exporting import entries_of
 from synthdet.formats.yolo import Task, is_yolo_export, write_data_yaml, write_entries, write_yolo

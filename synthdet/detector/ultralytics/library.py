@@ -12,7 +12,7 @@ import ultralytics.utils.nms
 
 from synthdet.core.errors import SynthdetError
 
-OLDEST_VERSION = "8.4.2"  # earlier ones ignore `save_dir`, and overwrite the user's ./runs/detect/train
+OLDEST_VERSION = "8.4.190"  # as in pyproject.toml; some earlier ones write over the user's ./runs/detect/train
 REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "wandb"}
 
 

@@ -1,0 +1,65 @@
+"""Label files in a format that synthdet does not read. Their photos hold objects, so they are no plain photos."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from synthdet.core.errors import SynthdetError
+from synthdet.core.files import composed, is_litter, is_signed, walk
+
+DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".manifest", ".xml", ".csv", ".tsv", ".txt", ".yaml", ".yml"}
+HEAD_BYTES = 1 << 20
+_IMAGE_FOLDER = re.compile(r"(jpeg)?(images?|imgs?|photos?)(_?\d+)?", re.IGNORECASE)
+_NUMBER = r"-?\d+(\.\d+)?"
+# Four numbers in a row, or a key that only a shape has. Captions, credits and a photo's own metadata have neither.
+_SHAPES = re.compile(
+    rf"(?<![\w.]){_NUMBER}([ \t,;]+{_NUMBER}){{3}}"
+    r"""|["'<\s](points|polygon\w*|b(ounding_?|nd)?box(es)?|box2d|all_points_x|x_?min|xtl|left|c?x1?)\\?["']*\s*[:=>]""",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"""[^"'<>,;=/\\\t\r\n]+""")
+
+
+def holds_shapes(file: Path) -> bool:
+    return file.suffix.lower() in DATA_SUFFIXES and bool(_SHAPES.search(_head(file)))
+
+
+def refuse_unread_labels(place: Path, pictures: Sequence[Path], flag: str) -> None:
+    """`pictures` are those in `place`, for which no reader has found labels."""
+    names = {composed(picture.name).casefold() for picture in pictures}
+    stems = {composed(picture.stem).casefold() for picture in pictures}
+    for file in _files_around(place):
+        is_namesake = composed(file.stem).casefold() in stems or composed(file.stem).casefold() in names
+        if holds_shapes(file) and (is_namesake or not names.isdisjoint(_words_in(file))):
+            raise SynthdetError(
+                f"{flag}: {file} seems to label these photos, in a format that synthdet does not read, so their "
+                "objects would be taught as background. Export the labels as COCO, YOLO, Pascal VOC, CreateML or "
+                "LabelMe. If it holds no labels, move it away."
+            )
+
+
+def _files_around(place: Path) -> Iterator[Path]:
+    """The labels of `images/` lie beside it, and those of one photo beside that."""
+    if place.is_dir() and not _IMAGE_FOLDER.fullmatch(place.resolve().name):
+        yield from walk(place)
+        return
+    with suppress(PermissionError):
+        for entry in sorted(place.resolve().parent.iterdir()):
+            if entry.is_dir() and place.is_dir() and not is_litter(entry.name):
+                yield from walk(place) if entry == place.resolve() else entry.iterdir()
+            elif entry.is_file():
+                yield entry
+
+
+def _head(file: Path) -> str:
+    """Empty for our own files. Dropping the zeros lets UTF-16 match as well."""
+    with suppress(OSError), file.open("rb") as stream:
+        return "" if is_signed(file) else stream.read(HEAD_BYTES).replace(b"\0", b"").decode(errors="replace")
+    return ""
+
+
+def _words_in(file: Path) -> set[str]:
+    """Whatever might be a file's name, with spaces in it or without."""
+    text = composed(_head(file)).casefold()
+    return {word for cell in _WORD.findall(text) for word in (cell.strip(), *cell.split())}

@@ -107,7 +107,8 @@ def _sampled(maps: Tensor, boxes: Tensor, sides: Tensor, samples: int) -> Tensor
     xs = (centres[..., :1] + sides[..., :1] * steps) * 2 / maps.shape[3] - 1
     ys = (centres[..., 1:2] + sides[..., 1:2] * steps) * 2 / maps.shape[2] - 1
     grid = torch.stack(torch.broadcast_tensors(xs[:, :, None], ys[..., None]), 4)
-    return functional.grid_sample(maps, grid.flatten(1, 2), align_corners=False)
+    device = "cpu" if maps.is_mps and maps.requires_grad else maps.device  # older torch has no gradient on mps
+    return functional.grid_sample(maps.to(device), grid.flatten(1, 2).to(device), align_corners=False).to(maps.device)
 
 
 def _unstacked(squares: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Finding the pictures that are copies of others, under any name, resized or recompressed, or as frames of a video."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -17,7 +17,10 @@ from synthdet.core.video import frames_of, is_video
 SUSPECT = 0.8  # the correlation of two thumbnails from which their pictures are compared closely
 SUSPECTS = 3  # for each picture; a recompressed frame can be more like its neighbour than like its original
 BLOCK = 1024
-DETAIL_SIDE, WINDOW = 96, 5  # pixels
+KEPT_PICTURES = 16
+MOST_DIFFERENCE = 48  # levels, in any pixel of a copy
+
+DETAIL_SIDE, WINDOW = 192, 5  # pixels
 FAINT_EDGE = 40  # in Sobel's units; noise and compression make fainter ones
 SAME_STRUCTURE = 0.6  # the least local correlation of the edges, anywhere in the picture
 BLOWN_OUT, BRIGHT = 250, 150  # levels
@@ -41,13 +44,13 @@ def _among_pictures(pictures: Sequence[Path], thumbnails: Pixels, others: list[P
     if not others:
         return
     theirs = descriptors(read_thumbnails(others))
-    detail = cache(_read_detail)
+    read = lru_cache(KEPT_PICTURES)(_read)
     for start in range(0, len(pictures), BLOCK):
         correlations = descriptors(thumbnails[start : start + BLOCK]) @ theirs.T
         for row in np.flatnonzero(correlations.max(axis=1) >= SUSPECT):
-            own = _read_detail(pictures[start + row])
+            own = _read(pictures[start + row])
             for column in np.argsort(-correlations[row])[:SUSPECTS]:
-                if correlations[row, column] >= SUSPECT and _is_same_picture(own, detail(others[column])):
+                if correlations[row, column] >= SUSPECT and _is_same_picture(own, read(others[column])):
                     yield pictures[start + row], others[column]
                     break
 
@@ -62,21 +65,33 @@ def _among_frames(pictures: Sequence[Path], thumbnails: Pixels, video: Path) -> 
             likeliest |= dict.fromkeys(closer.tolist(), _detail(bgr))
             best = np.maximum(best, correlations)
     for number, frame in likeliest.items():
-        if _has_same_structure(frame, _read_detail(pictures[number])):
+        if _has_same_structure(frame, _detail(_read(pictures[number]))):
             yield pictures[number]
 
 
-def _read_detail(file: Path) -> Pixels:
-    return _detail(read_bgr(file, FULL_SIDE))
+def _read(file: Path) -> Pixels:
+    return read_bgr(file, FULL_SIDE)
 
 
 def _detail(bgr: Pixels) -> Pixels:
-    return np.asarray(Image.fromarray(bgr).resize((DETAIL_SIDE, DETAIL_SIDE), Image.Resampling.BILINEAR))
+    return _resized(bgr, (DETAIL_SIDE, DETAIL_SIDE))
+
+
+def _resized(bgr: Pixels, size: tuple[int, int]) -> Pixels:
+    return np.asarray(Image.fromarray(bgr).resize(size, Image.Resampling.BILINEAR))
 
 
 def _is_same_picture(one: Pixels, other: Pixels) -> bool:
-    """A small object that has moved under a fixed camera hardly shows in a thumbnail, but it changes the structure."""
-    return bool(is_copy(thumbnail(one), thumbnail(other), 2 * COPY_LEVELS)) and _has_same_structure(one, other)
+    """A small object that has moved under a fixed camera hardly shows in a thumbnail, so the pixels count too.
+
+    They are compared at half the size of the smaller picture, where what resizing and JPEG did to them is slight.
+    """
+    height, width = (np.minimum(one.shape[:2], other.shape[:2]) + 1) // 2
+    one, other = _resized(one, (width, height)), _resized(other, (width, height))
+    is_alike = is_copy(thumbnail(one), thumbnail(other), 2 * COPY_LEVELS)
+    # JPEG keeps far less of the colours than of the brightness, and in YCrCb they count for less.
+    difference = cv2.absdiff(cv2.cvtColor(one, cv2.COLOR_BGR2YCrCb), cv2.cvtColor(other, cv2.COLOR_BGR2YCrCb))
+    return bool(is_alike and difference.max() <= MOST_DIFFERENCE)
 
 
 def _has_same_structure(one: Pixels, other: Pixels) -> bool:

@@ -1,6 +1,7 @@
 """Telling copies and near-identical frames apart from different pictures, by their thumbnails."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -72,6 +73,15 @@ def is_near_identical(one: Pixels, others: Pixels) -> Pixels:
     return np.asarray(descriptors(others) @ descriptors(one) >= NEAR_IDENTICAL)
 
 
+def overlap(one: Pixels, other: Pixels) -> bool:
+    """Whether the thumbnail `other` carries on from `one`, to the right or below, and repeats a good part of it."""
+    for first, second in ((one, other), (one.T, other.T)):
+        for shift in range(SIDE // 4, SIDE * 5 // 6):
+            if descriptors(first[:, shift:]) @ descriptors(second[:, :-shift]) >= NEAR_IDENTICAL:
+                return True
+    return False
+
+
 def descriptors(thumbnails: Pixels) -> Floats:
     """A vector for each thumbnail. The dot product of two is the correlation of their edges, from -1 to 1.
 
@@ -82,7 +92,7 @@ def descriptors(thumbnails: Pixels) -> Floats:
     down = grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1]
     edges = np.stack([across, down], axis=-3)
     edges -= edges.mean(axis=(-2, -1), keepdims=True)
-    edges = edges.reshape(*grey.shape[:-2], 2 * (SIDE - 2) ** 2)
+    edges = edges.reshape(*grey.shape[:-2], math.prod(edges.shape[-3:]))
     is_blank = np.abs(edges).max(axis=-1, keepdims=True) <= BLANK_LEVELS
     return np.asarray(edges / np.where(is_blank, np.inf, np.linalg.norm(edges, axis=-1, keepdims=True)))
 

@@ -26,6 +26,8 @@ class Dataset:
     """The settings that generated it, if its images and labels are still as they were generated."""
     given_splits: Mapping[str, str] = field(default_factory=dict)
     """For each image that came in a split: train, valid or test."""
+    unlisted: tuple[Annotation, ...] = ()
+    """Labelled images that it leaves out, as they are in none of its splits."""
     has_masks: bool = False
     """Whether any object has a mask."""
     is_generated: bool = False

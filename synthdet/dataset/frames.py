@@ -4,12 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 
 import numpy as np
 
 from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import counted, notice
-from synthdet.core.similarity import NEAR_IDENTICAL, descriptors
+from synthdet.core.similarity import NEAR_IDENTICAL, descriptors, overlap
 
 # Correlations. Unrelated photos stay under 0.6, and a pan of 3% of the width leaves about 0.8.
 NEXT_FRAME, SAME_FRAME = 0.65, 0.98
@@ -18,8 +19,11 @@ LONGEST_CHAIN = 0.4  # of the dataset
 MOST_IN_A_GROUP = 0.85  # of the dataset; a larger group would leave too little to hold out
 RUNS = 20  # into which one long clip is cut, so that a share of 5% gets one
 ALL_PAIRS, BLOCK, SHUFFLES = 4096, 512, 3
-_TILE = re.compile(r"(.*[^-_])[-_]+x?(\d+)[-_]+y?(\d+)\.\w+")  # SCENE_128_0.jpg, or DOTA's P0002__1__128___0.png
+_TILE = re.compile(
+    r"(.*[^-_])[-_]+[a-z]?(\d+)[-_]+[a-z]?(\d+)\.\w+"
+)  # SCENE_128_0.jpg, or DOTA's P0002__1__128___0.png
 LEAST_TILE_STEP = 16  # pixels
+SAMPLED_TILES = 8
 
 
 def in_frame_order(images: Iterable[str]) -> list[str]:
@@ -29,7 +33,7 @@ def in_frame_order(images: Iterable[str]) -> list[str]:
 
 def group_images(images: Sequence[str], thumbnails: Pixels) -> list[list[int]]:
     """The indices of each group. `images` are in frame order, and `thumbnails` is a stack of theirs."""
-    count, copies = len(images), [*_augmented_copies(images), *_tiles(images)]
+    count, copies = len(images), [*_augmented_copies(images), *_tiles(images, thumbnails)]
     links = [*copies, *_alike(thumbnails, NEAR_IDENTICAL)]
     neighbours = list(_next_frames(thumbnails))
     # Under a fixed camera each picture is somewhat like the next, which does not make them all one clip.
@@ -57,19 +61,21 @@ def _augmented_copies(images: Sequence[str]) -> Iterable[list[int]]:
     return (indices for indices in by_original.values() if len(indices) > 1)
 
 
-def _tiles(images: Sequence[str]) -> Iterator[list[int]]:
-    """Tiles overlap, and are named for their scene and their place. Places start at 0, or are multiples of a step."""
+def _tiles(images: Sequence[str], thumbnails: Pixels) -> Iterator[list[int]]:
+    """They are named for their scene and their place: in pixels, or as a row and a column if they visibly overlap."""
     by_scene: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
     for index, found in enumerate(map(_TILE.fullmatch, images)):
         if found:
             by_scene[found[1]][index] = int(found[2]), int(found[3])
-    for places in by_scene.values():
-        xs, ys = zip(*places.values(), strict=True)
-        if len(places) > 1 and (min(xs) == min(ys) == 0 or math.gcd(*xs, *ys) >= LEAST_TILE_STEP):
+    for places in (each for each in by_scene.values() if len(each) > 1):
+        numbers = {number for place in places.values() for number in place}
+        step = min(numbers - {0}, default=0) if 0 in numbers else math.gcd(*numbers)
+        pairs = list(islice(pairwise(places), SAMPLED_TILES))
+        if step >= LEAST_TILE_STEP or 2 * sum(overlap(*thumbnails[list(pair)]) for pair in pairs) >= len(pairs):
             if len(places) <= MOST_IN_A_GROUP * len(images):
                 yield list(places)
             else:
-                notice("The images are named like tiles of one scene. If they overlap, scores will be too high.")
+                notice("The images are tiles of one scene. If they overlap, scores on valid and test will be too high.")
 
 
 def _next_frames(thumbnails: Pixels) -> Iterator[list[int]]:

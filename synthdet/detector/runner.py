@@ -29,7 +29,7 @@ class Inference:
     device: str | None = None
     confidence: float = DEFAULT_CONFIDENCE
     multi_label: bool = False
-    """Whether a box is given once for each class that reaches the confidence, and not only for the likeliest."""
+    """For self-training, which only Ultralytics' models do: give a box once for each class that it might be."""
 
 
 class Runner(Protocol):

@@ -63,7 +63,12 @@ def _frames_by_picture(atlas: Path) -> dict[str, Any]:
         return {}
     if isinstance(keys.get("textures"), list):  # several pictures
         return {_stated(each): each.get("frames") for each in keys["textures"] if isinstance(each, dict)}
-    return dict.fromkeys([_stated(keys.get("meta")), composed(atlas.stem)], keys["frames"]) if "frames" in keys else {}
+    frames = keys.get("frames")
+    return (
+        dict.fromkeys([_stated(keys.get("meta")), composed(atlas.stem)], frames)
+        if isinstance(frames, list | dict)
+        else {}
+    )
 
 
 def _stated(keys: Any) -> str:

@@ -18,6 +18,7 @@ from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import Reading
+from synthdet.sources.folders import picture_files
 
 CONTACT_SHEET = "contact-sheet.jpg"
 
@@ -67,10 +68,12 @@ def extract(
             run.take(photo)
         if all(photo.file in run.unreadable for photo in found):
             raise SynthdetError(bullets(f"No photo in {place} could be read:", run.unreadable.values()))
-        run.withdraw_relabelled()
+        from_labels = any(photo.annotation for photo in found)
+        not_in_dataset = set(picture_files(place)).difference(photo.file for photo in found) if from_labels else set()
+        run.withdraw_relabelled(filter(Path.is_file, not_in_dataset))
         run.keep_fallbacks()
         write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
-        return _summary(run, folder, division.left_out, from_labels=any(photo.annotation for photo in found))
+        return _summary(run, folder, division.left_out, from_labels)
 
 
 def _check_out(place: Path, root: Path) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -72,8 +72,9 @@ class Run:
         if photo.file not in self.unreadable:
             self._taken.add(digest(photo.file))
 
-    def withdraw_relabelled(self) -> None:
-        """Set aside each sprite of these photos whose label or mask has been deleted or redrawn."""
+    def withdraw_relabelled(self, left_out: Iterable[Path]) -> None:
+        """Set aside each sprite whose label or mask has been deleted or redrawn, or whose photo is now `left_out`."""
+        self._taken.update(map(digest, left_out))
         for key, number, entry in list(self._folder.record.numbered()):
             is_stale = entry.photo_digest in self._taken and number not in self._seen[key]
             if is_stale and entry.is_kept and not entry.is_by_hand and self._is_from_here(entry):

@@ -221,12 +221,10 @@ def _remark(fields: dict[str, Any]) -> str | None:
 
 
 def _rotation(fields: dict[str, Any]) -> float:
-    """CVAT's, in degrees clockwise."""
+    """CVAT's, in degrees clockwise. The user's own attribute of that name holds text."""
     attributes = fields.get("attributes")
-    degrees = float(attributes.get("rotation") or 0) if isinstance(attributes, dict) else 0
-    if not math.isfinite(degrees):
-        raise ValueError("not finite")
-    return degrees
+    degrees = attributes.get("rotation") if isinstance(attributes, dict) else None
+    return degrees if isinstance(degrees, int | float) and math.isfinite(degrees) else 0
 
 
 def _scaled(raw: RawObject, across: float, down: float) -> RawObject:

@@ -36,12 +36,11 @@ def open_foreign(folder: Folder, request: Request) -> Dataset:
         splits, unlisted = given_splits(folder, labels)
         if unlisted:
             notice(
-                f"Left out {counted(len(unlisted), 'image')} that none of its splits lists: {a_few(unlisted)}. "
+                f"Left out {counted(len(unlisted), 'image')} that none of its splits takes in: {a_few(unlisted)}. "
                 "To use an image, put it in train, valid or test."
             )
-        for image in unlisted:
-            del labels.annotations[image]
-        return dataset_of(folder, labels, splits, request)
+        apart = [_cleaned(labels.annotations.pop(image), Counter()) for image in unlisted]
+        return replace(dataset_of(folder, labels, splits, request), unlisted=tuple(apart))
 
 
 def dataset_of(folder: Folder, labels: Labels, splits: Mapping[str, str], request: Request) -> Dataset:

@@ -28,16 +28,24 @@ def given_splits(folder: Folder, labels: Labels) -> tuple[dict[str, str], list[s
 
 
 def _beside_train(splits: Mapping[str, str], labels: Labels) -> list[str]:
-    """The images in folders beside `train/` whose names say nothing of their split. They may be meant for testing."""
-    parents = set()
-    for folder in {posixpath.dirname(image) for image, split in splits.items() if split == "train"}:
-        names = folder.split("/")
-        parents |= {tuple(names[:depth]) for depth, name in enumerate(names) if split_in(name)}
+    """The images in folders, or JSON files, beside train's whose names give no split. They may be meant for testing."""
 
-    def is_beside(names: list[str]) -> bool:
-        return any(tuple(names[:depth]) in parents for depth in range(len(names) - 1))
+    def paths_of(image: str) -> list[list[str]]:
+        lists = [file for file in labels.files.get(image, ()) if _is_list(file, image)]
+        return [image.split("/")[:-1], *(without_suffix(file).split("/") for file in lists)]
 
-    return [image for image in labels.annotations if image not in splits and is_beside(image.split("/"))]
+    in_train = {tuple(names) for image, split in splits.items() if split == "train" for names in paths_of(image)}
+    parents = {names[:depth] for names in in_train for depth, name in enumerate(names) if split_in(name)}
+
+    def is_beside(image: str) -> bool:
+        return any(tuple(names[:depth]) in parents for names in paths_of(image) for depth in range(len(names)))
+
+    return [image for image in labels.annotations if image not in splits and is_beside(image)]
+
+
+def _is_list(label_file: str, image: str) -> bool:
+    """Whether it labels many images, and not just this one."""
+    return label_file.lower().endswith(".json") and stem_of(label_file) != stem_of(image)
 
 
 def images_in_list(folder: Folder, file: Path, near: str) -> set[str]:
@@ -99,7 +107,7 @@ def _in_names(labels: Labels) -> Members:
 
 def _names(image: str, label_file: str) -> list[str]:
     *folders, stem = without_suffix(label_file).split("/")
-    if label_file.lower().endswith(".json") and stem != stem_of(image):  # a list of many images
+    if _is_list(label_file, image):
         folders.append(stem)
     return folders + image.split("/")[:-1]
 

@@ -26,6 +26,7 @@ from synthdet.formats.stated_size import SizeMatcher, stated_size
 
 CIRCLE_POINTS = 64  # a multiple of four, so that the outline reaches each side of the box
 LEAST_POINTS = {"rectangle": 2, "circle": 2, "mask": 2, "polygon": 3, "rotation": 4, "oriented_rectangle": 4}
+LEAST_POINTS |= {"quadrilateral": 4, "cuboid": 4}
 IGNORED_LABELS = ("__ignore__", "_background_")
 
 

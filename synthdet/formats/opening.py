@@ -154,7 +154,10 @@ def _has_labels_at_top(folder: Path) -> bool:
 def _part_of(dataset: Dataset, place: Path) -> Dataset | None:
     place, images = absolute(place), absolute(dataset.images)
     inside = [each for each in dataset.annotations() if (images / each.image).is_relative_to(place)]
+    # A folder that is in none of the splits keeps its labels when the user names it.
+    inside = inside or [each for each in dataset.unlisted if (images / each.image).is_relative_to(place)]
     if not inside:
         return None
+    classes = tuple(dict.fromkeys([*dataset.classes, *(each.label for image in inside for each in image.objects)]))
     fingerprint = f"{dataset.fingerprint} {place.relative_to(images).as_posix()}"
-    return replace(dataset, annotations=lambda: inside, count=len(inside), fingerprint=fingerprint)
+    return replace(dataset, annotations=lambda: inside, count=len(inside), classes=classes, fingerprint=fingerprint)

@@ -40,12 +40,20 @@ def split_named(name: str) -> str | None:
 
 
 def splits_among(names: Iterable[str]) -> dict[str, str]:
-    """The names that mean a split. `toy_train` may be a class; but with `toy_val` beside it, it is a split."""
+    """The names that mean a split.
+
+    `toy_train` may be a class; but with `toy_val` beside it, it is a split. So is `test_real` beside a plain `train`.
+    """
     found = {name: parts for name in names if (parts := split_in(name))}
     splits_with = defaultdict(set)
     for split, other_words in found.values():
         splits_with[other_words].add(split)
-    return {name: split for name, (split, words) in found.items() if not words or len(splits_with[words]) > 1}
+    has_train = "train" in splits_with[frozenset()]
+    return {
+        name: split
+        for name, (split, words) in found.items()
+        if not words or len(splits_with[words]) > 1 or (has_train and split in HELD_OUT)
+    }
 
 
 def split_of_path(path: str) -> str | None:

@@ -106,8 +106,11 @@ def _unturned_box(element: Element) -> Box[float]:
 
 def _rotation(element: Element) -> float:
     """CVAT's, in degrees clockwise."""
-    attributes = element.iterfind("attributes/attribute")
-    return next((_number(each, "value") for each in attributes if _text(each, "name") == "rotation"), 0)
+    for attribute in element.iterfind("attributes/attribute"):
+        if _text(attribute, "name") == "rotation":
+            with suppress(ValueError):  # the user's own attribute of that name holds text
+                return _number(attribute, "value")
+    return 0
 
 
 def _box(element: Element) -> Box[float]:

@@ -199,10 +199,14 @@ def _names_beside(file: Path) -> list[str]:
         names = {int(each["id"]): str(each["name"]) for each in keys["categories"]}
     except (TypeError, KeyError, ValueError):
         raise SynthdetError(f"{notes}: each of `categories` needs an `id` and a `name`. Export it again.") from None
+    listed, noted = _read_names(file), {class_name(name, notes) for name in names.values()}
+    if not noted.issubset(listed):
+        raise SynthdetError(f"{file} and {notes} name different classes. Give both the same names.")
     # The ids are the user's own, and may have gaps.
     if not 0 <= min(names, default=-1) <= max(names) < MOST_CLASSES:
         raise SynthdetError(f"{notes}: the ids of `categories` must be from 0 to {MOST_CLASSES - 1:,}.")
-    return _checked([names.get(number, str(number)) for number in range(max(names) + 1)], notes)
+    by_id = [names.get(number, str(number)) for number in range(max(names) + 1)]
+    return _checked(by_id + [name for name in listed if name not in noted], notes)
 
 
 def _names_in(keys: Any, file: Path) -> list[str]:

@@ -17,6 +17,7 @@ from synthdet.core.similarity import is_copy, is_near_identical, read_thumbnails
 from synthdet.core.video import frame_count, frames_of, is_video
 from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.formats.mask_names import first_mask
+from synthdet.formats.masks import mask_of_polygons
 from synthdet.formats.opening import labelled_images
 from synthdet.formats.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
@@ -43,7 +44,7 @@ def background_files(place: Path) -> dict[Path, Annotation | None]:
     if place.is_dir() and (videos := [file.name for file in walk(place) if is_video(file)]):
         notice(f"Not pasting on the videos in {place}, as their frames have no labels: {a_few(videos)}")
     groups = _groups(dataset.images, training)
-    return {dataset.images / image: replace(each, group=groups[image]) for image, each in training.items()}
+    return {dataset.images / image: _as_background(each, groups[image]) for image, each in training.items()}
 
 
 def divided_backgrounds(place: Path) -> Division:
@@ -51,6 +52,17 @@ def divided_backgrounds(place: Path) -> Division:
     with muted():
         dataset = labelled_images(place, masks=False)
         return divide(place, dataset, None if dataset else pictures_in(place, "backgrounds", videos=True))
+
+
+def _as_background(annotation: Annotation, group: str) -> Annotation:
+    """A rotated box serves as its object's mask, which follows the crop as corners would not."""
+    objects = tuple(
+        each._replace(mask=mask_of_polygons([np.reshape(each.corners, (4, 2))], annotation.width, annotation.height))
+        if each.corners
+        else each
+        for each in annotation.objects
+    )
+    return replace(annotation, objects=objects, group=group)
 
 
 def _groups(folder: Path, images: Iterable[str]) -> dict[str, str]:

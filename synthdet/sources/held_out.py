@@ -17,6 +17,7 @@ from synthdet.core.files import absolute, walk
 from synthdet.core.video import is_video
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.split import record_in, settled_splits
+from synthdet.dataset.split_record import name_in_record
 from synthdet.formats.opening import lists_splits, open_dataset
 from synthdet.formats.split_names import HELD_OUT, splits_among
 
@@ -48,8 +49,8 @@ def training_files(place: Path, flag: str, dataset: Dataset | None, files: Seque
     division = divide(place, dataset, files)
     if not division.usable:
         raise SynthdetError(
-            f"{flag}: every image in {place} is held out for validation or testing, and is never trained on. "
-            "Give a folder with training images."
+            f"{flag}: every image in {place} is held out for validation or testing, by its dataset's split or by "
+            "the name of a folder that it is in, such as val/ beside train/. Give a folder with training images."
         )
     if division.left_out:
         notice(f"{flag} leaves out the {counted(division.left_out, 'held-out image')} in {place}.")
@@ -76,12 +77,22 @@ def _said_to_be_held_out(place: Path, dataset: Dataset | None, files: set[Path])
         yield from (file for file in _in_held_out_folders(folder, folder in with_files) if file not in settled)
         if folder != root:
             yield from _recorded_in(folder, files)
-    for folder in top.parents[:LEVELS_UP]:
-        with suppress(PermissionError):
-            if top.relative_to(folder).parts[0] in _split_folders(folder):
-                yield from _in_held_out_folders(folder, has_own_images=False)
-            yield from _recorded_in(folder, files)
-            yield from _listed_in(folder, files)
+    has_own_split = dataset is not None and {"train", "valid"} <= set(dataset.given_splits.values())
+    for start in {top, top.resolve()}:
+        for folder in start.parents[:LEVELS_UP]:
+            with suppress(PermissionError):
+                if not has_own_split and _lies_in_a_split(start, folder):
+                    yield from _in_held_out_folders(folder, has_own_images=False)
+                yield from _recorded_in(folder, files)
+                yield from _listed_in(folder, files)
+
+
+def _lies_in_a_split(place: Path, above: Path) -> bool:
+    """`val/mugs` is a part of a dataset if another split has `mugs` too. `~/dev/photos` beside `~/test` is none."""
+    (name, *below), splits = place.relative_to(above).parts, _split_folders(above)
+    if name not in splits or not below:
+        return name in splits
+    return any((above / other / below[0]).exists() for other in splits if other != name)
 
 
 def _settled(dataset: Dataset) -> dict[Path, str]:
@@ -109,7 +120,7 @@ def _recorded_in(folder: Path, files: set[Path]) -> Iterator[Path]:
         return
     names = {file: file.relative_to(folder).as_posix() for file in files if file.is_relative_to(folder)}
     splits = {file: record.split_of(name, file) for file, name in names.items() if file.is_file()}
-    if any(splits.values()):
+    if any(name_in_record(name) in record.by_name for name in names.values()):
         yield from (file for file, split in splits.items() if split in HELD_OUT)
         others = (folder / row.image for row in record.by_name.values() if row.split in HELD_OUT)
         yield from (file for file in others if file not in splits)

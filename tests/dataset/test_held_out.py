@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -160,13 +161,43 @@ def test_an_image_in_both_train_and_val_is_held_out_only_and_counted(name, caplo
     assert "Kept 1 image out of train" in caplog.text
 
 
-def test_a_frame_in_which_a_small_object_has_moved_is_no_copy():
-    frames = [np.array(scene("wall", (640, 480))) // 2 for _ in range(2)]
+@pytest.mark.parametrize("side", [10, 32])
+def test_a_frame_in_which_a_small_object_has_moved_is_no_copy(side):
+    frames = [np.array(scene("wall", (1920, 1080))) // 2 for _ in range(2)]
     for pixels, left in zip(frames, (100, 400), strict=True):
-        pixels[200:216, left : left + 16] += 60
-    first, second = (save(pixels, Path(f"{number}.png")) for number, pixels in enumerate(frames))
-    smaller = save(Image.open(first).resize((320, 240)), Path("smaller.jpg"), quality=70)
+        pixels[200 : 200 + side, left : left + side] = 255, 0, 0
+    first, second = (save(pixels, Path(f"{number}.jpg")) for number, pixels in enumerate(frames))
+    smaller = save(Image.open(first).resize((640, 360)), Path("smaller.jpg"), quality=70)
     assert find_copies([second, smaller], [first]) == {smaller: first}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_labelled_folder_beside_train_keeps_its_labels_when_it_is_named(way):
+    folder_of(layout("ultralytics", {"train": "ab", "val": "c", "extra": "de"}))
+    assert used(way, "data/images/extra") == {"d", "e"}
+    assert all(background_files(Path("data/images/extra")).values())
+
+
+def test_a_json_file_beside_train_s_is_never_merged_into_it():
+    images = {f"images/{stem}.jpg": PHOTO for stem in "abcd"}
+    lists = {"annotations/train.json": coco("a.jpg", "b.jpg", "c.jpg"), "annotations/final.json": coco("d.jpg")}
+    assert splits_of(folder_of(images | lists)).keys() == set("abc")
+
+
+def test_folders_and_exports_that_have_nothing_to_do_with_a_place_change_nothing():
+    folder_of({"dev/photos/a.jpg": PHOTO, "test/b.jpg": PHOTO, "training/c.jpg": PHOTO}, "home")
+    assert used("--backgrounds", "home/dev/photos") == {"a"}
+    shutil.copytree(folder_of(layout("coco", {"all": "abcdefghij"}), "lab"), "twin")
+    splits_of("lab", "try", split="40/60")
+    train = {stem for stem, split in splits_of("lab", None, split="90/10").items() if split == "train"}
+    assert (used("--backgrounds", "lab"), len(used("--backgrounds", "twin"))) == (train, 10)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_a_link_to_a_held_out_folder_is_refused():
+    Path("link").symlink_to(folder_of(layout("plain", {"train": "a", "val_photos": "b"})) / "val_photos")
+    with pytest.raises(SynthdetError, match="held out"):
+        used("--backgrounds", "link")
 
 
 TAGS = {

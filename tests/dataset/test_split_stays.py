@@ -180,13 +180,18 @@ def test_a_new_image_that_is_like_a_held_out_one_never_goes_to_train():
     assert splits_of("data") == {"a": "train", "b": "train", "c": "valid", "d": "valid"}
 
 
-@pytest.mark.parametrize("name", ["{scene}_{x}_{y}.jpg", "P000{scene}__1__{x}___{y}.png", "site-{scene}-{y}-{x}.jpg"])
+@pytest.mark.parametrize(
+    "name", ["{scene}_{x}_{y}.jpg", "P000{scene}__1__{x}___{y}.png", "site{scene}_r{row}_c{column}.jpg"]
+)
 def test_overlapping_tiles_of_a_scene_stay_in_one_split(name):
     tiles = {
-        name.format(scene=number, x=x, y=y): (number, scene(number, (256, 256)).crop((x, y, x + 128, y + 128)))
+        name.format(scene=number, x=x, y=y, row=y // 64, column=x // 64): (
+            number,
+            scene(number, (256, 256)).crop((x, y, x + 128, y + 128)),
+        )
         for number in range(6)
-        for x in (0, 64, 128)
         for y in (0, 64, 128)
+        for x in (0, 64, 128)
     }
     splits = splits_of(folder_of(yolo_files(*tiles) | {file: tile for file, (_, tile) in tiles.items()} | NAMES))
     by_scene = {(number, splits[Path(file).stem]) for file, (number, _) in tiles.items()}
@@ -194,8 +199,9 @@ def test_overlapping_tiles_of_a_scene_stay_in_one_split(name):
     assert {"train", "valid"} <= {split for _, split in by_scene}
 
 
-def test_photos_that_are_named_for_their_date_and_time_are_no_tiles():
-    splits = splits_of(folder_of(yolo_files(*(f"IMG_20240105_1012{n:02d}.jpg" for n in range(20))) | NAMES))
+@pytest.mark.parametrize("name", ["IMG_20240105_101{}{}.jpg", "cat_{}_{}.jpg"])
+def test_photos_that_are_merely_numbered_are_no_tiles(name):
+    splits = splits_of(folder_of(yolo_files(*(name.format(*divmod(n, 5)) for n in range(20))) | NAMES))
     assert Counter(splits.values())["train"] == 17
 
 

@@ -90,6 +90,14 @@ def test_a_sprite_whose_label_is_deleted_or_moved_is_set_aside_until_it_is_back(
     assert (len(in_use()), dog in [Path("sprites", name).read_bytes() for name in in_use()]) == (len(first), True)
 
 
+def test_the_sprite_of_a_photo_that_has_left_the_dataset_is_set_aside(segmenter):
+    folder_of(yolo_files("a.jpg", "b.jpg", "c.jpg", row=square(30)) | {"classes.txt": "cat"})
+    extract("data", model=segmenter)
+    Path("data/a.txt").unlink(), Path("data/b.txt").unlink()
+    assert extract("data", model=segmenter).set_aside == {"no longer labelled so": 2}
+    assert in_use() == ["cat/c.png"]
+
+
 def test_another_dataset_s_labels_of_the_same_photo_take_no_sprite_away(segmenter):
     for name, row in {"cats": square(10), "dogs": square(60)}.items():
         extract(folder_of({"a.jpg": scene(0), "a.txt": row, "classes.txt": name}, name), model=segmenter)

@@ -189,8 +189,22 @@ def test_photos_with_labels_that_are_not_understood_are_no_plain_backgrounds(spr
         generate(sprites, backgrounds=place, count=1, **SMALL)
 
 
+def test_a_list_of_labels_above_the_photos_is_seen_too():
+    with pytest.raises(SynthdetError, match=r"via\.json seems to label"):
+        background_files(folder_of({"clips/frames/a.jpg": PHOTO, "via.json": UNREAD["via.json"]}) / "clips/frames")
+
+
+def test_a_rotated_box_in_a_background_stays_rotated(sprites):
+    folder = folder_of(rotated("DOTA", 30) | {"a.jpg": SQUARE})
+    made = generate(sprites, backgrounds=folder, count=2, size=200, objects=1, settings={"background.whole": True})
+    rows = [row.split() for each in yolo_rows(to_yolo(made.folder, task="obb").folder).values() for row in each]
+    cat = next(row[1:] for row in rows if made.classes[int(row[0])] == "cat")
+    assert np.sort(np.array(cat, float) * 200) == pytest.approx(np.sort(np.ravel(corners(30))), abs=3)
+
+
 def test_captions_credits_and_metadata_are_no_labels():
     files = {"a.jpg": PHOTO, "a.txt": "Taken on 2020-01-05 12:30:00", "credits.csv": "a.jpg,CC BY 4.0,2020"}
+    files |= {"exif.csv": "file,width,height,iso,f\na.jpg,128,96,100,2.8"}
     metadata = {"a.jpg.json": {"title": "a.jpg", "geoData": {"latitude": 1.5, "longitude": 2.5}}}
     assert list(background_files(folder_of(files | metadata)).values()) == [None]
 

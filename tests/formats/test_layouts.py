@@ -187,7 +187,11 @@ def test_namesakes_in_two_splits_are_not_confused(files):
 def test_an_image_in_two_lists_is_held_out_and_one_in_none_is_left_out(caplog):
     lists = {"train.txt": "a\nb\nc", "val.txt": "c\nd\ngone", "classes.txt": "cat"}
     assert splits_of(folder_of(yolo_files(*flat("images/{}.jpg")) | lists)) == dict(list(SPLITS.items())[:4])
-    for said in ("Kept 1 image out of train", "Left out 1 image that none of its splits lists", "does not hold: gone"):
+    for said in (
+        "Kept 1 image out of train",
+        "Left out 1 image that none of its splits takes in",
+        "does not hold: gone",
+    ):
         assert said in caplog.text
 
 

@@ -72,7 +72,7 @@ class PyTorchTrainer:
         weights, seed = job.run / WEIGHTS, _seed_of(job.settings)
         if not weights.exists():  # or the run was stopped with only its scoring left
             description = Description(classes=job.dataset.classes, imgsz=job.schedule.imgsz, close_crop=job.close_crop)
-            with torch.random.fork_rng(devices=[]):  # the caller's random numbers stay as they were
+            with torch.random.fork_rng(devices=[]):  # the caller's generator for the CPU stays as it was
                 torch.manual_seed(seed)
                 if job.settings.model == NAME:
                     network = Network(description, Backbone(_pretrained_backbone()))

@@ -42,9 +42,9 @@ class FeatureCache:
         self._features[len(self)] = features
         self._labels.append(mosaic.labels)
 
-    def batch(self, indices: Sequence[int], device: torch.device) -> Batch:
+    def batch(self, indices: Sequence[int], device: torch.device, precision: torch.dtype) -> Batch:
         pixels = torch.stack([self._pixels[index] for index in indices]).to(device)
-        features = torch.stack([self._features[index] for index in indices]).to(device)
+        features = torch.stack([self._features[index] for index in indices]).to(precision).to(device)
         truths = [_as_tensors(self._labels[index], device) for index in indices]
         return Batch(pixels.float().permute(0, 3, 1, 2), features, truths)
 

@@ -59,7 +59,8 @@ class Training:
             batches = torch.randperm(len(chunk)).tensor_split(math.ceil(len(chunk) / self._batch))
             for step, indices in enumerate(batches, 1):
                 share_of_run = (current + (step - 0.5) / len(batches)) / passes
-                self._step(self._cache.batch(indices.tolist(), self._device), _learning_rate(share_of_run))
+                batch = self._cache.batch(indices.tolist(), self._device, self._precision)
+                self._step(batch, _learning_rate(share_of_run))
                 report((work_before + len(chunk) * (ENCODING_COST + step / len(batches))) / work)
             self._save(current + 1)
 
@@ -76,7 +77,7 @@ class Training:
         self._optimiser.step()
 
     def _loss(self, batch: Batch) -> Tensor:
-        features, truths = batch.features.to(self._precision), batch.truths
+        features, truths = batch.features, batch.truths
         features *= nn.functional.dropout(torch.ones_like(features[:, :1, :1]), FEATURE_DROPOUT)
         with self._mixed_precision():
             dense = self._network.head(features)

@@ -18,7 +18,7 @@ SUSPECT = 0.8  # the correlation of two thumbnails from which their pictures are
 SUSPECTS = 3  # for each picture; a recompressed frame can be more like its neighbour than like its original
 BLOCK = 1024
 KEPT_PICTURES = 16
-MOST_DIFFERENCE = 48  # levels, in any pixel of a copy
+MOST_DIFFERENCE = 40, 72, 72  # levels of Y, Cr and Cb, in any pixel of a copy; JPEG keeps less of the colours
 
 DETAIL_SIDE, WINDOW = 192, 5  # pixels
 FAINT_EDGE = 40  # in Sobel's units; noise and compression make fainter ones
@@ -89,9 +89,8 @@ def _is_same_picture(one: Pixels, other: Pixels) -> bool:
     height, width = (np.minimum(one.shape[:2], other.shape[:2]) + 1) // 2
     one, other = _resized(one, (width, height)), _resized(other, (width, height))
     is_alike = is_copy(thumbnail(one), thumbnail(other), 2 * COPY_LEVELS)
-    # JPEG keeps far less of the colours than of the brightness, and in YCrCb they count for less.
     difference = cv2.absdiff(cv2.cvtColor(one, cv2.COLOR_BGR2YCrCb), cv2.cvtColor(other, cv2.COLOR_BGR2YCrCb))
-    return bool(is_alike and difference.max() <= MOST_DIFFERENCE)
+    return bool(is_alike and (difference.max(axis=(0, 1)) <= MOST_DIFFERENCE).all())
 
 
 def _has_same_structure(one: Pixels, other: Pixels) -> bool:

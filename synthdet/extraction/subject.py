@@ -29,7 +29,7 @@ INSETS = GRID // 25, GRID // 4  # of the boxes for a subject that fills the phot
 SALIENT = 0.1, 0.3  # shares of the greatest saliency; what is above each gets a box
 POINTS_APART = GRID // 10  # so that the points fall on different things
 SCRAP = 0.2  # of the largest part's area; loose parts would stretch a candidate's box
-PALE_SHARE = 0.4  # of an outline: with less apart from the subject, it is the subject with a gap filled in
+PALE_SHARE = 0.4  # the least share of its area and of its outline that a whole adds to the part
 FAINT = 1.5  # times the usual edge in the photo
 PALE_CONFIDENCE = 0.7  # such a cut-out is set aside, but serves if its class has no other
 QUALITY_POWER = 3  # so that a clean mask beats a larger, poor one
@@ -84,11 +84,8 @@ def _pale_whole(best: _Candidate, candidates: list[_Candidate], edges: Pixels) -
         xs, ys = _outline(each.pixels)
         is_apart = beside[ys, xs] == 0
         encloses = not each.is_cut and each.pixels[best.pixels > 0].mean() > ENCLOSES
-        if (
-            encloses
-            and is_apart.mean() > PALE_SHARE
-            and np.median(edges[ys, xs][is_apart]) > FAINT * np.median(edges) + 1
-        ):
+        is_much_more = min(is_apart.mean(), 1 - best.pixels.sum() / each.pixels.sum()) > PALE_SHARE
+        if encloses and is_much_more and np.median(edges[ys, xs][is_apart]) > FAINT * np.median(edges) + 1:
             wholes.append(each)
     return max(wholes, key=lambda each: each.proposal.stability, default=None)
 

@@ -25,8 +25,8 @@ from synthdet.formats.rotated import object_with_corners
 from synthdet.formats.stated_size import SizeMatcher, stated_size
 
 CIRCLE_POINTS = 64  # a multiple of four, so that the outline reaches each side of the box
-LEAST_POINTS = {"rectangle": 2, "circle": 2, "mask": 2, "polygon": 3, "rotation": 4, "oriented_rectangle": 4}
-LEAST_POINTS |= {"quadrilateral": 4, "cuboid": 4}
+WITHOUT_AREA = ("point", "points", "line", "linestrip")  # any other shape gives at least its extent
+ROTATED = ("rotation", "oriented_rectangle")
 IGNORED_LABELS = ("__ignore__", "_background_")
 
 
@@ -42,7 +42,12 @@ class _Shape(BaseModel):
 
     @property
     def kind(self) -> str:
-        return self.shape_type or "polygon"
+        return (self.shape_type or "polygon").strip().lower()
+
+    @property
+    def is_object(self) -> bool:
+        least_points = 4 if self.kind in ROTATED else 3 if self.kind == "polygon" else 2
+        return self.kind not in WITHOUT_AREA and self.label not in IGNORED_LABELS and len(self.points) >= least_points
 
 
 class _File(BaseModel):
@@ -68,7 +73,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             size = stated_size(document.imageWidth, document.imageHeight) or sizes[image]
             groups: dict[object, list[Object]] = defaultdict(list)
             for number, shape in enumerate(document.shapes):
-                if len(shape.points) < LEAST_POINTS.get(shape.kind, math.inf) or shape.label in IGNORED_LABELS:
+                if not shape.is_object:
                     left_out[shape.kind] += 1
                 else:
                     key = number if shape.group_id is None else (shape.label, shape.group_id)
@@ -96,7 +101,7 @@ def _parsed(file: Path) -> _File:
 
 def _object(shape: _Shape, file: Path, size: tuple[int, int], masks: bool) -> Object:
     label, points = class_name(shape.label, file), np.array(shape.points)
-    if shape.kind in ("rotation", "oriented_rectangle"):
+    if shape.kind in ROTATED:
         return object_with_corners(label, points[:4])._replace(confidence=shape.score)
     if shape.kind == "circle":
         points = _circle(points[0], math.dist(*points[:2]))

@@ -15,6 +15,7 @@ from synthdet.detector.pytorch.description import Description
 from synthdet.detector.pytorch.heads import Dense, DenseHead, Refiner, crops_of, sides_of
 
 CELLS_A_PROPOSAL, SPARE_PROPOSALS = 16, 8  # one for each 32 x 32 pixels, and enough for the smallest image
+NEIGHBOUR_WEIGHT = 0.25
 
 
 class Network(nn.Module):  # type: ignore[misc]
@@ -64,10 +65,13 @@ class Network(nn.Module):  # type: ignore[misc]
         return network.eval()  # type: ignore[no-any-return]
 
 
-def proposed_cells(dense: Dense) -> Tensor:
-    """N x K: the cells that score highest, with those that outscore their eight neighbours first."""
+def proposed_cells(dense: Dense, peaks_first: bool = False) -> Tensor:
+    """N x K: the cells that score highest. A peak, which outscores its eight neighbours, counts for more.
+
+    So one object cannot take all the places, and one that touches another still gets its own.
+    """
     rows, columns, _ = dense.centres.shape
     scores = dense.logits.max(2).values.sigmoid().reshape(-1, 1, rows, columns)
     is_peak = scores >= functional.max_pool2d(scores, 3, stride=1, padding=1)
-    ranks = torch.where(is_peak, scores, scores - 1).flatten(1)
+    ranks = torch.where(is_peak, scores, scores - 1 if peaks_first else scores * NEIGHBOUR_WEIGHT).flatten(1)
     return ranks.topk(rows * columns // CELLS_A_PROPOSAL + SPARE_PROPOSALS).indices

@@ -82,7 +82,7 @@ class Training:
         with self._mixed_precision():
             dense = self._network.head(features)
         with torch.no_grad():
-            cells = proposed_cells(dense)[..., None]
+            cells = proposed_cells(dense, peaks_first=True)[..., None]  # the refiner needs to see background too
             proposals, scores = dense.boxes.take_along_dim(cells, 1), dense.logits.take_along_dim(cells, 1).amax(2)
             boxes = torch.stack(list(map(boxes_to_refine, proposals, scores.sigmoid(), truths)))
             crops = crops_of(batch.images, boxes) / 255

@@ -10,8 +10,12 @@ LEAST_ON_SYNTHETIC, LEAST_ON_REAL = 0.5, 0.2
 FEW_IMAGES_A_CLASS = 20
 
 
-def diagnose(validation: Scores, is_synthetic: bool, job: TrainingJob, data: DataProfile) -> str | None:
+def diagnose(
+    validation: Scores, real: Scores | None, is_synthetic: bool, job: TrainingJob, data: DataProfile
+) -> str | None:
     """None if the run has learnt."""
+    if real and real.overall.map50 >= LEAST_ON_SYNTHETIC:  # generated images may be harder than the real ones
+        return None
     if not validation.overall.objects:
         return "The valid split holds no objects, so there is no telling whether the detector has learnt. Add images."
     if validation.overall.map50 >= (LEAST_ON_SYNTHETIC if is_synthetic else LEAST_ON_REAL):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from synthdet.core.duplicates import find_copies
 from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
-from synthdet.core.files import EXTRACT_MARK, digest
+from synthdet.core.files import DATASET_MARK, EXTRACT_MARK, digest
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.origin import Origin, origin_of
 from synthdet.detector.real import Real, image_files
@@ -17,6 +17,9 @@ from synthdet.detector.training_data import TrainingData
 from synthdet.extraction.record import Record
 from synthdet.sources.backgrounds import background_files, divided_backgrounds
 from synthdet.sources.class_names import extracted_home
+
+SET_ASIDE = "Running `synthdet extract` again sets aside the sprites of held-out photos."
+MIXED = f"{DATASET_MARK}/mixed"  # in a run's folder: the digests of the images of --mix
 
 
 class LeakError(SynthdetError):
@@ -41,6 +44,10 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
         _check_not_in_origin(scored, origin, dataset.root)
 
 
+def record_mix(mix: Dataset, run: Path) -> None:
+    (run / MIXED).write_text("\n".join(map(digest, image_files(mix))))
+
+
 def notice_if_trained_on(real: Real, model: Path) -> None:
     """For weights that still lie in DATASET/runs/RUN/weights. Scoring on training images may be meant."""
     folders = model.resolve().parents
@@ -51,6 +58,10 @@ def notice_if_trained_on(real: Real, model: Path) -> None:
             _check_not_in_origin(image_files(real), origin, folders[3])
         self_trained = [file for file in folders[1].glob(f"{MODEL_LABELLED}/*") if file.suffix in (".jpg", ".png")]
         check_not_among(real, self_trained, "the run's --unlabelled")
+        if (folders[1] / MIXED).is_file():
+            mixed = set((folders[1] / MIXED).read_text().split())
+            copies = {file: file for file in image_files(real) if digest(file) in mixed}
+            _refuse(copies, "the run's --mix", "Score on other images.")
     except LeakError as error:
         notice(str(error))
 
@@ -65,7 +76,7 @@ def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None
             origin.get("sprite_digests")
         )
         copies = {file: file for file in scored if digests[file] in cut_from}
-        _refuse(copies, f"the photos that {origin['sprites']} was cut from", mend)
+        _refuse(copies, f"the photos that {origin['sprites']} was cut from", f"{mend} {SET_ASIDE}")
 
 
 def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:

@@ -41,7 +41,10 @@ class ProgressBar:
             self._estimate(seconds / 60 * (1 - self._first_share) / (share - self._first_share))
 
     def _estimate(self, minutes: float) -> None:
+        if minutes < 1:
+            notice("Training will take less than a minute.")
+            return
         is_hours = minutes >= MINUTES_BEFORE_HOURS
-        duration = f"{minutes / 60:,.1f} hours" if is_hours else counted(max(1, round(minutes)), "minute")
+        duration = f"{minutes / 60:,.1f} hours" if is_hours else counted(round(minutes), "minute")
         advice = self._advice if minutes >= MINUTES_BEFORE_ADVICE else ""
         notice(f"Training will take about {duration}. {advice}".strip())

@@ -12,7 +12,7 @@ from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.diagnosis import diagnose
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, validate
-from synthdet.detector.leaks import check_not_trained_on, without_held_out
+from synthdet.detector.leaks import check_not_trained_on, record_mix, without_held_out
 from synthdet.detector.models import open_runner, open_trainer
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.real import scorable_by, with_classes
@@ -87,6 +87,7 @@ def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = Non
     dataset = open_for_training(root, task_of(root), reading_of(options))
     if run.fingerprint != dataset.fingerprint:
         raise SynthdetError(f"{root} has changed since {run.folder} began. Start a new run: leave out --resume.")
+    notice(f"Carrying on with {run.folder}, from its last checkpoint if it has one.")
     stream = Stream(resumed_generator(root, recipe), run.streamed_images) if run.streamed_images else None
     with open_trainer(options.get("model")) as trainer:
         return run_training(dataset, check_setup(trainer, root, task_of(root), options), stream, run.folder)
@@ -115,6 +116,8 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
         options = setup.options | {"model": setup.settings.model}
         record = UnfinishedRun(job.run, dataset.fingerprint, options, job.schedule.epochs, images if stream else None)
         record.save()
+        if mixed:
+            record_mix(mixed, job.run)
         with ProgressBar(QUICKER if setup.settings.task == "detect" else "") as bar:
             weights = self_training.train(bar) if self_training else setup.trainer.train(job, bar)
         with open_runner(weights) as runner:
@@ -125,7 +128,8 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
 
     is_synthetic = dataset.is_generated or dataset.recipe is not None
     model_labelled = job.run / MODEL_LABELLED if self_training else None
-    diagnosis = diagnose(validation, is_synthetic, job, profile)
+    real_scores = evaluation.scores if isinstance(evaluation, Evaluation) else None
+    diagnosis = diagnose(validation, real_scores, is_synthetic, job, profile)
     if diagnosis:
         notice(diagnosis)
     return Trained(weights, validation, is_synthetic, evaluation, model_labelled, diagnosis)

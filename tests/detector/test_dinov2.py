@@ -78,8 +78,15 @@ def test_the_detector_learns(run):
 def test_a_run_leaves_only_its_weights_and_scores(run):
     assert tree(run.folder / "mine") == run.users_files
     assert not (run.folder / "output/yolo").exists()
-    left = {name for name in tree(run.folder / "output/runs/train") if not name.startswith("real/")}
+    left = {name for name in tree(run.folder / "output/runs/train") if not name.startswith(("real/", "."))}
     assert left == {"weights/best.safetensors"}
+
+
+def test_evaluate_says_when_it_scores_on_images_that_were_mixed_in(run, caplog):
+    synthdet.evaluate(run.weights, run.real)
+    assert "--mix" not in caplog.text
+    synthdet.evaluate(run.weights, run.folder / "mine/mix")
+    assert "In both --real and the run's --mix" in caplog.text
 
 
 def test_the_weights_name_their_classes_and_settings(run):

@@ -16,7 +16,9 @@ import synthdet
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.pytorch import feature_cache, training
 from synthdet.detector.pytorch.backend import PyTorchTrainer
+from synthdet.detector.pytorch.heads import Dense
 from synthdet.detector.pytorch.mosaics import Mosaics
+from synthdet.detector.pytorch.network import proposed_cells
 from synthdet.detector.pytorch.schedule import dinov2_schedule
 from synthdet.detector.schedule import DataProfile
 from synthdet.detector.trainer import Settings
@@ -176,3 +178,10 @@ def test_a_default_run_encodes_a_bounded_number_of_pixels(images, mix_share, can
     schedule = dinov2_schedule(Settings(), DataProfile(images, mix_share, canvas, small_share))
     shown = schedule.epochs * min(images, schedule.image_limit) / (1 - mix_share)
     assert 0.6 * 400 < shown <= 1.03 * 1000 * min(1, (416 / schedule.imgsz) ** 2)
+
+
+def test_an_object_that_touches_a_more_confident_one_is_proposed_too():
+    logits = torch.full((8, 8), -6.0) + torch.rand(8, 8, generator=torch.Generator().manual_seed(0))
+    logits[3, 3], logits[3, 4] = 3, 1
+    dense = Dense(torch.zeros(1, 64, 4), logits.reshape(1, 64, 1), torch.zeros(8, 8, 2), torch.zeros(1))
+    assert proposed_cells(dense)[0, :2].tolist() == [3 * 8 + 3, 3 * 8 + 4]

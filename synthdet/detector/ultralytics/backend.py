@@ -33,6 +33,12 @@ BATCH_IMAGES, BATCH_BYTES = 8, 32 << 20  # for predicting; a batch of large phot
 
 @contextmanager
 def open_trainer() -> Iterator[Trainer]:
+    try:
+        require("train")
+    except SynthdetError as error:
+        raise SynthdetError(
+            f"{error}\nThat brings Ultralytics, which is AGPL. --model dinov2 does without it."
+        ) from None
     with open_child() as child:
         yield UltralyticsTrainer(child)
 

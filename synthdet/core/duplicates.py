@@ -107,4 +107,5 @@ def _has_same_structure(one: Pixels, other: Pixels) -> bool:
 
 
 def _gradients(bgr: Pixels) -> Floats:
-    return np.array(cv2.spatialGradient(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)), np.float32)
+    across, down = cv2.spatialGradient(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY))
+    return np.stack([across, down]).astype(np.float32)

@@ -1,5 +1,6 @@
 """The masks of boxed objects, from a segmenter."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -117,7 +118,7 @@ def _with_sure_holes(proposals: list[Proposal], rgb: Pixels) -> list[Proposal]:
     backdrop, is_hole = colour_around(parts != outside), np.zeros_like(is_object)
     for number in set(range(1, len(areas))) - {outside}:
         own = np.median(colours[parts == number], axis=0)
-        if np.linalg.norm(own - backdrop) < min(np.linalg.norm(own - colour_around(parts == number)), SHADED):
+        if math.dist(own, backdrop) < min(math.dist(own, colour_around(parts == number)), SHADED):
             is_hole |= parts == number
     return [each._replace(logits=np.where(is_hole, -2 * SURE, each.logits).astype(np.float32)) for each in proposals]
 

@@ -162,7 +162,7 @@ def _copied_from_preset(keys: dict[str, Any]) -> set[str]:
 
 def _leaves(keys: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Each value of a recipe file, by its dotted key."""
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in keys.items():
         values |= _leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return values

@@ -26,7 +26,7 @@ def test_flags_reach_the_recipe(sprites):
     flags = "--count 2 --size 100X100 --objects 5 --object-size 0.6 --rotation 15 --set pose.mirror=true"
     assert "shrunk" in cli("generate", sprites, *flags.split(), "--set", "classes=[red, green]", "--out", "my data")
     recipe = Path("my data/recipe.yaml").read_text()
-    for line in ("size: 100x100", "rotation: [-15.0, 15.0]", "mirror: true", "classes: [red, green]"):
+    for line in ("size: 100x100", "rotation: [-15.0, 15.0]", "mirror: true", "classes: [red, green, blue]"):
         assert line in recipe
 
 

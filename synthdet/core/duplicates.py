@@ -99,7 +99,7 @@ def _has_same_structure(one: Pixels, other: Pixels) -> bool:
     counts = 1 - is_lost.astype(np.uint8)
 
     def agreement(these: Floats, those: Floats) -> Floats:
-        return np.asarray(cv2.blur((these * those).sum(axis=0) * counts, (WINDOW, WINDOW))) + FAINT_EDGE**2
+        return np.asarray(cv2.blur((these * those).sum(axis=0) * counts + FAINT_EDGE**2, (WINDOW, WINDOW)))
 
     ours, theirs = _gradients(one), _gradients(other)
     correlation = agreement(ours, theirs) / np.sqrt(agreement(ours, ours) * agreement(theirs, theirs))

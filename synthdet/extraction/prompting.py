@@ -103,24 +103,31 @@ def _logits_over(box: Box[int], grid: Floats, view: Box[int]) -> Floats:
 
 
 def _with_sure_holes(proposals: list[Proposal], rgb: Pixels) -> list[Proposal]:
-    """A hole that most of the masks have is real if it has the colour of the backdrop, and not that of the object."""
-    is_object = np.mean([each.logits > 0 for each in proposals], axis=0) > 0.5
-    parts, areas = parts_of(np.pad(is_object, 1) == 0)
-    outside, parts = parts[0, 0], parts[1:-1, 1:-1]
-    if len(areas) <= 2 or not (parts == outside).any():  # part 0 is the object
-        return proposals
-    colours = cv2.resize(rgb, is_object.shape[::-1], interpolation=cv2.INTER_AREA)
+    """A hole in any of the masks is real if it has the colour of the backdrop, and not that of the object."""
+    masks = [each.logits > 0 for each in proposals]
+    colours = cv2.resize(rgb, masks[0].shape[::-1], interpolation=cv2.INTER_AREA)
 
     def colour_around(pixels: Pixels) -> Floats:
         ring = cv2.dilate(pixels.astype(np.uint8), np.ones((RING, RING), np.uint8)) > pixels
         return np.asarray(np.median(colours[ring], axis=0))
 
-    backdrop, is_hole = colour_around(parts != outside), np.zeros_like(is_object)
-    for number in set(range(1, len(areas))) - {outside}:
-        own = np.median(colours[parts == number], axis=0)
-        if math.dist(own, backdrop) < min(math.dist(own, colour_around(parts == number)), SHADED):
-            is_hole |= parts == number
+    holes = [hole for mask in masks for hole in _holes_in(mask)]
+    whole, is_hole = np.any(masks + holes, axis=0), np.zeros_like(masks[0])
+    if not holes or whole.all():
+        return proposals
+    backdrop = colour_around(whole)
+    for hole in holes:
+        own = np.median(colours[hole], axis=0)
+        if math.dist(own, backdrop) < min(math.dist(own, colour_around(hole)), SHADED):
+            is_hole |= hole
     return [each._replace(logits=np.where(is_hole, -2 * SURE, each.logits).astype(np.float32)) for each in proposals]
+
+
+def _holes_in(mask: Pixels) -> list[Pixels]:
+    """A mask of each, but for pinholes."""
+    parts, areas = parts_of(np.pad(mask, 1) == 0)
+    numbers = np.flatnonzero(areas > PINHOLE * mask.sum())
+    return [parts[1:-1, 1:-1] == number for number in numbers if number != parts[0, 0]]
 
 
 def _with_holes_mended(pixels: Pixels, logits: Floats) -> Pixels:

@@ -78,7 +78,8 @@ def _pale_whole(best: _Candidate, candidates: list[_Candidate], edges: Pixels) -
 
     The rest of its outline is faint, and yet clearer than the grain of the backdrop.
     """
-    beside = cv2.dilate(best.pixels, np.ones((5, 5), np.uint8))
+    # A mask strays from a faint edge by a few pixels.
+    beside, edges = (cv2.dilate(each, np.ones((7, 7), np.uint8)) for each in (best.pixels, edges))
     wholes = []
     for each in candidates:
         xs, ys = _outline(each.pixels)
@@ -87,7 +88,7 @@ def _pale_whole(best: _Candidate, candidates: list[_Candidate], edges: Pixels) -
         is_much_more = min(is_apart.mean(), 1 - best.pixels.sum() / each.pixels.sum()) > PALE_SHARE
         if encloses and is_much_more and np.median(edges[ys, xs][is_apart]) > FAINT * np.median(edges) + 1:
             wholes.append(each)
-    return max(wholes, key=lambda each: each.proposal.stability, default=None)
+    return max(wholes, key=lambda each: each.proposal.score * each.proposal.stability, default=None)
 
 
 def _outline(pixels: Pixels) -> tuple[Pixels, Pixels]:

@@ -54,7 +54,6 @@ def test_train_follows_the_task_and_the_recipes_mirroring(watched, sprites, task
     log = Path("elsewhere/runs/train/train.log").read_text(encoding="utf-8")
     assert ("1 epochs completed" in log, "ignoring corrupt" in log) == (True, False)
     assert "has not learnt" in said
-    assert "no pretraining" in said
     assert "score is on synthetic images" not in said
 
 

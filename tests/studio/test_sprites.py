@@ -178,7 +178,7 @@ def test_the_photo_is_recorded_as_extract_records_it(studio):
     """So that no score is taken on it, and `extract` does not cut it out again."""
     file, client = save(photo(), Path("photos/thing.png")), studio()
     sprite = cut(client, f"photos/{client.call('photos?name=thing.png', file.read_bytes())['id']}")
-    assert Record(Path("sprites/.synthdet-extract")).photos_with_sprites() == {digest(file)}
+    assert Record(Path("sprites/.synthdet-extract")).photos_of(None) == {digest(file)}
     made = synthdet.extract("photos", "sprites")
     assert (made.new_sprites, made.sprites) == (0, {"thing": [sprite]})
 

@@ -59,7 +59,8 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
     # A logo stands clear of the frame even when the mug that bears it does not.
     best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > ENCLOSES), key=merit)
     if whole := _pale_whole(best, candidates, edges):
-        found = tidied(whole.proposal, frame, _in_photo(Box.around(whole.pixels), frame))
+        both = whole.proposal._replace(logits=np.maximum(whole.proposal.logits, best.proposal.logits))
+        found = tidied(both, frame, _in_photo(Box.around(whole.pixels | best.pixels), frame))
         return found._replace(confidence=min(found.confidence, PALE_CONFIDENCE))
     box = _in_photo(Box.around(best.pixels), frame)
     if max(box.width, box.height) < SMALL * max(frame.width, frame.height):
@@ -84,7 +85,7 @@ def _pale_whole(best: _Candidate, candidates: list[_Candidate], edges: Pixels) -
     for each in candidates:
         xs, ys = _outline(each.pixels)
         is_apart = beside[ys, xs] == 0
-        encloses = not each.is_cut and each.pixels[best.pixels > 0].mean() > ENCLOSES
+        encloses = not each.is_cut and each.pixels[best.pixels > 0].mean() > ALIKE
         is_much_more = min(is_apart.mean(), 1 - best.pixels.sum() / each.pixels.sum()) > PALE_SHARE
         if encloses and is_much_more and np.median(edges[ys, xs][is_apart]) > FAINT * np.median(edges) + 1:
             wholes.append(each)

@@ -19,9 +19,8 @@ LONGEST_CHAIN = 0.4  # of the dataset
 MOST_IN_A_GROUP = 0.85  # of the dataset; a larger group would leave too little to hold out
 RUNS = 20  # into which one long clip is cut, so that a share of 5% gets one
 ALL_PAIRS, BLOCK, SHUFFLES = 4096, 512, 3
-_TILE = re.compile(
-    r"(.*[^-_])[-_]+[a-z]?(\d+)[-_]+[a-z]?(\d+)\.\w+"
-)  # SCENE_128_0.jpg, or DOTA's P0002__1__128___0.png
+# SCENE_128_0.jpg, or DOTA's P0002__1__128___0.png
+_TILE = re.compile(r"(.*[^-_])[-_]+[a-z]?(\d+)[-_]+[a-z]?(\d+)\.\w+")
 LEAST_TILE_STEP = 16  # pixels
 SAMPLED_TILES = 8
 

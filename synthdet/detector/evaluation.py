@@ -8,7 +8,7 @@ from typing import Unpack
 
 from tqdm import tqdm
 
-from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.annotations import Annotation, Object
 from synthdet.core.decode import read_bgr
 from synthdet.core.files import StrPath
 from synthdet.core.sampling import evenly_spaced, picked
@@ -27,6 +27,7 @@ from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
 from synthdet.detector.trainer import TrainingJob
 from synthdet.detector.truth import Transcripts
+from synthdet.formats.masks import extent
 from synthdet.formats.opening import Reading
 from synthdet.formats.outlines import oriented_box
 
@@ -99,7 +100,7 @@ def _around_oriented_boxes(annotation: Annotation) -> list[Object]:
     for each in annotation.objects:
         if each.mask:
             corners = oriented_box(each.mask, annotation.width, annotation.height, each.angle)
-            each = each._replace(box=Box(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()))
+            each = each._replace(box=extent([corners]))
         objects.append(each)
     return objects
 

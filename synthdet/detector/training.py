@@ -63,8 +63,9 @@ def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptio
     if resume:
         return resume_training(root, options)
     with open_trainer(options.get("model")) as trainer:
-        dataset = open_for_training(root, task_of(root), reading_of(options))
-        return run_training(dataset, check_setup(trainer, root, task_of(root), options))
+        task = task_of(root)
+        dataset = open_for_training(root, task, reading_of(options))
+        return run_training(dataset, check_setup(trainer, root, task, options))
 
 
 @contextmanager
@@ -84,13 +85,14 @@ def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = Non
     """`recipe`, if it is given for a stream, must agree with the one that the stream began with."""
     run = latest_unfinished_run(root)
     options = run.options_with(given)
-    dataset = open_for_training(root, task_of(root), reading_of(options))
+    task = task_of(root)
+    dataset = open_for_training(root, task, reading_of(options))
     if run.fingerprint != dataset.fingerprint:
         raise SynthdetError(f"{root} has changed since {run.folder} began. Start a new run: leave out --resume.")
     notice(f"Carrying on with {run.folder}, from its last checkpoint if it has one.")
     stream = Stream(resumed_generator(root, recipe), run.streamed_images) if run.streamed_images else None
     with open_trainer(options.get("model")) as trainer:
-        return run_training(dataset, check_setup(trainer, root, task_of(root), options), stream, run.folder)
+        return run_training(dataset, check_setup(trainer, root, task, options), stream, run.folder)
 
 
 def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, run: Path | None = None) -> Trained:

@@ -45,7 +45,7 @@ class Sam:
     def _network(self) -> Any:
         require("extract")
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        device = _chosen_device(self._device)
+        device = chosen_device(self._device)
         return _load(_model_folder(self._name), self._name).to(device).eval()
 
 
@@ -84,13 +84,14 @@ def segmenter_for(model: StrPath | Segmenter | None, device: str | None) -> Segm
     return Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | os.PathLike | None) else model
 
 
-def _chosen_device(wanted: str | None) -> Any:
+def chosen_device(wanted: str | None) -> Any:
+    """`wanted` is cpu, mps, cuda or a GPU's number. By default, the best there is."""
     import torch
 
     if wanted is None:
         if torch.cuda.is_available():
-            return "cuda"
-        return "mps" if torch.backends.mps.is_available() else "cpu"
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
     try:
         return torch.ones(1, device=f"cuda:{wanted}" if wanted.isdigit() else wanted).device
     except (RuntimeError, AssertionError, ImportError):

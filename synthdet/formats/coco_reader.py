@@ -110,8 +110,9 @@ class _File:
         self._is_label_studio = isinstance(info, dict) and info.get("contributor") == "Label Studio"
         # Roboflow adds a category of its own, as the parent of the others.
         parents = {str(each.get("supercategory")) for each in categories if each.get("supercategory") != each["name"]}
+        only_if_used = parents | _NO_CLASSES
         in_order = sorted(self._names.items(), key=lambda item: (len(item[0]), item[0]))
-        self.classes = [name for key, name in in_order if key in used or name not in parents | _NO_CLASSES]
+        self.classes = [name for key, name in in_order if key in used or name not in only_if_used]
 
     def take_annotation(self, entry: dict[str, Any], image: str, upright: tuple[int, int]) -> Annotation:
         """It hands the objects over, so that a large file is never in memory twice."""

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
@@ -68,6 +68,7 @@ class Folder:
         """The label file's own name goes first, since the name that it states is often from before a renaming."""
         if image := self.image_like(label_file):
             return image
+        stated = posixpath.basename(stated.replace("\\", "/"))
         namesakes, as_stated = self.images_with_stem(stem_of(label_file)), self.images_named(stated)
         beside = [image for image in namesakes if without_suffix(image) == without_suffix(label_file)]
         agreed = set(beside or namesakes).intersection(as_stated)
@@ -130,24 +131,22 @@ class Folder:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        by_name = defaultdict(list)
-        for name in self.files:
-            by_name[folded(name)].append(name)
-        return by_name
+        return _grouped(self.files, folded)
 
     @cached_property
     def _by_place(self) -> dict[str, list[str]]:
-        by_place = defaultdict(list)
-        for name in self.images:
-            by_place[_place_of(name)].append(name)
-        return by_place
+        return _grouped(self.images, _place_of)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
-        by_stem = defaultdict(list)
-        for name in self.images:
-            by_stem[folded(stem_of(name))].append(name)
-        return by_stem
+        return _grouped(self.images, lambda name: folded(stem_of(name)))
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return groups
 
 
 def _place_of(name: str) -> str:

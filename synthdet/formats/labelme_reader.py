@@ -3,7 +3,6 @@
 import base64
 import io
 import math
-import posixpath
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -68,7 +67,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     for name in files:
         with problems.noted():
             document = _parsed(folder.root / name)
-            image = folder.image_of(name, posixpath.basename((document.imagePath or "").replace("\\", "/")))
+            image = folder.image_of(name, document.imagePath or "")
             sizes[image] = picture_size(folder.root / image)
             size = stated_size(document.imageWidth, document.imageHeight) or sizes[image]
             groups: dict[object, list[Object]] = defaultdict(list)

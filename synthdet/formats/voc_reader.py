@@ -1,7 +1,6 @@
 """Reading Pascal VOC: one XML file an image."""
 
 import math
-import posixpath
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -48,7 +47,7 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             document = _parse(file := folder.root / name)
             if document.tag != "annotation":
                 continue
-            image = folder.image_of(name, posixpath.basename(_text(document, "filename").replace("\\", "/")))
+            image = folder.image_of(name, _text(document, "filename"))
             sizes[image] = picture_size(folder.root / image)
             stated = stated_size(_text(document, "size/width"), _text(document, "size/height")) or sizes[image]
             elements = [each for each in document.findall("object") if len(each)]

@@ -44,8 +44,8 @@ def open_runner(model: Path) -> AbstractContextManager[Runner]:
 
 class PyTorchTrainer:
     def prepare(self, settings: Settings) -> Settings:
-        from synthdet.detector.pytorch.devices import chosen_device
         from synthdet.detector.pytorch.network import Network
+        from synthdet.extraction.sam import chosen_device
 
         _check(settings)
         chosen_device(settings.device)

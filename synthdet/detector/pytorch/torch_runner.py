@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from synthdet.core.arrays import Floats, Pixels
-from synthdet.detector.pytorch.devices import chosen_device
 from synthdet.detector.pytorch.inference import detect
 from synthdet.detector.pytorch.network import Network
 from synthdet.detector.runner import Detections, Inference, ModelInfo
+from synthdet.extraction.sam import chosen_device
 
 
 class TorchRunner:

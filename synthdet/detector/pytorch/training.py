@@ -12,13 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from synthdet.core.errors import SynthdetError
-from synthdet.detector.pytorch.devices import chosen_device, training_precision
 from synthdet.detector.pytorch.feature_cache import Batch, FeatureCache, chunks_that_fit
 from synthdet.detector.pytorch.heads import crops_of
 from synthdet.detector.pytorch.losses import boxes_to_refine, dense_loss, refiner_loss
 from synthdet.detector.pytorch.mosaics import Mosaic, Mosaics
 from synthdet.detector.pytorch.network import Network, proposed_cells
+from synthdet.detector.pytorch.precision import training_precision
 from synthdet.detector.trainer import Report, TrainingJob
+from synthdet.extraction.sam import chosen_device
 
 PASSES = 6  # over each chunk
 ENCODING_COST = 8  # in passes; for the progress bar

@@ -1,25 +1,11 @@
-"""Where the network runs, and in which precision."""
+"""The precision in which a device trains fastest."""
 
 import time
 
 import torch
 
-from synthdet.core.errors import UsageError
-
 TRIAL_SHAPE = (512, 512)
 TRIALS = 5
-
-
-def chosen_device(wanted: str | None) -> torch.device:
-    """`wanted` is cpu, mps, cuda or a GPU's number. By default, the best there is."""
-    if wanted is None:
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    try:
-        return torch.ones(1, device=f"cuda:{wanted}" if wanted.isdigit() else wanted).device
-    except (RuntimeError, AssertionError, ImportError):
-        raise UsageError(f"--device: this machine has no `{wanted}`. Give cpu, mps or a GPU's number.") from None
 
 
 def training_precision(device: torch.device) -> torch.dtype:

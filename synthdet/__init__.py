@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from synthdet.core.errors import UsageError as UsageError
     from synthdet.detector.evaluation import evaluate as evaluate
     from synthdet.detector.exporting import export as export
+    from synthdet.detector.inference.detections import Detections as Detections
+    from synthdet.detector.inference.detector import Detector as Detector
     from synthdet.detector.prediction import predict as predict
     from synthdet.detector.streaming import train_stream as train_stream
     from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `synthdet --help` and the workers load only what they need.
 _HOMES = {
     "Annotation": "core.annotations",
+    "Detections": "detector.inference.detections",
+    "Detector": "detector.inference.detector",
     "Generator": "compose.generator",
     "Recipe": "recipe",
     "Sample": "compose.sample",

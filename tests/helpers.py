@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -51,6 +53,15 @@ def cli(*arguments, status=0, **options):
     assert done.returncode == status, said
     assert "Traceback" not in said, said
     return said
+
+
+def run_documented_onnx_script():
+    """On photo.jpg and detector.onnx, with no synthdet to import. Return each line's name, score and box."""
+    page = (Path(__file__).parents[1] / "docs/detecting.md").read_text(encoding="utf-8")
+    (script,) = [block for block in re.findall("```python\n(.*?)```", page, re.DOTALL) if "onnxruntime" in block]
+    command = [sys.executable, "-c", f"import sys; sys.modules['synthdet'] = None\n{script}"]
+    printed = subprocess.check_output(command, encoding="utf-8", env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"})
+    return [(name, *map(float, numbers)) for name, *numbers in map(str.split, printed.splitlines())]
 
 
 def start(*arguments, **options):

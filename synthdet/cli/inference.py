@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from synthdet.detector.prediction import Predicted
 
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="Trained weights (.safetensors or .pt), or their ONNX export.")]
+MODEL_HELP = "Trained weights or their ONNX export; or a dataset's or a run's folder, for its latest weights."
+Model = Annotated[Path, Argument(metavar="MODEL", help=MODEL_HELP)]
 REAL_HELP = "Labelled images in any format. To score the reading of text, a folder with images/ and truth.tsv."
+SIZE_HELP = "The size of the app's images. An ONNX file then takes them as they are, and gives the final boxes."
 
 
 def evaluate(
@@ -40,23 +42,26 @@ def predict(
     text: Annotated[
         bool, Option("--text", help="Read the detected characters, and print the text of each image.")
     ] = False,
-    conf: Annotated[float, Option(metavar="SHARE", help="The confidence threshold, from 0 to 1.")] = 0.25,
+    conf: Annotated[
+        float | None, Option(metavar="SHARE", help="The confidence threshold, from 0 to 1.  [default: the model's own]")
+    ] = None,
     imgsz: Imgsz = None,
     device: Device = None,
 ) -> None:
-    """Run a detector on images or videos. Draw its detections, and write them as labels."""
+    """Run a detector on images or videos. Draw and count its detections, and write them as labels."""
     made = synthdet.predict(model, images, out, text=text, conf=conf, imgsz=imgsz, device=device)
     echo(made.table.removesuffix("\n") if text else predicted(made))
 
 
 def export(
-    model: Annotated[Path, Argument(metavar="MODEL", help="Trained weights, a .safetensors or .pt file.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="Trained weights, or a dataset's or a run's folder.")],
     format: Annotated[Literal["coreml", "onnx"], Option(help="Core ML for Apple's Vision, or ONNX.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="The model to write.  [default: beside MODEL]")] = None,
+    size: Annotated[str | None, Option(metavar="WxH", help=SIZE_HELP)] = None,
     imgsz: Imgsz = None,
 ) -> None:
     """Convert trained weights to Core ML or ONNX, for use in an app."""
-    echo(f"Wrote {synthdet.export(model, format, out, imgsz=imgsz)}")
+    echo(f"Wrote {synthdet.export(model, format, out, size=size, imgsz=imgsz)}")
 
 
 def evaluated(made: "Evaluation | TextEvaluation") -> str:
@@ -65,13 +70,18 @@ def evaluated(made: "Evaluation | TextEvaluation") -> str:
     if isinstance(made, TextEvaluation):
         return f"{text_score_line(made.images, made.scores)}\nscores.json and mistakes.tsv: {made.folder}"
     table = score_table({counted(made.images, "real image"): made.scores})
-    return f"{table}\n\nscores.json, and pictures of the worst mistakes: {made.folder}"
+    return (
+        f"{table}\n\nPrecision and recall are at the best threshold, --conf {made.scores.threshold:g}.\n"
+        f"Curves, confusions and the worst mistakes: {made.folder / 'report.html'}"
+    )
 
 
 def predicted(made: "Predicted") -> str:
     found = sum(map(len, made.detections.values()))
+    images = counted(len(made.detections), "image")
     advice = "" if found else " A lower --conf shows what the model is less sure of."
     return (
-        f"Detected {counted(found, 'object')} in {counted(len(made.detections), 'image')}.{advice}\n"
-        f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}"
+        f"Detected {counted(found, 'object')} in {images}, at --conf {made.conf:g}.{advice}\n"
+        f"Drawn: {made.folder / 'drawn'}\nLabels to correct: {made.folder / 'createml'}\n"
+        f"Counts: {made.folder / 'counts.csv'}"
     )

@@ -30,7 +30,7 @@ class Recipe(Group):
     objects: Annotated[str | None, option("MIN:MAX", "How many objects are pasted in each image.", RECIPE)] = None
     object_size: Annotated[
         str | None,
-        option("MIN:MAX", "An object's long side as a share of the image's short side, such as 0.1:0.3.", RECIPE),
+        option("MIN:MAX", "An object's long side: 0.1:0.3 of the image's short side, or 24px:48px.", RECIPE),
     ] = None
     rotation: Annotated[
         str | None, option("DEGREES", "15 rotates objects by -15 to 15 degrees, 180 by any angle.", RECIPE)

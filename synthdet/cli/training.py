@@ -88,4 +88,4 @@ def trained(made: "Trained") -> str:
         )
     if made.diagnosis:
         lines.append("Do not rely on these weights: the note above the table says why.")
-    return "\n".join([*lines, f"Weights: {made.weights}"])
+    return "\n".join([*lines, f"Confidence threshold: {made.threshold:g}", f"Weights: {made.weights}"])

@@ -1,6 +1,5 @@
 """One generated image with its labels."""
 
-import io
 from dataclasses import dataclass
 
 import cv2
@@ -9,10 +8,8 @@ from numpy.typing import NDArray
 
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.arrays import Pixels
-from synthdet.core.drawing import Mark, caption_for, class_colour, marked
+from synthdet.core.drawing import Mark, caption_for, class_colour, notebook_png
 from synthdet.core.errors import a_few, counted
-
-SHOWN_SIDES = 384, 640  # pixels; a notebook shows the image with a long side between these
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +63,4 @@ class Sample:
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
-        side, png = int(np.clip(max(self.bgr.shape[:2]), *SHOWN_SIDES)), io.BytesIO()
-        marked(self.bgr, self.marks(), side).save(png, "PNG", compress_level=1)
-        return png.getvalue()
+        return notebook_png(self.bgr, self.marks())

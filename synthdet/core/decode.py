@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pi_heif
+from pi_heif import HeifImageFile, is_supported
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
 from synthdet.core.arrays import Pixels
@@ -20,7 +20,7 @@ from synthdet.core.svg import is_svg, render_svg
 MAX_PIXELS = 120_000_000  # admits a phone's 108-megapixel photo, which takes about 400 MB to decode
 DEFAULT_SVG_SIDE = 1024  # pixels
 KEPT_HEADERS = 50_000
-FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".gif", ".bmp"),
     *(".tif", ".tiff", ".avif", ".heic", ".heif", ".svg"),
@@ -28,7 +28,6 @@ SUFFIXES = {
 _SUFFIX_OF_COMMON_FORMAT = {"JPEG": ".jpg", "PNG": ".png"}
 _UPRIGHT, _SIDEWAYS = 1, (5, 6, 7, 8)  # values of EXIF's orientation tag
 
-pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 _open = Image.open  # importing Ultralytics swaps this for one that tries to install packages
 
@@ -44,11 +43,22 @@ def read_picture(file: Path, side: int | None = None) -> Image.Image:
             if side:
                 image.draft(None, (side, side))
             _scale_transparent_colour(image)
-            return _to_srgb(ImageOps.exif_transpose(image))
+            return upright(image)
     except NotAPictureError:
         if not is_svg(file):
             raise
     return _open(io.BytesIO(render_svg(file, side or DEFAULT_SVG_SIDE))).convert("RGBA")
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """A copy as a viewer would show it, as RGB or RGBA."""
+    return _to_srgb(ImageOps.exif_transpose(image))
+
+
+def is_animated(file: Path) -> bool:
+    with suppress(SynthdetError), _opened(file) as image:
+        return bool(getattr(image, "is_animated", False))
+    return False
 
 
 def read_animation(file: Path) -> list[Image.Image]:
@@ -126,7 +136,7 @@ def _read_header(file: str, version: tuple[int, ...]) -> _Header:
 def _opened(file: Path | str) -> Iterator[Image.Image]:
     too_large = SynthdetError(f"{file}: over the limit of {MAX_PIXELS // 10**6} megapixels. Save a smaller copy.")
     try:
-        with _open(file, formats=FORMATS) as image:
+        with _identified(file) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             yield image
@@ -136,6 +146,17 @@ def _opened(file: Path | str) -> Iterator[Image.Image]:
         raise NotAPictureError(f"{file}: not a picture that synthdet reads. Save it as PNG, or remove it.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise SynthdetError(f"{file}: cannot be read ({str(error).strip()}). Save it again, or remove it.") from None
+
+
+def _identified(file: Path | str) -> Image.Image:
+    """HEIF is opened apart, as registering its plugin would change the caller's Pillow."""
+    try:
+        return _open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if not is_supported(file):
+            raise
+    heif: Image.Image = HeifImageFile(file)
+    return heif
 
 
 def _orientation(image: Image.Image) -> int:

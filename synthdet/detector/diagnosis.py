@@ -33,7 +33,7 @@ def _likely_cause(job: TrainingJob, data: DataProfile) -> str:
     if data.images < FEW_IMAGES_A_CLASS * classes:
         fix = "Generate more, with --count or --per-class." if job.dataset.recipe else "Add more, or generate them."
         return f"The likely cause is too few training images: {data.images:,} for {classes:,} classes. {fix}"
-    if job.settings.epochs or schedule.image_limit or job.close_crop:
+    if job.settings.epochs or schedule.image_limit or job.description.close_crop:
         return f"The likely cause is too short a run. Try --epochs {4 * schedule.epochs}."
     return (
         "The likely cause is wrong labels, or classes that look alike. "

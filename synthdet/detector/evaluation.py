@@ -2,26 +2,23 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Unpack
 
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.decode import read_bgr
 from synthdet.core.files import StrPath
 from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.core.tables import tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
+from synthdet.detector.evaluation_page import write_page
+from synthdet.detector.inference.detector import Detector
 from synthdet.detector.leaks import notice_if_trained_on
-from synthdet.detector.mistakes import draw_mistakes
-from synthdet.detector.models import open_runner
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
-from synthdet.detector.runner import DEFAULT_CONFIDENCE, Detections, Inference, Runner
 from synthdet.detector.scoring.average_precision import box_scores
-from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
@@ -37,7 +34,7 @@ LEAST_CONFIDENCE = 0.001  # mAP takes in the whole curve of precision and recall
 @dataclass(frozen=True)
 class Evaluation:
     folder: Path
-    """Holds scores.json, and the pictures of the worst mistakes."""
+    """Holds report.html, scores.json, and the pictures of the worst mistakes."""
     images: int
     scores: Scores
 
@@ -63,35 +60,35 @@ def evaluate(
 
     If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
     """
-    with open_runner(model, imgsz) as runner:
-        file, images = Path(model).resolve(), open_real(Path(real), reading)
-        check_outside(Path(out), images.images)
-        notice_if_trained_on(images, file)
-        check_scorable(images, runner.info.task)
-        return score(runner, file, scorable_by(images, runner.info.classes, model), Path(out), Inference(imgsz, device))
+    detector = Detector(model, imgsz=imgsz, device=device)
+    images = open_real(Path(real), reading)
+    check_outside(Path(out), images.images)
+    notice_if_trained_on(images, detector.file)
+    check_scorable(images, detector.description.task)
+    return score(detector, scorable_by(images, detector.classes, model), Path(out))
 
 
-def score(runner: Runner, model: Path, real: Real, out: Path, inference: Inference) -> Evaluation | TextEvaluation:
-    """Write the scores and the mistakes in `out`. `model` is the runner's file."""
+def score(detector: Detector, real: Real, out: Path) -> Evaluation | TextEvaluation:
+    """Write the scores and the mistakes in `out`."""
     with staged(out, ExportMetadata("evaluation")) as folder:
         made: Evaluation | TextEvaluation
         if isinstance(real, Transcripts):
-            made = TextEvaluation(out, len(real.texts), _score_text(runner, real, folder, inference))
+            made = TextEvaluation(out, len(real.texts), _score_text(detector, real, folder))
         else:
-            made = Evaluation(out, real.count, _score_boxes(runner, real, folder, inference))
-        _write_scores(folder, model, real.root, made.images, made.scores)
+            made = Evaluation(out, real.count, _score_boxes(detector, real, folder))
+        _write_scores(folder, detector.file.resolve(), real.root, made.images, made.scores)
     return made
 
 
-def validate(runner: Runner, job: TrainingJob, inference: Inference) -> Scores:
+def validate(detector: Detector, job: TrainingJob) -> Scores:
     """The scores on the job's valid split, or on an even sample of a large one."""
     sample = evenly_spaced(range(job.valid.count), job.schedule.validation_images)
     annotations = picked(job.valid.annotations(), sample)
     files = [job.valid.images / each.image for each in annotations]
-    detections = _detect(runner, files, replace(inference, confidence=LEAST_CONFIDENCE))
+    detections = _detect(detector, files, LEAST_CONFIDENCE, job.schedule.imgsz)
     is_oriented = job.settings.task == "obb"
     truth = [_around_oriented_boxes(each) if is_oriented else each.objects for each in annotations]
-    return box_scores(truth, detections, runner.info.classes)
+    return box_scores(truth, detections, detector.classes)
 
 
 def _around_oriented_boxes(annotation: Annotation) -> list[Object]:
@@ -105,20 +102,20 @@ def _around_oriented_boxes(annotation: Annotation) -> list[Object]:
     return objects
 
 
-def _detect(runner: Runner, files: Sequence[Path], inference: Inference) -> list[Detections]:
+def _detect(detector: Detector, files: Sequence[Path], conf: float, imgsz: int | None = None) -> list[list[Object]]:
     progress = tqdm(files, "Scoring", unit="image", delay=1, leave=False, disable=None)
-    return list(runner.detect(map(read_bgr, progress), inference))
+    return [detector(file, conf=conf, imgsz=imgsz).objects for file in progress]
 
 
-def _score_boxes(runner: Runner, real: Dataset, folder: Path, inference: Inference) -> Scores:
-    detections = _detect(runner, image_files(real), replace(inference, confidence=LEAST_CONFIDENCE))
-    confident = [[each for each in found if confidence_of(each) >= DEFAULT_CONFIDENCE] for found in detections]
-    draw_mistakes(real, confident, folder)
-    return box_scores([each.objects for each in real.annotations()], detections, real.classes)
+def _score_boxes(detector: Detector, real: Dataset, folder: Path) -> Scores:
+    detections = _detect(detector, image_files(real), LEAST_CONFIDENCE)
+    scores = box_scores([each.objects for each in real.annotations()], detections, real.classes)
+    write_page(real, detections, scores, detector.file, folder)
+    return scores
 
 
-def _score_text(runner: Runner, real: Transcripts, folder: Path, inference: Inference) -> TextScores:
-    classes, detections = runner.info.classes, _detect(runner, image_files(real), inference)
+def _score_text(detector: Detector, real: Transcripts, folder: Path) -> TextScores:
+    classes, detections = detector.classes, _detect(detector, image_files(real), detector.conf)
     readings = {file: text_of(found).text for file, found in zip(real.texts, detections, strict=True)}
     mistakes = [
         tsv_row(file.relative_to(real.images).as_posix(), truth, readings[file])
@@ -131,4 +128,5 @@ def _score_text(runner: Runner, real: Transcripts, folder: Path, inference: Infe
 
 def _write_scores(folder: Path, model: Path, real: Path, images: int, scores: Scores | TextScores) -> None:
     record = {"model": str(model), "real": str(real), "images": images, **asdict(scores)}
+    record.pop("curves", None)
     (folder / "scores.json").write_text(json.dumps(record, indent=1))

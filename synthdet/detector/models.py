@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError
 from synthdet.core.files import StrPath
+from synthdet.detector.inference.onnx_pipeline import SIZE_KEY, PipelineRunner
+from synthdet.detector.inference.onnx_session import OnnxSession
+from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch import backend as pytorch
-from synthdet.detector.runner import Runner
-from synthdet.detector.trainer import Trainer
+from synthdet.detector.pytorch.onnx_runner import Dinov2OnnxRunner
+from synthdet.detector.trainer import UNFINISHED, Trainer
 from synthdet.detector.ultralytics import backend as ultralytics
+from synthdet.detector.ultralytics.runners import YoloOnnxRunner
 
 WEIGHTS_SUFFIXES = (pytorch.WEIGHTS_SUFFIX, ultralytics.WEIGHTS_SUFFIX)
 EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"
@@ -23,24 +27,33 @@ def open_trainer(model: StrPath | None) -> Iterator[Trainer]:
         yield trainer
 
 
-@contextmanager
-def open_runner(model: StrPath, imgsz: int | None = None) -> Iterator[Runner]:
-    """`model` is trained weights, or their ONNX export. `imgsz` is the size that it will be asked to run at."""
-    file = model_file(model, (*WEIGHTS_SUFFIXES, ".onnx"))
-    backend = pytorch if pytorch.runs(file) else ultralytics
-    with backend.open_runner(file) as runner:
-        fixed = runner.info.fixed_imgsz
-        if fixed and imgsz not in (None, fixed):
-            raise UsageError(
-                f"{model} takes images of {fixed} pixels only. Leave out --imgsz, or export it again with "
-                f"--imgsz {imgsz}."
-            )
-        yield runner
+def open_runner(file: Path, device: str | None) -> Runner:
+    """`file` is trained weights, or their ONNX export."""
+    if file.suffix in WEIGHTS_SUFFIXES:
+        backend = pytorch if file.suffix == pytorch.WEIGHTS_SUFFIX else ultralytics
+        runner: Runner = backend.open_runner(file.resolve(), device)
+        return runner
+    session = OnnxSession(file, device)
+    if SIZE_KEY in session.metadata:
+        return PipelineRunner(session)
+    return Dinov2OnnxRunner(session) if Dinov2OnnxRunner.runs(session) else YoloOnnxRunner(session)
 
 
-def model_file(model: StrPath, suffixes: tuple[str, ...] = WEIGHTS_SUFFIXES) -> Path:
+def model_file(model: StrPath, suffixes: tuple[str, ...] = (*WEIGHTS_SUFFIXES, ".onnx")) -> Path:
+    """`model` is the file, or a dataset's or a run's folder."""
     file = Path(model)
+    if file.is_dir():
+        return _latest_weights(file)
     if not (file.is_file() and file.suffix in suffixes):
         kinds = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
         raise SynthdetError(f"{file} is not a {kinds} file. Give a trained model, such as {EXAMPLE}.")
-    return file.resolve()
+    return file
+
+
+def _latest_weights(folder: Path) -> Path:
+    """A finished run goes before any that was stopped, or is still training."""
+    places = "", "weights/", "*/weights/", "runs/*/weights/"
+    files = [file for place in places for suffix in WEIGHTS_SUFFIXES for file in folder.glob(f"{place}best{suffix}")]
+    if not files:
+        raise SynthdetError(f"{folder} holds no trained weights. Run `synthdet train` on it, or give a model's file.")
+    return max(files, key=lambda file: (not (file.parent.parent / UNFINISHED).exists(), file.stat().st_mtime_ns))

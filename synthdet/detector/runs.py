@@ -8,8 +8,8 @@ from typing import cast
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import replacing
 from synthdet.detector.setup import TrainOptions
+from synthdet.detector.trainer import UNFINISHED
 
-RECORD = "unfinished.json"
 UNRECORDED_EPOCHS = 50  # synthdet 0.1 recorded the number only if it was given
 PATH_OPTIONS = ("real", "mix", "unlabelled", "classes")
 
@@ -28,11 +28,11 @@ class UnfinishedRun:
         """Paths are made absolute, as the run may be resumed from another folder."""
         paths = {key: Path(str(path)).resolve() for key in PATH_OPTIONS if (path := self.options.get(key))}
         options = {**self.options, **paths, "fresh_images": self.streamed_images}
-        with replacing(self.folder / RECORD, self.folder) as stream:
+        with replacing(self.folder / UNFINISHED, self.folder) as stream:
             json.dump({"dataset": self.fingerprint, "epochs": self.epochs, "options": options}, stream, default=str)
 
     def finish(self) -> None:
-        (self.folder / RECORD).unlink()
+        (self.folder / UNFINISHED).unlink()
 
     def options_with(self, given: TrainOptions) -> TrainOptions:
         """The options that the run began with, under any that are given now."""
@@ -48,7 +48,7 @@ class UnfinishedRun:
 
 
 def latest_unfinished_run(root: Path) -> UnfinishedRun:
-    files = list(root.glob(f"runs/*/{RECORD}"))
+    files = list(root.glob(f"runs/*/{UNFINISHED}"))
     if not files:
         raise SynthdetError(
             f"{root / 'runs'} holds no unfinished run. To train finished weights further, give them with --model."

@@ -1,18 +1,23 @@
 """How long to train, and at what image size: what a trainer chooses from, and what it answers."""
 
-import math
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_low
 from typing import Self
 
 from synthdet.core.errors import notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.inference.description import Size
+from synthdet.detector.inference.scaling import rounded_up, scaled_size
 from synthdet.show.stats import TINY, TRAINING_SIDE
 
 STRIDE = 32  # an image's side is a multiple of the coarsest grid that a model has
 SAMPLED_IMAGES = 1000  # enough to tell how large the objects are
 LEARNABLE_SIDE = 1.5 * TINY  # pixels
 COMFORTABLE_SIDE = 2 * TINY
+AMPLE_SIDE = 4 * TINY  # where the scale is free to choose, objects are shrunk no further than this
+MOST_ENLARGEMENT = 2
+LEAST_CROPS_ACROSS = 1.5  # an image that is not this many crops long is trained on whole
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,20 @@ class Schedule:
     validation_images: int = 1000
     """Score the trained model on at most this many of the valid split."""
     is_pretrained: bool = True
+    largest_input: int = TRAINING_SIDE
+    """The largest side that the trained model should be run at. A larger image goes in tiles."""
+
+
+@dataclass(frozen=True)
+class Cropping:
+    """Training on crops, of images that are scaled to `long_side`, or by `scale` if that is set."""
+
+    side: int
+    long_side: int
+    scale: float | None
+
+    def size_of(self, width: int, height: int) -> Size:
+        return scaled_size((width, height), self.scale * max(width, height) if self.scale else self.long_side)
 
 
 @dataclass(frozen=True)
@@ -35,33 +54,51 @@ class DataProfile:
     """How many there are to train on. Real images come on top, as `mix_share` of each epoch."""
     mix_share: float
     canvas: int
-    """The long side of the images, in pixels."""
+    """The long side of a typical image, in pixels."""
     small_share: float
     """The long side that a tenth of the objects do not exceed, as a share of their image's long side."""
+    large_share: float
+    """The same for all but a hundredth."""
+    sizes_are_pixels: bool
 
     @classmethod
     def of(cls, dataset: Dataset, images: int, mix_share: float) -> Self:
-        canvas = max(dataset.recipe.size) if dataset.recipe else TRAINING_SIDE
+        sample = list(islice(dataset.annotations(), SAMPLED_IMAGES))
+        canvas = median_low(max(annotation.width, annotation.height) for annotation in sample)
         shares = sorted(
             max(each.box.width, each.box.height) / max(annotation.width, annotation.height)
-            for annotation in islice(dataset.annotations(), SAMPLED_IMAGES)
+            for annotation in sample
             for each in annotation.objects
-        )
-        return cls(images, mix_share, canvas, shares[len(shares) // 10] if shares else 1.0)
+        ) or [1.0]
+        small, large = shares[len(shares) // 10], shares[len(shares) * 99 // 100]
+        return cls(images, mix_share, canvas, small, large, bool(dataset.recipe and dataset.recipe.sizes_are_pixels))
+
+    def cropping(self, usual: int, given: int | None) -> Cropping | None:
+        """None if whole images serve. `usual` is the model's image size, and `given` is the user's."""
+        largest_side = given or TRAINING_SIDE
+        if self.small_share * largest_side >= COMFORTABLE_SIDE and not self.sizes_are_pixels:
+            return None
+        small, large = self.small_share * self.canvas, self.large_share * self.canvas
+        scale = min(max(1, COMFORTABLE_SIDE / small), AMPLE_SIDE / small, MOST_ENLARGEMENT)
+        scale = min(scale, largest_side / (2 * large))  # so that a crop has room around the largest object
+        side = rounded_up(given or max(usual, 2 * large * scale), STRIDE)
+        if scale * self.canvas < LEAST_CROPS_ACROSS * side:
+            return None
+        return Cropping(side, round(scale * self.canvas), scale if self.sizes_are_pixels else None)
 
     @property
     def largest_imgsz(self) -> int:
-        return min(TRAINING_SIDE, rounded_up(self.canvas))
+        return min(TRAINING_SIDE, rounded_up(self.canvas, STRIDE))
 
     def comfortable_imgsz(self, usual: int) -> int:
         """`usual`, or as much more as the small objects need."""
-        return min(max(usual, rounded_up(COMFORTABLE_SIDE / self.small_share)), TRAINING_SIDE)
+        return min(max(usual, rounded_up(COMFORTABLE_SIDE / self.small_share, STRIDE)), TRAINING_SIDE)
 
     def tiny_objects(self, imgsz: int) -> str | None:
         """What is wrong and the fix, if the objects are too small at this size."""
         if self.small_share * imgsz >= TINY:
             return None
-        enough = rounded_up(LEARNABLE_SIDE / self.small_share)
+        enough = rounded_up(LEARNABLE_SIDE / self.small_share, STRIDE)
         return (
             f"At --imgsz {imgsz}, a tenth of the objects are at most {self.small_share * imgsz:.1f} pixels wide. "
             f"That is too few to learn from: use --imgsz {enough}, or larger objects."
@@ -73,7 +110,3 @@ def notice_image_limit(limit: int, images: int) -> None:
         f"To finish in minutes, an epoch has {limit:,} of the {images:,} training images. "
         "To train on all of them, give --epochs."
     )
-
-
-def rounded_up(side: float) -> int:
-    return STRIDE * math.ceil(side / STRIDE)

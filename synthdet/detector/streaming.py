@@ -55,7 +55,7 @@ def train_stream(
     stream = Stream(generator, _epoch_images(generator))
     with open_trainer(train_options.get("model")) as trainer:
         setup = check_setup(trainer, root, "detect", train_options)
-        write_dataset(generator, root, _validation_images(stream), overwrite=overwrite)
+        write_dataset(generator, root, _validation_images(generator), overwrite=overwrite)
         return run_training(open_for_training(root, "detect", reading_of(train_options)), setup, stream)
 
 
@@ -72,7 +72,7 @@ def _epoch_images(generator: Generator) -> int:
     return generator.count_for(recipe.per_class) if recipe.per_class else EPOCH_IMAGES
 
 
-def _validation_images(stream: Stream) -> int:
+def _validation_images(generator: Generator) -> int:
     """At least one for each class, but no more than an epoch."""
-    wanted = max(VALIDATION_IMAGES, len(stream.generator.classes))
-    return max(min(wanted, stream.epoch_images), FEWEST_VALIDATION_IMAGES)
+    wanted = max(VALIDATION_IMAGES, len(generator.classes))
+    return max(min(wanted, _epoch_images(generator)), FEWEST_VALIDATION_IMAGES)

@@ -8,9 +8,12 @@ from typing import Literal, Protocol, runtime_checkable
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import UsageError
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.crops import CropGenerator
+from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.schedule import DataProfile, Schedule
 from synthdet.formats.yolo import Task
 
+UNFINISHED = "unfinished.json"  # in a run's folder, until the run has finished
 ExportFormat = Literal["coreml", "onnx"]
 Report = Callable[[float], None]
 """Takes the share of the run that is done, from 0 to 1."""
@@ -42,7 +45,7 @@ class Settings:
 class Stream:
     """Training images that are generated as they are needed, and are new in every epoch."""
 
-    generator: Generator
+    generator: Generator | CropGenerator
     epoch_images: int
 
 
@@ -65,10 +68,12 @@ class TrainingJob:
     """The whole of it, with the classes to learn."""
     train: Dataset | Stream
     valid: Dataset
+    description: Description
+    """How the trained model is to be used. The trainer adds what depends on the model, and saves it in the weights."""
+    is_cropped: bool = False
+    """Whether `train` and `valid` are crops of the dataset's images."""
     mirror: bool = False
     """Whether augmentation may flip the images."""
-    close_crop: tuple[int, int] | None = None
-    """The canvas, if every image is a close crop. Real crops are then stretched to it, as their proportions vary."""
     mix: Mix | None = None
     pasted: Dataset | None = None
     """Images of sprites on real backgrounds, which every epoch shows once."""
@@ -78,6 +83,16 @@ class TrainingJob:
         """How many of `train` an epoch shows."""
         images = self.train.epoch_images if isinstance(self.train, Stream) else self.train.count
         return min(images, self.schedule.image_limit or images)
+
+
+@dataclass(frozen=True)
+class ExportJob:
+    weights: Path
+    description: Description
+    input_size: Size
+    format: ExportFormat
+    target: Path
+    """In an empty folder, which the trainer may use."""
 
 
 @dataclass(frozen=True)
@@ -91,12 +106,18 @@ class Trainer(Protocol):
     def prepare(self, settings: Settings) -> Settings:
         """Check the settings, fetch the model if it is a named one, and return them complete."""
 
+    def usual_imgsz(self, settings: Settings) -> int: ...
+
     def schedule(self, settings: Settings, data: DataProfile) -> Schedule: ...
 
     def train(self, job: TrainingJob, report: Report) -> Path:
         """Return the weights."""
 
-    def export(self, weights: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None: ...
+    def describe(self, weights: Path) -> Description: ...
+
+    def set_threshold(self, weights: Path, threshold: float) -> None: ...
+
+    def export(self, job: ExportJob) -> None: ...
 
 
 @runtime_checkable

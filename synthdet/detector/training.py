@@ -12,37 +12,36 @@ from synthdet.core.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.diagnosis import diagnose
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, validate
+from synthdet.detector.inference.detector import Detector
 from synthdet.detector.leaks import check_not_trained_on, record_mix, without_held_out
-from synthdet.detector.models import open_runner, open_trainer
+from synthdet.detector.models import open_trainer
+from synthdet.detector.planning import plan_job
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.real import scorable_by, with_classes
-from synthdet.detector.runner import Inference
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
-from synthdet.detector.schedule import DataProfile
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.self_training.images import MODEL_LABELLED
 from synthdet.detector.self_training.rounds import SelfTraining
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
-from synthdet.detector.trainer import Mix, Stream, TrainingJob
+from synthdet.detector.trainer import Stream
 from synthdet.detector.training_data import (
-    TrainingData,
     in_splits,
     open_for_training,
     resumed_generator,
     task_of,
-    validation_for_stream,
 )
 from synthdet.formats.opening import dataset_root
 from synthdet.formats.yolo import Task
 from synthdet.recipe import Recipe
 
-MIX_SHARE = 0.25  # of an epoch, at least, so that even a few real images count
 QUICKER = "With no --epochs, --model dinov2 trains in minutes on a CPU."
 
 
 @dataclass(frozen=True)
 class Trained:
     weights: Path
+    threshold: float
+    """The confidence threshold that the weights carry: the best on the real images, or else on the valid split."""
     validation: Scores
     """On the dataset's own valid split."""
     is_synthetic: bool
@@ -104,57 +103,35 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
         check_not_trained_on(real, data)
     if mixed:
         mixed = without_held_out(mixed, data)
-    images = stream.epoch_images if stream else data.train.count
-    mix = Mix(mixed, max(MIX_SHARE, mixed.count / (mixed.count + images))) if mixed else None
-    profile = DataProfile.of(dataset, images, mix.share if mix else 0)
-    job = _job_for(data, profile, setup, mix, stream, run or unused(dataset.root / "runs" / setup.settings.name))
+    run = run or unused(dataset.root / "runs" / setup.settings.name)
 
     with ExitStack() as stack:
+        scratch = stack.enter_context(ScratchFolder())
+        job, profile = plan_job(setup.trainer, setup.settings, data, run, scratch, mixed, stream)
         self_training = None
         if setup.unlabelled:
-            scratch = stack.enter_context(ScratchFolder())
             self_training = SelfTraining(setup.trainer, job, data, setup.unlabelled, scratch)
         stack.enter_context(sole_writer(job.run / DATASET_MARK))
         options = setup.options | {"model": setup.settings.model}
-        record = UnfinishedRun(job.run, dataset.fingerprint, options, job.schedule.epochs, images if stream else None)
+        streamed = stream.epoch_images if stream else None
+        record = UnfinishedRun(job.run, dataset.fingerprint, options, job.schedule.epochs, streamed)
         record.save()
         if mixed:
             record_mix(mixed, job.run)
         with ProgressBar(QUICKER if setup.settings.task == "detect" else "") as bar:
             weights = self_training.train(bar) if self_training else setup.trainer.train(job, bar)
-        with open_runner(weights) as runner:
-            inference = Inference(device=setup.settings.device)
-            validation = validate(runner, job, inference)
-            evaluation = score(runner, weights.resolve(), real, job.run / "real", inference) if real else None
+        detector = Detector(weights, device=setup.settings.device)
+        validation = validate(detector, job)
+        detector.conf = validation.threshold
+        evaluation = score(detector, real, job.run / "real") if real else None
+        real_scores = evaluation.scores if isinstance(evaluation, Evaluation) else None
+        threshold = (real_scores or validation).threshold
+        setup.trainer.set_threshold(weights, threshold)
         record.finish()  # only now, so that --resume also finishes the scoring
 
     is_synthetic = dataset.is_generated or dataset.recipe is not None
     model_labelled = job.run / MODEL_LABELLED if self_training else None
-    real_scores = evaluation.scores if isinstance(evaluation, Evaluation) else None
     diagnosis = diagnose(validation, real_scores, is_synthetic, job, profile)
     if diagnosis:
         notice(diagnosis)
-    return Trained(weights, validation, is_synthetic, evaluation, model_labelled, diagnosis)
-
-
-def _job_for(
-    data: TrainingData, profile: DataProfile, setup: Setup, mix: Mix | None, stream: Stream | None, run: Path
-) -> TrainingJob:
-    dataset, recipe = data.dataset, data.dataset.recipe
-    if not stream and not (data.train.count and data.valid.count):
-        lacking = "validation" if data.train.count else "training"
-        raise SynthdetError(f"{dataset.root} has no {lacking} images, which training needs. Add images to the dataset.")
-    schedule = setup.trainer.schedule(setup.settings, profile)
-    if tiny := profile.tiny_objects(schedule.imgsz):
-        notice(tiny)
-    return TrainingJob(
-        run=run,
-        settings=setup.settings,
-        schedule=schedule,
-        dataset=dataset,
-        train=stream or data.train,
-        valid=validation_for_stream(dataset) if stream else data.valid,
-        mirror=recipe is not None and recipe.pose.mirror,
-        close_crop=recipe.size if recipe and recipe.layout.close == 1 else None,
-        mix=mix,
-    )
+    return Trained(weights, threshold, validation, is_synthetic, evaluation, model_labelled, diagnosis)

@@ -27,10 +27,9 @@ class TrainingData:
 
 def open_for_training(root: Path, task: Task, reading: Reading) -> Dataset:
     """`root` is a dataset, or an export of `to_yolo`, which knows the recipe that it came from."""
-    metadata = read_metadata(root)
+    dataset, metadata = open_dataset(root, masks=task != "detect", **reading), read_metadata(root)
     if not (metadata and is_yolo_export(root)):
-        return open_dataset(root, masks=task != "detect", **reading)
-    dataset = open_dataset(root, masks=False, **reading)
+        return dataset
     keys = metadata.options["recipe"]
     recipe = None if keys is None else Recipe.model_validate(keys)
     return replace(dataset, fingerprint=metadata.fingerprint, recipe=recipe)

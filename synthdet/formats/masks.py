@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco
 
-from synthdet.core.annotations import Box, Mask
+from synthdet.core.annotations import Box, Mask, Object
 from synthdet.core.arrays import Floats
 
 _COMPRESSED = re.compile(r"[0-o]*[0-O]")
@@ -18,6 +18,13 @@ warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning
 def extent(polygons: Sequence[Floats]) -> Box[float]:
     points = np.concatenate(polygons)
     return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+
+def with_mask_of_corners(each: Object, width: int, height: int) -> Object:
+    """A rotated box serves as its object's mask, which follows a crop as corners would not."""
+    if not each.corners:
+        return each
+    return each._replace(mask=mask_of_polygons([np.reshape(each.corners, (4, 2))], width, height))
 
 
 def mask_of_polygons(polygons: Sequence[Floats], width: int, height: int) -> Mask | None:

@@ -21,7 +21,7 @@ DESCRIPTIONS = {
     "class_weights": "The relative frequency of each class, as in {cat: 3, dog: 0.5}.",
     "empty": "The share of images with no pasted object.",
     "objects": "How many are pasted in each image: MIN:MAX, or auto.",
-    "object_size": "An object's long side, as a share of the canvas's short side.",
+    "object_size": "An object's long side, as a share of the canvas's short side, or in pixels.",
     "rotation": "15 means -15 to 15 degrees, and 180 any angle.",
     "class_sizes": "Sizes for single classes, as in {lorry: 0.3:0.6}.",
     "class_rotations": "Rotations for single classes, as in {lorry: 5}.",

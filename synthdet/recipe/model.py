@@ -11,13 +11,15 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from synthdet.core.files import composed
 from synthdet.recipe.characters import Chars, Pattern
 from synthdet.recipe.values import (
+    SIZE_LIMITS,
     Angles,
     Colour,
     Counts,
     CountsOrAuto,
-    Fractions,
+    InPixels,
     Lengths,
     Name,
+    ObjectSizes,
     Share,
     Size,
     Weight,
@@ -208,9 +210,9 @@ class Recipe(Section):
     empty: float = Field(default=0, ge=0, le=0.99)
 
     objects: CountsOrAuto = (1, 10)
-    object_size: Fractions = (0.1, 0.3)
+    object_size: ObjectSizes = (0.1, 0.3)
     rotation: Angles = (0, 0)
-    class_sizes: dict[Name, Fractions] = {}
+    class_sizes: dict[Name, ObjectSizes] = {}
     class_rotations: dict[Name, Angles] = {}
     boxes: Literal["visible", "whole"] = "visible"
 
@@ -249,6 +251,8 @@ class Recipe(Section):
             )
         if self.is_text and self.pose.mirror:
             raise ValueError("pose.mirror: a mirrored character is another or none; turn it off")
+        if self.size_range[1] > SIZE_LIMITS[1]:
+            raise ValueError("an object's size in pixels is over twice the canvas's short side. Give a larger --size.")
         return self
 
     @property
@@ -263,10 +267,21 @@ class Recipe(Section):
             return True
         return self.text.length[1] > 1 if self.text.length else bool(self.templates)
 
+    def sizes_of(self, name: str | None = None) -> tuple[float, float]:
+        """The least and the greatest size of a class, or of any other object, as shares of the canvas's short side."""
+        least, most = self.class_sizes.get(name or "", self.object_size)
+        unit = min(self.size) if isinstance(most, InPixels) else 1
+        return least / unit, most / unit
+
+    @property
+    def sizes_are_pixels(self) -> bool:
+        """If so, objects are that large in real images too, whatever the size of those."""
+        return any(isinstance(most, InPixels) for _, most in (self.object_size, *self.class_sizes.values()))
+
     @property
     def size_range(self) -> tuple[float, float]:
-        """The least and the greatest size of an object of any class."""
-        lows, highs = zip(self.object_size, *self.class_sizes.values(), strict=True)
+        """As `sizes_of`, over all classes."""
+        lows, highs = zip(self.sizes_of(), *map(self.sizes_of, self.class_sizes), strict=True)
         return min(lows), max(highs)
 
     @property
@@ -274,7 +289,7 @@ class Recipe(Section):
         """`objects`, with `auto` worked out."""
         if self.objects != "auto":
             return self.objects
-        (low, high), (fewest, most) = self.object_size, AUTO_COUNTS
+        (low, high), (fewest, most) = self.sizes_of(), AUTO_COUNTS
         mean_area = (low**2 + low * high + high**2) / 3 * min(self.size) / max(self.size)
         fitting = min(math.ceil(AUTO_COVERAGE / mean_area), most)
         return max(1, fitting * fewest // most), fitting

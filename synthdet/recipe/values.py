@@ -17,6 +17,7 @@ from synthdet.recipe.characters import MAX_LINE
 
 LEAST_CANVAS_SIDE, MAX_CANVAS_SIDE = 16, 8192
 SIZE_LIMITS = 0.001, 2  # of an object, over the canvas's short side
+LEAST_PIXELS = 3  # of an object; a smaller number is a share with the wrong unit
 MAX_OBJECTS = 500
 
 
@@ -51,10 +52,32 @@ def _auto_or(value: Any, as_range: ValidatorFunctionWrapHandler) -> Any:
     return "auto" if str(value).strip().lower() == "auto" else as_range(value)
 
 
-def _of_canvas(share: float) -> float:
+class InPixels(float):
+    """An object's size that was given in pixels, and not as a share of the canvas's short side."""
+
+
+def _same_unit(value: Any) -> Any:
+    """In `24:48px`, the unit is that of both ends."""
+    ends = _ends(value)
+    if not any(isinstance(end, InPixels) or str(end).strip().lower().endswith("px") for end in ends):
+        return ends
+    return tuple(f"{str(end).strip().lower().removesuffix('px')}px" for end in ends)
+
+
+def _object_size(value: Any, as_number: ValidatorFunctionWrapHandler) -> float:
+    if isinstance(value, str) and value.endswith("px"):
+        pixels = as_number(value.removesuffix("px").strip())
+        if pixels < LEAST_PIXELS:
+            raise ValueError(f"give both ends in pixels, from {LEAST_PIXELS}, such as 24px:48px")
+        return InPixels(pixels)
+    share: float = as_number(value)
     if not SIZE_LIMITS[0] <= share <= SIZE_LIMITS[1]:
-        raise ValueError("give a share of the canvas's short side, from 0.001 to 2, such as 0.1:0.3")
+        raise ValueError("give a share of the canvas's short side, from 0.001 to 2, or pixels, such as 24px:48px")
     return share
+
+
+def _with_unit(size: float) -> float | str:
+    return f"{size:g}px" if isinstance(size, InPixels) else size
 
 
 def _hex_colour(value: str) -> str:
@@ -81,8 +104,8 @@ Lengths = Annotated[tuple[_Length, _Length], BeforeValidator(_ends), AfterValida
 _Width = Annotated[float, Field(ge=0.25, le=2)]
 Widths = Annotated[tuple[_Width, _Width], BeforeValidator(_ends), AfterValidator(_ordered)]
 
-_Fraction = Annotated[float, AfterValidator(_of_canvas)]
-Fractions = Annotated[tuple[_Fraction, _Fraction], BeforeValidator(_ends), AfterValidator(_ordered)]
+_ObjectSize = Annotated[float, WrapValidator(_object_size), PlainSerializer(_with_unit)]
+ObjectSizes = Annotated[tuple[_ObjectSize, _ObjectSize], BeforeValidator(_same_unit), AfterValidator(_ordered)]
 
 _Angle = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees + 0.0)]  # -0.0 becomes 0.0
 Angles = Annotated[tuple[_Angle, _Angle], BeforeValidator(_either_way), AfterValidator(_ordered)]

@@ -71,7 +71,7 @@ def _size_range(made: DatasetStats, name: str, recipe: Recipe | None) -> tuple[f
     """A class's boxes, over the image's long side. A small dataset shows less than its recipe's whole range."""
     low, high = (quantile(made.class_sizes[name], share) for share in (0.01, 0.99))
     if recipe and recipe.layout.close < 1:
-        least, most = recipe.class_sizes.get(name, recipe.object_size)
+        least, most = recipe.sizes_of(name)
         short_side = min(recipe.size) / max(recipe.size)
         low, high = min(low, least * short_side), max(high, most * short_side)
     return low, high

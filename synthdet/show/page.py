@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-import jinja2
-
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
 from synthdet.core.decode import read_rgb
 from synthdet.core.drawing import css_colour
 from synthdet.core.errors import SynthdetError, muted
-from synthdet.core.files import SIGNATURE, StrPath, check_replaceable, replacing
+from synthdet.core.files import StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import Reading, open_dataset
@@ -23,6 +21,7 @@ from synthdet.show.charts import histograms, position_map
 from synthdet.show.findings import Finding, dataset_findings, real_findings
 from synthdet.show.sprite_findings import flaw_titles, sprite_findings
 from synthdet.show.stats import POSITION_CELLS, DatasetStats
+from synthdet.show.templates import rendered
 from synthdet.show.thumbnails import box_in_square, data_url, sprite_picture, webp
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.like import RealScenes
@@ -62,11 +61,10 @@ def report(
     if len(names) > MOST_CLASSES:
         names = sorted(names, key=made.classes.__getitem__)[:MOST_CLASSES]
 
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("synthdet.show", "."), autoescape=True, trim_blocks=True)
-    pages.filters["colour"] = lambda name: css_colour(numbers[name])
     gallery = _within(GALLERY_BYTES, _gallery(dataset, made))
-    page = pages.get_template("report.html").render(
-        signature=SIGNATURE.decode(),
+    page = rendered(
+        "report.html",
+        colour_of=lambda name: css_colour(numbers[name]),
         title=dataset.root.resolve().name,
         all_stats=all_stats,
         findings=findings,
@@ -84,7 +82,7 @@ def report(
     )
     file.parent.mkdir(parents=True, exist_ok=True)
     with replacing(file, file.parent) as stream:
-        stream.write(page.encode(errors="replace").decode())  # a file name may be invalid text
+        stream.write(page)
     return Report(file, tuple(findings))
 
 

@@ -14,10 +14,10 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.files import walk
 from synthdet.core.similarity import is_copy, is_near_identical, read_thumbnails, thumbnail
-from synthdet.core.video import frame_count, frames_of, is_video
+from synthdet.core.video import Video, frames_of, is_video
 from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.formats.mask_names import first_mask
-from synthdet.formats.masks import mask_of_polygons
+from synthdet.formats.masks import with_mask_of_corners
 from synthdet.formats.opening import labelled_images
 from synthdet.formats.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
@@ -55,13 +55,7 @@ def divided_backgrounds(place: Path) -> Division:
 
 
 def _as_background(annotation: Annotation, group: str) -> Annotation:
-    """A rotated box serves as its object's mask, which follows the crop as corners would not."""
-    objects = tuple(
-        each._replace(mask=mask_of_polygons([np.reshape(each.corners, (4, 2))], annotation.width, annotation.height))
-        if each.corners
-        else each
-        for each in annotation.objects
-    )
+    objects = tuple(with_mask_of_corners(each, annotation.width, annotation.height) for each in annotation.objects)
     return replace(annotation, objects=objects, group=group)
 
 
@@ -72,9 +66,9 @@ def _groups(folder: Path, images: Iterable[str]) -> dict[str, str]:
     return {ordered[index]: PHOTO_GROUP + ordered[group[0]] for group in groups for index in group}
 
 
-def distinct_frames(file: Path, canvas: tuple[int, int], cache: ArrayCache) -> Iterator[Frame]:
-    """The frames of a video, less those that nearly repeat an earlier one."""
-    step = max(1, math.ceil(frame_count(file) / MOST_FRAMES))
+def distinct_frames(file: Path, canvas: tuple[int, int] | None, cache: ArrayCache) -> Iterator[Frame]:
+    """The frames of a video, less those that nearly repeat an earlier one. `canvas` is as a Photo takes it."""
+    step = max(1, math.ceil(Video.open(file).count / MOST_FRAMES))
     kept: list[Pixels] = []
     for number, pixels in enumerate(frames_of(file, step)):
         small = thumbnail(pixels)

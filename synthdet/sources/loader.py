@@ -54,12 +54,13 @@ class Loader:
 
     def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[Photo]:
         """One for a picture, and a video's distinct frames."""
-        key = _version_of(file), annotation, recipe.size
+        canvas = None if recipe.sizes_are_pixels and not recipe.background.whole else recipe.size
+        key = _version_of(file), annotation, canvas
         if key not in self._photos:
-            if is_video(file):
-                self._photos[key] = list(distinct_frames(file, recipe.size, self._cache))
+            if is_video(file) and not annotation:  # a labelled GIF is its first frame
+                self._photos[key] = list(distinct_frames(file, canvas, self._cache))
             else:
-                self._photos[key] = [self._photo(file, annotation, recipe.size)]
+                self._photos[key] = [self._photo(file, annotation, canvas)]
         return self._photos[key]
 
     def folder_of(self, sprites: Sprites) -> StrPath | None:
@@ -70,7 +71,7 @@ class Loader:
         save_sprites(sprites, folder)
         return folder
 
-    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int]) -> Photo:
+    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> Photo:
         if (file_key := key_for(file)) and self._lasting_cache:
             return Photo(file, canvas, self._lasting_cache, annotation, file_key)
         return Photo(file, canvas, self._cache, annotation)

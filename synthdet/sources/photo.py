@@ -23,12 +23,12 @@ JPEG_SIDE_LIMIT = 65_000
 
 
 class Photo:
-    """It is decoded when it is first needed, and then kept a little larger than the canvas."""
+    """It is decoded when it is first needed, and kept a little larger than the canvas if one is given."""
 
     def __init__(
         self,
         file: Path,
-        canvas: tuple[int, int],
+        canvas: tuple[int, int] | None,
         cache: ArrayCache,
         annotation: Annotation | None = None,
         file_key: str | None = None,
@@ -37,7 +37,7 @@ class Photo:
         self.file, self.annotation = file, annotation
         self._canvas, self._cache, self._file_key = canvas, cache, file_key
         labelled_size = (annotation.width, annotation.height) if annotation else ()
-        self._key = "-".join(map(str, [file_key or secrets.token_hex(8), *canvas, *labelled_size]))
+        self._key = "-".join(map(str, [file_key or secrets.token_hex(8), *(canvas or ["whole"]), *labelled_size]))
 
     def digest(self) -> str:
         """Of its file."""
@@ -50,9 +50,10 @@ class Photo:
     def size(self) -> tuple[int, int]:
         """Of its `pixels`. Planning needs no more than this, so it does not decode them."""
         width, height = self._original_size()
-        headroom = float(np.clip(PHOTO_SIDE / max(self._canvas), *HEADROOM))
-        scale = headroom * max(self._canvas[0] / width, self._canvas[1] / height)
-        scale = min(scale, 1, JPEG_SIDE_LIMIT / max(width, height))
+        scale = min(1, JPEG_SIDE_LIMIT / max(width, height))
+        if self._canvas:
+            headroom = float(np.clip(PHOTO_SIDE / max(self._canvas), *HEADROOM))
+            scale = min(scale, headroom * max(self._canvas[0] / width, self._canvas[1] / height))
         return max(1, round(width * scale)), max(1, round(height * scale))
 
     def pixels(self) -> Pixels:
@@ -74,7 +75,7 @@ class Photo:
         return self._read().shape[1::-1] if is_svg(self.file) else picture_size(self.file)
 
     def _read(self) -> Pixels:
-        return read_bgr(self.file, max(*self._canvas, PHOTO_SIDE))
+        return read_bgr(self.file, self._canvas and max(*self._canvas, PHOTO_SIDE))
 
     def _encoded(self, pixels: Pixels) -> Pixels:
         shrunk = cv2.resize(pixels, self.size, interpolation=cv2.INTER_AREA)
@@ -85,7 +86,12 @@ class Frame(Photo):
     """A video is read from its start, so a frame goes in the cache as it passes. `read_again` is for a lost cache."""
 
     def __init__(
-        self, file: Path, canvas: tuple[int, int], cache: ArrayCache, pixels: Pixels, read_again: Callable[[], Pixels]
+        self,
+        file: Path,
+        canvas: tuple[int, int] | None,
+        cache: ArrayCache,
+        pixels: Pixels,
+        read_again: Callable[[], Pixels],
     ) -> None:
         super().__init__(file, canvas, cache)
         self._frame_size, self._read_again = (pixels.shape[1], pixels.shape[0]), read_again

@@ -44,7 +44,7 @@ class Typefaces:
 
 
 def _glyph_size(recipe: Recipe, are_lines: bool) -> int:
-    _, share = recipe.object_size
+    _, share = recipe.sizes_of()
     if recipe.layout.close:  # a close crop fills the image
         share = max(share, 1)
     size = share * min(recipe.size)

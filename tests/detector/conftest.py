@@ -1,21 +1,21 @@
 """A fake trainer for most tests, and a watch for the real one: each process refuses and records any connection."""
 
-import json
 import os
 import subprocess
 import sys
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
-from helpers import COLOURS, cli, extent
+from helpers import COLOURS, cli
 from PIL import Image
 
 from synthdet.core.annotations import Box, Object
-from synthdet.detector.runner import ModelInfo
+from synthdet.detector.inference.description import Description
+from synthdet.detector.inference.runner import Candidates
 from synthdet.detector.trainer import Progress
 from synthdet.detector.ultralytics.schedule import mobilenet_schedule, yolo_schedule
 
@@ -107,7 +107,7 @@ def watched_afresh(tmp_path_factory):
 
 @dataclass
 class FakeTrainer:
-    """Its weights are a list of class names, and it detects each of the COLOURS wherever that is pure."""
+    """Its weights are their description, and it detects every patch of each of the COLOURS."""
 
     jobs: list = field(default_factory=list)
     is_interrupted: bool = False
@@ -116,10 +116,21 @@ class FakeTrainer:
     pasted: list = field(default_factory=list)
     """The images of each round of self-training, with their annotations."""
 
-    def weights(self, classes=tuple(COLOURS), file=Path("fake.pt")):
+    def weights(self, classes=tuple(COLOURS), file=Path("fake.pt"), **fields):
+        """By default it takes images as they are."""
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(list(classes)))
+        usual = {"model": "yolo", "imgsz": 640, "scale": 1, "stride": 1}
+        file.write_text(Description(**usual | fields | {"classes": tuple(classes)}).model_dump_json())
         return file
+
+    def describe(self, weights):
+        return Description.model_validate_json(weights.read_text())
+
+    def set_threshold(self, weights, threshold):
+        weights.write_text(self.describe(weights).changed(threshold=threshold).model_dump_json())
+
+    def usual_imgsz(self, settings):
+        return 256
 
     def prepare(self, settings):
         return replace(settings, model=settings.model or "default.pt")
@@ -132,7 +143,7 @@ class FakeTrainer:
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
-        return self.weights(job.dataset.classes, job.run / "best.pt")
+        return self.weights(file=job.run / "weights/best.pt", **dict(job.description.changed(model="yolo")))
 
     def train_until(self, job, report, epochs):
         if self.interrupted_before == epochs:
@@ -153,24 +164,32 @@ class FakeTrainer:
                 [(np.asarray(Image.open(images / each.image)), each) for each in job.pasted.annotations()]
             )
 
-    def runner(self, model):
-        def detect(images, inference):
-            return (self.detect(model, bgr[..., ::-1], inference) for bgr in images)
+    def detect(self, classes, pixels):
+        found = []
+        for label, usual in zip(classes, COLOURS.values(), strict=False):
+            mask = np.abs(pixels - np.array(COLOURS.get(label, usual))).max(axis=2) < 60
+            for x, y, width, height, _ in cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:].tolist():
+                found.append(Object(label, Box(x, y, x + width, y + height), confidence=0.75))
+        return found
 
-        return SimpleNamespace(info=ModelInfo("detect", tuple(json.loads(model.read_text()))), detect=detect)
+    def export(self, job):
+        job.target.write_bytes(job.weights.read_bytes())
 
-    def detect(self, model, pixels, inference):
-        classes = json.loads(model.read_text())
-        colours = [COLOURS.get(label, colour) for label, colour in zip(classes, COLOURS.values(), strict=False)]
-        masks = [np.abs(pixels - np.array(colour)).max(axis=2) < 60 for colour in colours]
-        return tuple(
-            Object(label, Box(*map(float, extent(mask))), confidence=0.75)
-            for label, mask in zip(classes, masks, strict=False)
-            if mask.any()
+
+@dataclass
+class FakeRunner:
+    trainer: FakeTrainer
+    description: Description
+    fixed_size = None
+
+    def __call__(self, rgb, threshold):
+        classes = self.description.classes
+        found = [each for each in self.trainer.detect(classes, rgb) if each.confidence > threshold]
+        return Candidates(
+            np.array([each.box for each in found], np.float32).reshape(-1, 4),
+            np.array([classes.index(each.label) for each in found], np.int64),
+            np.array([each.confidence for each in found], np.float32),
         )
-
-    def export(self, model, format, target, imgsz):
-        target.write_bytes(model.read_bytes())
 
 
 @pytest.fixture
@@ -178,5 +197,5 @@ def fake(monkeypatch):
     trainer = FakeTrainer()
     backend = "synthdet.detector.ultralytics.backend"
     monkeypatch.setattr(f"{backend}.open_trainer", lambda: nullcontext(trainer))
-    monkeypatch.setattr(f"{backend}.open_runner", lambda model: nullcontext(trainer.runner(model)))
+    monkeypatch.setattr(f"{backend}.open_runner", lambda file, device: FakeRunner(trainer, trainer.describe(file)))
     return trainer

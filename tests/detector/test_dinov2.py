@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import save, tree
+from helpers import run_documented_onnx_script, save, tree
 from huggingface_hub.constants import HF_HUB_CACHE
 from PIL import Image
 from pycocotools.coco import COCO
@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 
 import synthdet
 from synthdet.detector.hub import backbone_file
-from synthdet.detector.pytorch.description import BACKBONE
+from synthdet.detector.pytorch.pretrained import BACKBONE
 
 IMAGES = {"size": "96x80", "objects": "1:3", "object_size": "0.3:0.5"}
 LEARNT = 0.8  # mAP50; without the optimiser's step it is under 0.05
@@ -93,21 +93,25 @@ def test_the_weights_name_their_classes_and_settings(run):
     with safe_open(run.weights, "numpy") as file:
         described = json.loads(file.metadata()["synthdet"])
     assert (described["classes"], described["imgsz"]) == (["blue", "green", "red"], 128)
+    best = json.loads((run.folder / "output/runs/train/real/scores.json").read_text())["threshold"]
+    assert described["threshold"] == synthdet.Detector(run.weights).conf == best
 
 
 def test_evaluate_is_cocoeval_on_what_predict_gives(run):
     truth = COCO(synthdet.to_coco(run.real, "coco", split="100/0/0").folder / "train/_annotations.coco.json")
     images = {image["file_name"]: number for number, image in truth.imgs.items()}
     classes = {category["name"]: number for number, category in truth.cats.items()}
+    synthdet.predict(run.weights, sorted(run.real.glob("*.jpg")), conf=0.001)
     results = [
         {
-            "image_id": images[file.name],
-            "category_id": classes[each.label],
-            "bbox": [each.box.left, each.box.top, each.box.width, each.box.height],
-            "score": each.confidence,
+            "image_id": images[entry["image"]],
+            "category_id": classes[each["label"]],
+            "bbox": [x - width / 2, y - height / 2, width, height],
+            "score": each["confidence"],
         }
-        for file, found in synthdet.predict(run.weights, sorted(run.real.glob("*.jpg")), conf=0.001).detections.items()
-        for each in found
+        for entry in json.loads(Path("predictions/createml/annotations.json").read_text())
+        for each in entry["annotations"]
+        for x, y, width, height in [each["coordinates"].values()]
     ]
     theirs = COCOeval(truth, truth.loadRes(results), "bbox")
     theirs.evaluate()
@@ -145,8 +149,16 @@ def test_the_onnx_export_runs_as_documented_with_onnxruntime_alone(run, exported
     assert np.abs(true - found).max(axis=1).min() < 4
 
 
+def test_the_documented_script_gives_what_a_detector_does(run):
+    synthdet.export(run.folder / "output", "onnx", "detector.onnx", size="96x80")
+    shutil.copy(run.real / "00000001.jpg", "photo.jpg")
+    found, printed = synthdet.Detector(run.weights)("photo.jpg"), run_documented_onnx_script()
+    assert sorted(name for name, *_ in printed) == sorted(found.names) != []
+    assert np.sort([box for _, _, *box in printed], axis=0) == pytest.approx(np.sort(found.boxes, axis=0), abs=1)
+
+
 def test_the_onnx_export_is_scored_without_torch(run, exported, watched_afresh):
-    without(watched_afresh, "ultralytics", "torch").cli("evaluate", exported, "--real", run.real)
+    without(watched_afresh, "ultralytics", "torch", "onnx").cli("evaluate", exported, "--real", run.real)
     assert json.loads(Path("evaluation/scores.json").read_text())["overall"]["map50"] > LEARNT
     assert watched_afresh.connections == ""
 

@@ -2,20 +2,20 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 import yaml
-from helpers import save, tree
+from helpers import run_documented_onnx_script, save, tree
 from huggingface_hub.constants import HF_HUB_CACHE
 from PIL import Image
 
 import synthdet
-from synthdet.detector.models import open_runner
-from synthdet.detector.runner import Inference
+from synthdet.detector.inference.layout import tiling_for
 from synthdet.detector.ultralytics.download import mobilenet_backbone
 from synthdet.formats.opening import open_dataset
 
@@ -162,21 +162,62 @@ def test_evaluate_is_near_val_in_any_class_order_and_nothing_calls_out(run, watc
     )
 
 
-def test_a_batch_changes_no_detection_and_the_boxes_are_where_the_objects_are(run, sprites):
+def test_the_boxes_are_where_the_objects_are_in_an_image_of_another_size(run, sprites):
     wide = synthdet.generate(sprites, "wide", count=11, seed=5, **IMAGES | {"size": "288x192"}).folder
-    dataset, files = open_dataset(wide), sorted(wide.glob("createml/*.jpg"))
-    images = [cv2.imread(file) for pair in zip(files, sorted(run.real.glob("*.jpg")), strict=False) for file in pair]
-    with open_runner(run.weights) as runner:
-        together = list(runner.detect(images, Inference()))
-        singly = [next(runner.detect([image], Inference())) for image in images]
-    for ours, alone in zip(together, singly, strict=True):
-        assert np.array([each.box for each in ours]) == pytest.approx(np.array([each.box for each in alone]), abs=0.01)
+    dataset = open_dataset(wide)
+    detections = synthdet.Detector(run.weights)(sorted(wide.glob("createml/*.jpg")))
     overlaps = [
-        max((true.box.iou(each.box) for each in found), default=0)
-        for annotation, found in zip(dataset.annotations(), together[::2], strict=True)
+        max((true.box.iou(each.box) for each in found.objects), default=0)
+        for annotation, found in zip(dataset.annotations(), detections, strict=True)
         for true in annotation.objects
     ]
     assert np.median(overlaps) > 0.6
+
+
+UNTOUCHED = """
+import os, sys, cv2, PIL.Image, numpy, torch
+
+def state():
+    PIL.Image.init()
+    return dict(os.environ), PIL.Image.open, dict(PIL.Image.OPEN), cv2.imread, cv2.getNumThreads(), torch.save
+
+before = state()
+import synthdet
+for model in sys.argv[2:]:
+    assert len(synthdet.Detector(model)(sys.argv[1]))
+assert state() == before and "ultralytics" not in sys.modules
+"""
+
+
+def test_a_detector_leaves_its_caller_as_it_was(run, exported, watched):
+    command = [sys.executable, "-c", UNTOUCHED, run.real / "00000001.jpg", run.weights, exported]
+    done = subprocess.run(command, env=watched.environment, capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (tree("."), watched.connections) == ({}, "")
+
+
+def test_500_objects_are_found_in_tiles_by_the_weights_and_by_an_export_for_that_size(run, sprites, watched):
+    made = synthdet.Generator(
+        sprites, size="48x48", objects=1, object_size=0.7, settings={"background.colour": "808080"}
+    )
+    samples = list(made.samples(range(500)))
+    save(np.vstack([np.hstack([each.pixels for each in samples[row::20]]) for row in range(20)]), Path("photo.jpg"))
+    shutil.copy(run.weights, "tiled.pt")
+    fields = {"scale": 1, "tiling": tiling_for(40, 128).model_dump()}
+    watched.ultralytics(
+        "import json, torch; saved = torch.load('tiled.pt', weights_only=False); model = saved['model']\n"
+        f"model.synthdet = json.dumps(json.loads(model.synthdet) | {fields}); torch.save(saved, 'tiled.pt')"
+    )
+    found = synthdet.Detector("tiled.pt")("photo.jpg")
+    cells = [tuple(cell) for cell in (found.boxes[:, :2] + found.boxes[:, 2:]) // 96]
+    assert 400 < len(set(cells)) > 0.95 * len(cells)
+
+    synthdet.export("tiled.pt", "onnx", "detector.onnx", size="1200x960")
+    printed = run_documented_onnx_script()
+    assert len(printed) == len(found) == len(synthdet.Detector("detector.onnx")("photo.jpg"))
+    assert np.sort([box for _, _, *box in printed], axis=0) == pytest.approx(np.sort(found.boxes, axis=0), abs=0.6)
+    with pytest.raises(synthdet.UsageError, match="Give the images' size"):
+        synthdet.export("tiled.pt", "coreml")
 
 
 @pytest.fixture(scope="module")

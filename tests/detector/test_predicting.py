@@ -1,6 +1,8 @@
 """What `predict` and `evaluate` write. The trainer here is a fake, which detects pure colours."""
 
+import csv
 import json
+import re
 from pathlib import Path
 
 import cv2
@@ -87,12 +89,53 @@ def test_a_frame_of_a_background_video_is_not_scored_on(fake, sprites):
 
 
 @pytest.mark.parametrize(
-    ("label", "sheets"), [("red", ["scores.json"]), ("blue", ["false-alarms.jpg", "misses.jpg", "scores.json"])]
+    ("label", "sheets"),
+    [
+        ("red", ["report.html", "scores.json"]),
+        ("blue", ["false-alarms.jpg", "misses.jpg", "report.html", "scores.json"]),
+    ],
 )
 def test_mistakes_are_drawn_only_if_there_are_any(fake, label, sheets):
     save(red_square(20), createml(Path("real"), {"a.png": [box(35, 75, 30, 30, label)]}) / "a.png")
     folder = synthdet.evaluate(fake.weights(), "real").folder
     assert sorted(file.name for file in folder.iterdir() if file.is_file()) == sheets
+
+
+def test_counts_have_a_row_for_each_image_and_a_column_for_each_class(fake):
+    pixels = np.zeros((200, 250, 3), np.uint8)
+    pixels[2::10, 2::10] = 255, 0, 0
+    save(pixels, Path("photos/many, 甘.png"))
+    save(0 * pixels, Path("photos/none.png"))
+    synthdet.predict(fake.weights(["red", 'a "b", c']), "photos")
+    with Path("predictions/counts.csv").open(encoding="utf-8", newline="") as file:
+        rows = [(Path(image).name, *counts) for image, *counts in csv.reader(file)]
+    assert rows == [("image", "red", 'a "b", c'), ("many, 甘.png", "500", "0"), ("none.png", "0", "0")]
+
+
+def test_a_confused_class_is_scored_as_predict_gives_it_and_shows_on_the_page(fake, monkeypatch):
+    place, other = Box(20, 60, 50, 90), "<b>lime</b>"
+    rivals = [Object(other, place.moved(1, 0), confidence=0.6), Object("red", place, confidence=0.5)]
+    monkeypatch.setattr(fake, "detect", lambda *_: rivals)
+    createml(Path("real"), {"a.png": [box(35, 75, 30, 30, "red")], "b.png": [box(35, 75, 30, 30, other)]})
+    weights = fake.weights(["red", other])
+    assert [each.label for each in synthdet.predict(weights, "real/a.png").detections[Path("real/a.png")]] == [other]
+    made = synthdet.evaluate(weights, "real")
+    assert made.scores.classes["red"].map50 == 0
+    page = (made.folder / "report.html").read_text(encoding="utf-8")
+    assert re.findall(r'<td class="(\w+)"[^>]*>(\d)', page) == [("wrong", "1"), ("right", "1")]
+    assert (page.count('class="curve"'), page.count("<img"), other in page) == (2, 2, False)
+
+
+def test_captions_do_not_hide_small_icons(fake):
+    pixels = np.full((2040, 1080, 3), 40, np.uint8)
+    corners = [(8 + 26 * column, 8 + 26 * row) for row in range(4) for column in range(5)]
+    for x, y in corners:
+        pixels[y : y + 20, x : x + 20] = 0, 0, 255
+    synthdet.predict(fake.weights(), save(pixels, Path("screen.png")))
+    shown = np.asarray(Image.open("predictions/drawn/screen.jpg")).astype(int)
+    for x, y in corners:
+        assert np.abs(shown[y + 4 : y + 16, x + 4 : x + 16] - (0, 0, 255)).max() < 60
+    assert shown[:130, 150:200].max() > 150  # where there is room, they keep their captions
 
 
 def shifted(label, left, confidence):

@@ -5,7 +5,6 @@ import random
 import shutil
 from pathlib import Path
 
-import onnx
 import pytest
 from helpers import SMALL, save
 from hypothesis import given
@@ -145,7 +144,7 @@ def test_a_streamed_text_detector_is_trained_read_and_scored(watched, fonts):
     assert len(list(Path("stream").glob("createml/*.jpg"))) == 16
 
     watched.cli("export", weights, "--format", "onnx", "--out", "reader.onnx")
-    assert {each.key: each.value for each in onnx.load("reader.onnx").metadata_props}["close_crop"] == "(192, 64)"
+    assert synthdet.Detector("reader.onnx").description.close_crop == (192, 64)
     printed = watched.cli("predict", "reader.onnx", "real/images", "--text").splitlines()
     assert [Path(line.split("\t")[0]) for line in printed] == sorted(Path("real/images").iterdir())
     assert not watched.connections

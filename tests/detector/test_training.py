@@ -25,7 +25,7 @@ def test_each_run_gets_a_folder_of_its_own_and_an_export_that_is_up_to_date(fake
     training_data(fake.jobs[0])
     synthdet.generate(sprites, dataset, count=60, **SMALL)
     second = synthdet.train(dataset / "createml")
-    assert [each.weights.parent.name for each in (first, second)] == ["train", "train-2"]
+    assert [each.weights.parents[1].name for each in (first, second)] == ["train", "train-2"]
     assert len(list(training_data(fake.jobs[1]).parent.glob("*/images/*"))) == 60
     assert (fake.jobs[0].schedule.epochs, fake.jobs[0].schedule.imgsz, fake.jobs[0].mirror) == (50, 96, False)
 
@@ -35,15 +35,15 @@ def test_an_export_that_was_moved_still_knows_its_recipe(fake, sprites):
     synthdet.to_yolo("output", "elsewhere")
     shutil.rmtree("output")
     assert synthdet.train("elsewhere").is_synthetic
-    assert (fake.jobs[0].mirror, fake.jobs[0].close_crop) == (True, (96, 80))
+    assert (fake.jobs[0].mirror, fake.jobs[0].description.close_crop) == (True, (96, 80))
     assert training_data(fake.jobs[0]) == Path("elsewhere/data.yaml").resolve()
     assert images_of(fake.jobs[0].train) == sorted(file.name for file in Path("elsewhere/train/images").iterdir())
 
 
-def test_objects_too_small_to_learn_are_named_with_a_size_that_serves(fake, dataset, caplog):
+def test_objects_too_small_to_learn_are_named_with_a_size_that_serves(fake, dataset, sprites, caplog):
     synthdet.train(dataset)
     assert "pixels wide" not in caplog.text
-    synthdet.train(dataset, imgsz=32)
+    synthdet.train(synthdet.generate(sprites, "tiny", count=12, size="96x80", object_size=0.03).folder)
     assert "pixels wide" in caplog.text
 
 

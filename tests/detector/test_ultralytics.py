@@ -13,7 +13,7 @@ from helpers import SMALL, drawn, save, tree
 
 import synthdet
 from synthdet.core.extras import install_command
-from synthdet.detector.models import open_runner, open_trainer
+from synthdet.detector.models import open_trainer
 from synthdet.detector.trainer import Settings
 from synthdet.detector.training import ready_to_train
 from synthdet.detector.ultralytics import download
@@ -80,11 +80,10 @@ def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watche
 def test_apples_gpu_is_picked_unless_a_device_is_given(watched):
     said = watched.ultralytics("""
 import torch
-from synthdet.detector.runner import Inference
 from synthdet.detector.trainer import Settings
-from synthdet.detector.ultralytics.arguments import checked_settings, inference_arguments
+from synthdet.detector.ultralytics.arguments import checked_settings, device_to_run_on
 torch.backends.mps.is_available = lambda: True
-print("PICKED", checked_settings(Settings()).device, inference_arguments(Inference())["device"], end=" ")
+print("PICKED", checked_settings(Settings()).device, device_to_run_on(None).type, end=" ")
 print(checked_settings(Settings(device="cpu")).device)
 """)
     assert "PICKED mps mps cpu" in said
@@ -106,8 +105,8 @@ def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch, watched):
             with pytest.raises(synthdet.SynthdetError, match=message):
                 trainer.prepare(settings)
         for model, message in {"damaged.onnx": "not an ONNX model", "foreign.onnx": "not name its classes"}.items():
-            with pytest.raises(synthdet.SynthdetError, match=message), open_runner(model):
-                pass
+            with pytest.raises(synthdet.SynthdetError, match=message):
+                synthdet.Detector(model)
         with pytest.raises(synthdet.UsageError, match="one folder"), ready_to_train("x", arguments={"name": "../y"}):
             pass
 

@@ -46,8 +46,8 @@ class Crop(NamedTuple):
             return cls(photo, Box(0, 0, *photo.size), size)
         is_mirrored = recipe.pose.mirror and rng.random() < 0.5
         if not photo.annotation:
-            return cls(photo, _window(rng, photo, size), size, is_mirrored)
-        crops = [cls(photo, _window(rng, photo, size), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
+            return cls(photo, _window(rng, photo, size, recipe), size, is_mirrored)
+        crops = [cls(photo, _window(rng, photo, size, recipe), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
         best = min(crops, key=cls._truncation)
         if best._truncation() == math.inf:
             return best._replace(window=_window_around(rng, photo, size))
@@ -105,13 +105,14 @@ class Crop(NamedTuple):
         return total
 
 
-def _window(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
+def _window(rng: Random, photo: Photo, size: tuple[int, int], recipe: Recipe) -> Box[int]:
     """With the canvas's proportions, so that nothing is stretched."""
     widest = min(photo.size[0] / size[0], photo.size[1] / size[1])
     closest = CLOSEST * widest
     if not photo.annotation:  # real objects keep near their real size
         closest = min(closest, LEAST_PHOTO_PIXELS)
-    scale = scale_between(rng, closest, widest)
+    # Among objects of a known size in pixels, a photo keeps its own scale, unless it is too small for the canvas.
+    scale = min(1, widest) if recipe.sizes_are_pixels else scale_between(rng, closest, widest)
     width, height = (max(1, round(side * scale)) for side in size)
     x, y = rng.randint(0, photo.size[0] - width), rng.randint(0, photo.size[1] - height)
     return Box(x, y, x + width, y + height)

@@ -52,7 +52,7 @@ class Scatter:
 
     def size_range(self, name: str | None) -> tuple[float, float]:
         """In pixels, for the class of this name, or for a hard negative."""
-        least, most = self.recipe.class_sizes.get(name or "", self.recipe.object_size)
+        least, most = self.recipe.sizes_of(name)
         return least * min(self.recipe.size), most * min(self.recipe.size)
 
     def rotation(self, name: str | None) -> tuple[float, float]:

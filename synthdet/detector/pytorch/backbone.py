@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from synthdet.detector.pytorch.description import BACKBONE, PATCH
+from synthdet.detector.pytorch.pretrained import BACKBONE, PATCH
 
 BLOCKS = (3, 7, 11)  # early ones know where the edges are, and late ones what the object is
 CHANNELS = 384 * len(BLOCKS)

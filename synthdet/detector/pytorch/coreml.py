@@ -10,9 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from synthdet.detector.pytorch.inference import NMS_IOU
+from synthdet.detector.inference.suppression import NMS_IOU
 from synthdet.detector.pytorch.network import Network
-from synthdet.detector.runner import DEFAULT_CONFIDENCE
 
 CLASS_MULTIPLE = 80  # Core ML's NMS reads an ML Program's scores wrongly unless their number is a multiple of this
 RAW_OUTPUTS, OUTPUTS = ("raw_confidence", "raw_coordinates"), ("confidence", "coordinates")
@@ -35,6 +34,7 @@ class _ForVision(nn.Module):  # type: ignore[misc]
 
 def write_coreml(network: Network, example: Tensor, package: Path) -> None:
     classes, (height, width) = network.description.classes, example.shape[2:]
+    threshold = network.description.threshold
     padding = -len(classes) % CLASS_MULTIPLE
     labels = [*classes, *map(str, range(len(classes), len(classes) + padding))]
     with _quiet():
@@ -50,7 +50,7 @@ def write_coreml(network: Network, example: Tensor, package: Path) -> None:
         )
         first = detector.get_spec()
         pipeline = coremltools.proto.Model_pb2.Model(specificationVersion=first.specificationVersion)
-        suppression = _suppression(coremltools.proto.Model_pb2.Model(), first, labels)
+        suppression = _suppression(coremltools.proto.Model_pb2.Model(), first, labels, threshold)
         pipeline.pipeline.models.extend([first, suppression])
         pipeline.description.input.extend([*first.description.input, *suppression.description.input[2:]])
         pipeline.description.output.extend(suppression.description.output)
@@ -58,14 +58,14 @@ def write_coreml(network: Network, example: Tensor, package: Path) -> None:
         coremltools.models.MLModel(pipeline, weights_dir=detector.weights_dir, skip_model_load=True).save(str(package))
 
 
-def _suppression(model: Any, detector: Any, labels: list[str]) -> Any:
+def _suppression(model: Any, detector: Any, labels: list[str], threshold: float) -> Any:
     """Fill the empty specification `model`, to follow that of `detector`."""
     model.specificationVersion = detector.specificationVersion
     model.description.input.extend(detector.description.output)
     for name in THRESHOLDS:
-        threshold = model.description.input.add(name=name)
-        threshold.type.doubleType.SetInParent()
-        threshold.type.isOptional = True
+        option = model.description.input.add(name=name)
+        option.type.doubleType.SetInParent()
+        option.type.isOptional = True
     for name, raw, columns in zip(OUTPUTS, detector.description.output, (len(labels), 4), strict=True):
         array = model.description.output.add(name=name).type.multiArrayType
         array.dataType = raw.type.multiArrayType.dataType
@@ -76,8 +76,8 @@ def _suppression(model: Any, detector: Any, labels: list[str]) -> Any:
     nms.confidenceInputFeatureName, nms.coordinatesInputFeatureName = RAW_OUTPUTS
     nms.confidenceOutputFeatureName, nms.coordinatesOutputFeatureName = OUTPUTS
     nms.iouThresholdInputFeatureName, nms.confidenceThresholdInputFeatureName = THRESHOLDS
-    nms.iouThreshold, nms.confidenceThreshold = NMS_IOU, DEFAULT_CONFIDENCE
-    nms.pickTop.perClass = True
+    nms.iouThreshold, nms.confidenceThreshold = NMS_IOU, threshold
+    nms.pickTop.perClass = False
     nms.stringClassLabels.vector.extend(labels)
     return model
 

@@ -1,36 +1,27 @@
 """Trained weights as an ONNX graph, or as a Core ML pipeline."""
 
-import shutil
 import warnings
 from pathlib import Path
 
 import torch
 
-from synthdet.core.scratch import ScratchFolder
-from synthdet.detector.onnx_metadata import add_metadata
-from synthdet.detector.pytorch.inference import input_size
+from synthdet.detector.inference.onnx_pipeline import OPSET
 from synthdet.detector.pytorch.network import Network
-from synthdet.detector.trainer import ExportFormat
-
-OPSET = 17
+from synthdet.detector.trainer import ExportJob
 
 
-def export(weights: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None:
-    network = Network.load(weights)
-    description = network.description
-    network.description = description.model_copy(update={"imgsz": imgsz or description.imgsz})
-    width, height = input_size(description.close_crop or (1, 1), network.description.imgsz)
+def export(job: ExportJob) -> None:
+    network = Network.load(job.weights)
+    network.description = job.description
+    width, height = job.input_size
     example = torch.zeros(1, 3, height, width)
-    with ScratchFolder() as scratch, warnings.catch_warnings(action="ignore"), torch.no_grad():
-        made = scratch / f"model{target.suffix}"
-        if format == "onnx":
-            _write_onnx(network, example, made)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        if job.format == "onnx":
+            _write_onnx(network, example, job.target)
         else:
             from synthdet.detector.pytorch.coreml import write_coreml
 
-            write_coreml(network, example, made)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(made, target)
+            write_coreml(network, example, job.target)
 
 
 def _write_onnx(network: Network, example: torch.Tensor, file: Path) -> None:
@@ -45,4 +36,3 @@ def _write_onnx(network: Network, example: torch.Tensor, file: Path) -> None:
         opset_version=OPSET,
         dynamo=False,
     )
-    add_metadata(file, network.description.as_metadata())

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from synthdet.detector.pytorch.backbone import CHANNELS
-from synthdet.detector.pytorch.description import PATCH
 from synthdet.detector.pytorch.losses import Truth
 from synthdet.detector.pytorch.mosaics import Labels, Mosaic
+from synthdet.detector.pytorch.pretrained import PATCH
 
 MOST_BYTES = 2_100_000_000  # which holds a default run
 PRECISION = torch.bfloat16

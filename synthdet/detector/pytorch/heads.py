@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from synthdet.detector.pytorch.backbone import CHANNELS, normalised
-from synthdet.detector.pytorch.description import PATCH
+from synthdet.detector.pytorch.pretrained import PATCH
 
 STRIDE = PATCH // 2  # of the dense head's grid
 WIDE, NARROW = 128, 48  # channels, on the grid of patches and on that grid

@@ -17,7 +17,7 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.decode import read_bgr
 from synthdet.core.sampling import picked
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.pytorch.inference import resized, scaled_size
+from synthdet.detector.inference.scaling import resized, scaled_size
 from synthdet.detector.trainer import Stream, TrainingJob
 
 ZOOMS = 0.48, 1.3  # the long side of an image over the mosaic's
@@ -107,8 +107,8 @@ class Mosaics:
         """The image scaled, in RGB, with each object's box and class number."""
         bgr, annotation = source()
         size = annotation.width, annotation.height
-        width, height = scaled_size(self._job.close_crop or size, long_side)
-        rgb = resized(bgr, (width, height))
+        width, height = scaled_size(self._job.description.close_crop or size, long_side)
+        rgb = cv2.cvtColor(resized(bgr, (width, height)), cv2.COLOR_BGR2RGB)
         boxes = np.reshape([each.box for each in annotation.objects], (-1, 4))
         boxes = boxes * np.tile(np.divide((width, height), size), 2)
         if self._job.mirror and rng.integers(2):
@@ -119,7 +119,7 @@ class Mosaics:
 
 
 def _generated(stream: Stream, index: int) -> tuple[Pixels, Annotation]:
-    sample = stream.generator[index]
+    sample = next(stream.generator.samples([index]))
     return sample.bgr, sample.annotation
 
 

@@ -5,13 +5,13 @@ from typing import Self
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn import functional
 
 from synthdet.core.errors import SynthdetError
+from synthdet.detector.inference.description import Description
 from synthdet.detector.pytorch.backbone import Backbone
-from synthdet.detector.pytorch.description import Description
 from synthdet.detector.pytorch.heads import Dense, DenseHead, Refiner, crops_of, sides_of
 
 CELLS_A_PROPOSAL, SPARE_PROPOSALS = 16, 8  # one for each 32 x 32 pixels, and enough for the smallest image
@@ -54,15 +54,27 @@ class Network(nn.Module):  # type: ignore[misc]
 
     @classmethod
     def load(cls, file: Path) -> Self:
+        description = read_description(file)
+        with torch.device("meta"):  # which spares filling it with random numbers first
+            network = cls(description, Backbone())
         try:
-            with safe_open(file, "pt") as opened:
-                description = Description.from_metadata(opened.metadata(), file)
-            with torch.device("meta"):  # which spares filling it with random numbers first
-                network = cls(description, Backbone())
-            network.load_state_dict(load_file(file), assign=True)
-        except (SafetensorError, RuntimeError):
-            raise SynthdetError(f"{file} is damaged, or is no safetensors file. Copy it again.") from None
+            # Not mapped from the file, which could then not be replaced on Windows while the network lives.
+            network.load_state_dict(load(file.read_bytes()), assign=True)
+        except RuntimeError:
+            raise _damaged(file) from None
         return network.eval()  # type: ignore[no-any-return]
+
+
+def read_description(file: Path) -> Description:
+    try:
+        with safe_open(file, "pt") as opened:
+            return Description.from_metadata(opened.metadata(), file)
+    except SafetensorError:
+        raise _damaged(file) from None
+
+
+def _damaged(file: Path) -> SynthdetError:
+    return SynthdetError(f"{file} is damaged, or is no safetensors file. Copy it again.")
 
 
 def proposed_cells(dense: Dense, peaks_first: bool = False) -> Tensor:

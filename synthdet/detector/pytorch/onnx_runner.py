@@ -1,36 +1,21 @@
-"""Running an ONNX export."""
+"""Running an ONNX export of the network."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-
-from synthdet.core.arrays import Floats, Pixels
-from synthdet.core.errors import UsageError
-from synthdet.core.extras import require
-from synthdet.detector.onnx_metadata import read_metadata
-from synthdet.detector.pytorch.description import KEY, NAME, Description
-from synthdet.detector.pytorch.inference import detect
-from synthdet.detector.runner import Detections, Inference, ModelInfo
+from synthdet.core.arrays import Pixels
+from synthdet.detector.inference.description import KEY, Description, Size
+from synthdet.detector.inference.onnx_session import OnnxSession
+from synthdet.detector.inference.runner import Candidates
 
 
-def is_our_export(model: Path) -> bool:
-    require(NAME, "onnx")
-    return KEY in read_metadata(model)
+class Dinov2OnnxRunner:
+    fixed_size: Size | None = None
 
+    def __init__(self, session: OnnxSession) -> None:
+        self._session = session
+        self.description = Description.from_metadata(session.metadata, session.file)
 
-class OnnxRunner:
-    def __init__(self, model: Path) -> None:
-        import onnxruntime
+    @staticmethod
+    def runs(session: OnnxSession) -> bool:
+        return KEY in session.metadata and Description.from_metadata(session.metadata, session.file).model == "dinov2"
 
-        onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-        self._description = Description.from_metadata(self._session.get_modelmeta().custom_metadata_map, model)
-        self.info = ModelInfo("detect", self._description.classes)
-
-    def detect(self, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
-        if inference.device not in (None, "cpu"):
-            raise UsageError(f"--device {inference.device}: an ONNX export runs on the CPU. Give the weights instead.")
-        return (detect(self._forward, self._description, bgr, inference) for bgr in images)
-
-    def _forward(self, image: Floats) -> tuple[Floats, Floats]:
-        boxes, scores = self._session.run(["boxes", "scores"], {"images": image})
-        return boxes, scores
+    def __call__(self, rgb: Pixels, threshold: float) -> Candidates:
+        return Candidates.above(threshold, *self._session.run_network(rgb))

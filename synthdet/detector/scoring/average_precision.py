@@ -13,11 +13,11 @@ from pycocotools.cocoeval import COCOeval
 from synthdet.core.annotations import Object
 from synthdet.core.arrays import Floats
 from synthdet.detector.scoring.matching import confidence_of
-from synthdet.detector.scoring.scores import Score, Scores
+from synthdet.detector.scoring.scores import USUAL_THRESHOLD, Score, Scores
 
 Images = Sequence[Sequence[Object]]
 """The objects of each image."""
-THRESHOLDS = np.linspace(0, 1, 1001)  # the confidences among which the best F1 is sought
+THRESHOLDS = np.arange(1, 1001) / 1000  # the confidences among which the best F1 is sought
 
 
 def box_scores(truth: Images, detections: Images, classes: Sequence[str]) -> Scores:
@@ -25,10 +25,10 @@ def box_scores(truth: Images, detections: Images, classes: Sequence[str]) -> Sco
     labels = {each.label for objects in truth for each in objects}
     present = [name for name in classes if name in labels]
     if not present:
-        return Scores(Score(0, 0, 0, 0, 0), {})
+        return Scores(Score(0, 0, 0, 0, 0), {}, USUAL_THRESHOLD, {})
     evaluation = _evaluated(truth, detections, present)
-    # From IoU thresholds x recalls x classes x areas x limits, to IoU thresholds x classes.
-    average_precision = evaluation.eval["precision"][..., 0, 0].mean(axis=1)
+    curves = evaluation.eval["precision"][..., 0, 0]  # IoU thresholds x recalls x classes
+    average_precision = curves.mean(axis=1)
 
     by_class: list[list[dict[str, Any]]] = [[] for _ in present]
     for image in filter(None, evaluation.evalImgs):
@@ -36,12 +36,18 @@ def box_scores(truth: Images, detections: Images, classes: Sequence[str]) -> Sco
     counts = [sum(len(image["gtIds"]) for image in images) for images in by_class]
     precision, recall = np.stack(list(map(_curves, by_class, counts)), axis=1)
     f1 = 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
-    best = f1.mean(axis=0).argmax()
+    ties = np.flatnonzero(f1.mean(axis=0) == f1.mean(axis=0).max())
+    best = ties[len(ties) // 2]  # the farthest from a detection on either side
 
     columns = average_precision[0], average_precision.mean(axis=0), precision[:, best], recall[:, best]
     rows = [Score(count, *row) for count, row in zip(counts, np.transpose(columns).tolist(), strict=True)]
     means = np.mean([astuple(row)[1:] for row in rows], axis=0).tolist()
-    return Scores(Score(sum(counts), *means), dict(zip(present, rows, strict=True)))
+    return Scores(
+        overall=Score(sum(counts), *means),
+        classes=dict(zip(present, rows, strict=True)),
+        threshold=float(THRESHOLDS[best]),
+        curves=dict(zip(present, curves[0].T.tolist(), strict=True)),
+    )
 
 
 def _evaluated(truth: Images, detections: Images, classes: Sequence[str]) -> Any:

@@ -1,6 +1,7 @@
 """Matching the detections in one image with its true objects."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from synthdet.core.annotations import Object
@@ -34,3 +35,20 @@ def match(truth: Iterable[Object], detections: Iterable[Object]) -> Matches:
         else:
             false_positives.append(detection)
     return Matches(true_positives, false_positives, unclaimed)
+
+
+def confusions(
+    truth: Iterable[Sequence[Object]], detections: Iterable[Sequence[Object]]
+) -> Counter[tuple[str | None, str | None]]:
+    """How often each true class was taken for each class, over all images. None stands for the background."""
+    counts: Counter[tuple[str | None, str | None]] = Counter()
+    for objects, found in zip(truth, detections, strict=True):
+        right, wrong, missed = match(objects, found)
+        counts.update((each.label, each.label) for each in right)
+        for detection in wrong:
+            overlaps = [each.box.iou(detection.box) for each in missed]
+            is_on_object = max(overlaps, default=0) >= MATCHING_IOU
+            true_label = missed.pop(overlaps.index(max(overlaps))).label if is_on_object else None
+            counts[true_label, detection.label] += 1
+        counts.update((each.label, None) for each in missed)
+    return counts

@@ -13,7 +13,7 @@ from synthdet.core.files import walk
 from synthdet.core.names import SafeNames
 from synthdet.core.sampling import evenly_spaced
 from synthdet.core.similarity import read_thumbnail
-from synthdet.core.video import frame_count, frame_rate, frames_of, is_video
+from synthdet.core.video import Video, frames_of, is_video
 from synthdet.dataset.dataset import Dataset
 from synthdet.formats.exporting import JPEG_QUALITY, copy_image
 from synthdet.formats.mask_names import looks_like_a_mask
@@ -40,20 +40,20 @@ def open_unlabelled(place: Path, reading: Reading) -> Division:
 
 def copy_pictures(files: Sequence[Path], folder: Path) -> list[Path]:
     """Copy the pictures, and save frames of the videos. If there are too many, they are taken at even steps."""
-    counts = {file: math.ceil(frame_count(file) / _frame_step(file)) if is_video(file) else 1 for file in files}
-    share = min(1, MOST_IMAGES / max(1, sum(counts.values())))
+    videos = [Video.open(file) for file in files if is_video(file)]
+    pictures = [file for file in files if not is_video(file)]
+    count = len(pictures) + sum(min(video.count, math.ceil(video.seconds * FRAMES_A_SECOND)) for video in videos)
+    share = min(1, MOST_IMAGES / max(1, count))
     if share < 1:
-        notice(f"--unlabelled uses about {MOST_IMAGES:,} of the {sum(counts.values()):,} pictures and frames.")
+        notice(f"--unlabelled uses about {MOST_IMAGES:,} of the {count:,} pictures and frames.")
     folder.mkdir(parents=True)
     names, copies = SafeNames(), []
-    pictures = [file for file in files if not is_video(file)]
     pictures = evenly_spaced(pictures, math.ceil(len(pictures) * share))
     for file in tqdm(pictures, "Copying", unit="file", delay=2, leave=False, disable=None):
         copies.append(folder / copy_image(file, folder, names.claim(file.stem)))
-    for file in filter(is_video, files):
-        step = math.ceil(_frame_step(file) / share)
-        for number, bgr in enumerate(frames_of(file, step)):
-            copies.append(folder / (names.claim(f"{file.stem}-{number * step:06d}") + ".jpg"))
+    for video in videos:
+        for number, bgr in video.frames_every(1 / (share * FRAMES_A_SECOND)):
+            copies.append(folder / (names.claim(f"{video.file.stem}-{number:06d}") + ".jpg"))
             Image.fromarray(bgr[..., ::-1]).save(copies[-1], quality=JPEG_QUALITY)
     return copies
 
@@ -84,9 +84,5 @@ def _is_mask(name: Path, file: Path) -> bool:
 def _check_readable(files: list[Path]) -> None:
     """Name every file that cannot be read now, before there is a run."""
     problems: list[str] = []
-    read_all(lambda file: frame_count(file) if is_video(file) else read_thumbnail(file), files, problems)
+    read_all(lambda file: next(frames_of(file)).shape if is_video(file) else read_thumbnail(file), files, problems)
     refuse_problems(problems)
-
-
-def _frame_step(video: Path) -> int:
-    return max(1, round(frame_rate(video) / FRAMES_A_SECOND))

@@ -87,8 +87,8 @@ def paste_on(
         seed=(recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
         size=size,
         objects=tuple(min(max(1, count), MAX_OBJECTS) for count in (fewest - real_objects, most - real_objects)),
-        object_size=_scaled(recipe.object_size, scale),
-        class_sizes={name: _scaled(sizes, scale) for name, sizes in recipe.class_sizes.items()},
+        object_size=_scaled(recipe.sizes_of(), scale),
+        class_sizes={name: _scaled(recipe.sizes_of(name), scale) for name in recipe.class_sizes},
     )
     with muted():  # generating the dataset gave the notices
         write_dataset(Generator(config=pasting), out, count)

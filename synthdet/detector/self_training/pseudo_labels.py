@@ -2,19 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from synthdet.core.annotations import Box, Object
 from synthdet.core.arrays import Pixels
-from synthdet.detector.runner import Inference, Runner
+from synthdet.detector.inference.detector import Detector
 from synthdet.detector.schedule import STRIDE
 from synthdet.detector.scoring.matching import MATCHING_IOU, confidence_of, match
 
 SCALES = 0.8, 1, 1.25  # of the training size; a true object is found at all of them, and a false positive seldom is
-IMAGES_AT_ONCE = 16
 LEAST_CONFIDENCE = 0.02  # of a detection at one scale
 RIVAL_SHARE = 0.5  # the class is in doubt if another has this share of its weighted confidence
 ALIGNMENT_POWER, MOST_WEIGHT = 1.5, 5.0  # see _class_weights
@@ -39,14 +38,12 @@ class PseudoLabels(NamedTuple):
     """Too likely to be taught as background, and too unlikely to be taught as objects."""
 
 
-def detect_at_scales(runner: Runner, images: Iterable[Pixels], imgsz: int, device: str | None) -> Iterator[list[Fused]]:
+def detect_at_scales(detector: Detector, images: Iterable[Pixels]) -> Iterator[list[Fused]]:
     """Test-time augmentation of each BGR image, with weighted box fusion."""
-    sizes = [STRIDE * max(1, round(scale * imgsz / STRIDE)) for scale in SCALES]
-    inferences = [Inference(size, device, LEAST_CONFIDENCE, multi_label=True) for size in sizes]
-    remaining = iter(images)
-    while batch := list(islice(remaining, IMAGES_AT_ONCE)):
-        for views in zip(*[list(runner.detect(batch, each)) for each in inferences], strict=True):
-            yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
+    sizes = [STRIDE * max(1, round(scale * detector.description.imgsz / STRIDE)) for scale in SCALES]
+    for bgr in images:
+        views = [detector(bgr[..., ::-1], conf=LEAST_CONFIDENCE, imgsz=size).objects for size in sizes]
+        yield [_fused(cluster, len(views)) for cluster in _clusters(views)]
 
 
 def threshold_from(images: Iterable[tuple[Sequence[Object], list[Fused]]]) -> float:

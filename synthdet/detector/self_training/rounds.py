@@ -20,11 +20,10 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.decode import picture_size, read_bgr
 from synthdet.core.errors import counted, notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.inference.detector import Detector
 from synthdet.detector.leaks import free_for_self_training
-from synthdet.detector.models import open_runner
-from synthdet.detector.prediction import rounded
-from synthdet.detector.runner import DEFAULT_CONFIDENCE
 from synthdet.detector.scoring.matching import confidence_of
+from synthdet.detector.scoring.scores import USUAL_THRESHOLD
 from synthdet.detector.self_training.images import MODEL_LABELLED, copy_pictures
 from synthdet.detector.self_training.model_labels import write_model_labelled
 from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
@@ -98,9 +97,9 @@ class SelfTraining:
         size = picture_size(file)
         scale = np.tile(np.divide(size, self._working_size(file)), 2)
         objects = [
-            rounded(each._replace(box=Box(*np.multiply(each.box, scale).tolist())))
+            each._replace(box=Box(*np.multiply(each.box, scale).tolist()))
             for each, _ in found
-            if confidence_of(each) >= DEFAULT_CONFIDENCE
+            if confidence_of(each) >= USUAL_THRESHOLD
         ]
         return Annotation(file.name, *size, tuple(objects))
 
@@ -115,8 +114,7 @@ class SelfTraining:
         return threshold_from(zip((each.objects for each in sample), detections, strict=True))
 
     def _detect(self, model: Path, images: Iterable[Pixels]) -> list[list[Fused]]:
-        with open_runner(model) as runner:
-            return list(detect_at_scales(runner, images, self._job.schedule.imgsz, self._job.settings.device))
+        return list(detect_at_scales(Detector(model, device=self._job.settings.device), images))
 
     def _read(self, file: Path) -> Pixels:
         size = self._working_size(file)

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from synthdet.core.errors import UsageError
-from synthdet.detector.runner import Inference
 from synthdet.detector.trainer import Settings
 from synthdet.detector.ultralytics.job import ChildJob
 from synthdet.detector.ultralytics.mobilenet import short_run_arguments
@@ -39,7 +37,7 @@ def checked_settings(settings: Settings) -> Settings:
 def training_arguments(job: ChildJob, is_mobilenet: bool) -> Arguments:
     settings = job.settings
     defaults: Arguments = {"fliplr": 0.5 if job.mirror else 0.0}
-    if job.close_crop:
+    if job.description.close_crop:
         # It would be mostly padding in a square, and a mosaic would cut its line of text. Several GPUs overrule `rect`.
         defaults |= {"rect": True, "mosaic": 0.0}
     if is_mobilenet:
@@ -55,10 +53,11 @@ def training_arguments(job: ChildJob, is_mobilenet: bool) -> Arguments:
     return defaults | dict(settings.arguments) | _without_none(chosen) | place
 
 
-@cache
-def inference_arguments(inference: Inference) -> Arguments:
-    device = inference.device and str(inference.device).split(",")[0]  # only training uses several GPUs
-    return _checked(_without_none({"imgsz": inference.imgsz, "device": device}))
+def device_to_run_on(wanted: str | None) -> Any:
+    from synthdet.detector.ultralytics.library import select_device
+
+    first = wanted and wanted.split(",")[0]  # only training uses several GPUs
+    return select_device(_checked(_without_none({"device": first})).get("device", ""), verbose=False)
 
 
 def _checked(arguments: Arguments) -> Arguments:

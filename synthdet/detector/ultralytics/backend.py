@@ -1,34 +1,31 @@
-"""The `Trainer` and the `Runner`, which hand each call to the child process."""
+"""The `Trainer` and the `Runner`, which hand their work with Ultralytics to the child process."""
 
 import re
-import shutil
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
 from synthdet.core.extras import require
 from synthdet.core.processes import POLLING_SECONDS, awaited
 from synthdet.core.scratch import ScratchFolder
-from synthdet.detector.runner import Detections, Inference, Runner
+from synthdet.detector.inference.description import Description
+from synthdet.detector.inference.runner import Runner
 from synthdet.detector.schedule import DataProfile, Schedule
-from synthdet.detector.trainer import ExportFormat, Progress, Report, Settings, Stream, Trainer, TrainingJob
+from synthdet.detector.trainer import ExportJob, Progress, Report, Settings, Stream, Trainer, TrainingJob
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
 from synthdet.detector.ultralytics.child import Child, open_child
 from synthdet.detector.ultralytics.download import mobilenet_backbone, pretrained_weights
-from synthdet.detector.ultralytics.inference import predict
 from synthdet.detector.ultralytics.job import ChildJob
-from synthdet.detector.ultralytics.onnx_metadata import is_onnx
-from synthdet.detector.ultralytics.schedule import mobilenet_schedule, yolo_schedule
+from synthdet.detector.ultralytics.runners import TracedRunner
+from synthdet.detector.ultralytics.schedule import USUAL_SIDE, mobilenet_schedule, yolo_schedule
 
 WEIGHTS_SUFFIX = ".pt"
 DEFAULT_MODELS = {"detect": "yolo11n.pt", "segment": "yolo11n-seg.pt", "obb": "yolo11n-obb.pt"}
 OTHER_KINDS_OF_MODEL = re.compile("rtdetr|sam|world|yoloe|_nas_|clip", re.IGNORECASE)  # refused before any download
-BATCH_IMAGES, BATCH_BYTES = 8, 32 << 20  # for predicting; a batch of large photos holds fewer
 
 
 @contextmanager
@@ -43,12 +40,12 @@ def open_trainer() -> Iterator[Trainer]:
         yield UltralyticsTrainer(child)
 
 
-@contextmanager
-def open_runner(model: Path) -> Iterator[Runner]:
-    if is_onnx(str(model)):
-        require("onnx")
+def open_runner(weights: Path, device: str | None) -> Runner:
+    """The child only loads the weights. They then run in this process, with no Ultralytics."""
     with open_child() as child:
-        yield UltralyticsRunner(child, str(model))
+        tracing = child.submit(models.trace, str(weights), device)
+        import_module("torch")  # which takes about as long
+        return TracedRunner(awaited(tracing))
 
 
 class UltralyticsTrainer:
@@ -67,6 +64,9 @@ class UltralyticsTrainer:
             )
         return replace(settings, model=model)
 
+    def usual_imgsz(self, settings: Settings) -> int:
+        return USUAL_SIDE if self._child.call(models.is_mobilenet, str(settings.model)) else models.USUAL_IMGSZ
+
     def schedule(self, settings: Settings, data: DataProfile) -> Schedule:
         is_mobilenet = self._child.call(models.is_mobilenet, str(settings.model))
         return mobilenet_schedule(settings, data) if is_mobilenet else yolo_schedule(settings, data)
@@ -84,7 +84,7 @@ class UltralyticsTrainer:
                 data_yaml=data.training_data(job).resolve(),
                 stream=Stream(job.train.generator, job.epoch_images) if isinstance(job.train, Stream) else None,
                 mirror=job.mirror,
-                close_crop=job.close_crop,
+                description=job.description,
                 pause_after=epochs,
                 progress_file=scratch / "progress",
             )
@@ -94,15 +94,15 @@ class UltralyticsTrainer:
     def progress(self, job: TrainingJob) -> Progress:
         return self._child.call(training.progress, job.run.resolve(), job.schedule.epochs)
 
-    def export(self, weights: Path, format: ExportFormat, target: Path, imgsz: int | None) -> None:
-        require(format)
-        if format == "coreml" and (task := self._child.call(models.describe, str(weights)).task) != "detect":
-            raise SynthdetError(f"Vision's labelled boxes need a detect model, and {weights} is for {task}.")
-        with ScratchFolder() as scratch:  # Ultralytics writes beside the weights, over whatever is there
-            copy = shutil.copyfile(weights, scratch / weights.name)
-            exported = self._child.call(models.export, str(copy), format, imgsz)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(exported, target)
+    def describe(self, weights: Path) -> Description:
+        return self._child.call(models.describe, str(weights.resolve()))
+
+    def set_threshold(self, weights: Path, threshold: float) -> None:
+        self._child.call(models.set_threshold, weights.resolve(), threshold)
+
+    def export(self, job: ExportJob) -> None:
+        require(job.format)
+        self._child.call(models.export, job)
 
     def _find_model(self, name: str) -> str:
         if name == mobilenet.NAME:
@@ -122,22 +122,6 @@ class UltralyticsTrainer:
         )
 
 
-class UltralyticsRunner:
-    def __init__(self, child: Child, model: str) -> None:
-        self._child, self._model = child, model
-        self.info = child.call(models.describe, model)
-
-    def detect(self, images: Iterable[Pixels], inference: Inference) -> Iterator[Detections]:
-        """The child works on one batch while the caller draws the one before, and reads the next."""
-        pending: deque[Future[list[Detections]]] = deque()
-        for batch in _batches(images):
-            pending.append(self._child.submit(predict, self._model, batch, inference))
-            if len(pending) > 1:
-                yield from awaited(pending.popleft())
-        for future in pending:
-            yield from awaited(future)
-
-
 def _follow(running: Future[None], job: ChildJob, report: Report) -> None:
     """Pass on the child's progress until it has finished."""
     with job.progress_file.open() as progress:
@@ -148,14 +132,3 @@ def _follow(running: Future[None], job: ChildJob, report: Report) -> None:
         running.result()
     except SynthdetError as error:
         raise SynthdetError(f"{error}\nIts own output is in {job.run / training.LOG}") from None
-
-
-def _batches(images: Iterable[Pixels]) -> Iterator[list[Pixels]]:
-    batch: list[Pixels] = []
-    for image in images:
-        batch.append(image)
-        if len(batch) == BATCH_IMAGES or sum(each.nbytes for each in batch) >= BATCH_BYTES:
-            yield batch
-            batch = []
-    if batch:
-        yield batch

@@ -29,13 +29,16 @@ def training_data(job: TrainingJob) -> Path:
         # Ultralytics needs `train` to name some images, though it is given the stream's in their place.
         images = str(_copy(job.valid, folder))
         return write_data_yaml(job.run, {"train": images, "val": images}, job.dataset.classes)
-    export = _current_export(job.dataset, job.settings.task).resolve()
-    train, valid = export / "train" / "images", export / "valid" / "images"
-    limit = job.schedule.image_limit
-    if not job.mix and not limit:
-        return export / "data.yaml"
+    limit, task = job.schedule.image_limit, job.settings.task
+    if job.is_cropped:
+        train, valid = _copy(job.train, folder / "train", task), _copy(job.valid, folder / "valid", task)
+    else:
+        export = _current_export(job.dataset, task).resolve()
+        train, valid = export / "train" / "images", export / "valid" / "images"
+        if not job.mix and not limit:
+            return export / "data.yaml"
 
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     sources, count = [train], sum(1 for _ in train.iterdir())
     if limit:
         sources, count = [_subset(train, limit, folder / "train.txt", job.schedule.round_number)], limit
@@ -86,8 +89,8 @@ def _mixed_in(mix: Mix, other_images: int, folder: Path) -> list[Path]:
     return [images] * repeats
 
 
-def _copy(dataset: Dataset, folder: Path) -> Path:
+def _copy(dataset: Dataset, folder: Path, task: Task = "detect") -> Path:
     """Copy the images and write their labels. Return the folder of the images."""
     entries = entries_of(dataset, ((annotation, "real") for annotation in dataset.annotations()))
-    write_entries(entries, folder, dataset.classes, "detect", ["real"])
+    write_entries(entries, folder, dataset.classes, task, ["real"])
     return (folder / "real" / "images").resolve()

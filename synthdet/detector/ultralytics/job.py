@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from synthdet.detector.inference.description import Description
 from synthdet.detector.schedule import Schedule
 from synthdet.detector.trainer import Settings, Stream
 
@@ -24,7 +25,7 @@ class ChildJob:
     data_yaml: Path
     stream: Stream | None
     mirror: bool
-    close_crop: tuple[int, int] | None
+    description: Description
     pause_after: int
     """The number of finished epochs at which to pause, or 0."""
     progress_file: Path

@@ -1,30 +1,15 @@
 """Ultralytics, imported so that it downloads nothing and reports to nobody. Only for the child process."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import matplotlib
 import ultralytics.utils.checks
-import ultralytics.utils.nms
 
 from synthdet.core.errors import SynthdetError
 
 OLDEST_VERSION = "8.4.190"  # as in pyproject.toml; some earlier ones write over the user's ./runs/detect/train
 REPORTING_SETTINGS = {"sync", "clearml", "comet", "dvc", "mlflow", "raytune", "wandb"}
-
-
-@contextmanager
-def multi_label_nms(is_on: bool) -> Iterator[None]:
-    """Ultralytics validates with this switch of its NMS, but has no argument for it when predicting."""
-    usual = ultralytics.utils.nms.non_max_suppression
-    ultralytics.utils.nms.non_max_suppression = partial(usual, multi_label=is_on)
-    try:
-        yield
-    finally:
-        ultralytics.utils.nms.non_max_suppression = usual
 
 
 def _check_version() -> None:

@@ -13,6 +13,7 @@ from ultralytics.utils.torch_utils import strip_optimizer
 from synthdet.core.processes import cores
 from synthdet.detector.ultralytics import library, mobilenet  # noqa: F401  (library keeps each GPU's process offline)
 from synthdet.detector.ultralytics.job import ChildJob
+from synthdet.detector.ultralytics.models import record_description
 from synthdet.detector.ultralytics.streaming import StreamingDataset
 
 CORES_PER_LOADER_WORKER = 4  # for a stream; the others train
@@ -52,7 +53,7 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
 
     def _setup_train(self) -> None:
         super()._setup_train()
-        self.ema.ema.close_crop = self.job.close_crop  # so that it is saved with the weights
+        record_description(self.ema.ema, self.job.description)
         if self.device.type == "cpu":
             # Ultralytics leaves one core idle, which is half of a small machine.
             torch.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))

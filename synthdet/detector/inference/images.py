@@ -1,0 +1,40 @@
+"""The kinds of image that a `Detector` takes, as RGB arrays."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from synthdet.core.arrays import Pixels
+from synthdet.core.decode import on_white, read_rgb, upright
+from synthdet.core.errors import UsageError
+from synthdet.core.files import StrPath
+
+AnyImage = Image.Image | Pixels | StrPath
+Batch = list[Any] | tuple[AnyImage, ...]  # a list of one kind of image is no list[AnyImage] to a type checker
+
+
+def as_rgb(image: AnyImage) -> Pixels:
+    if isinstance(image, str | os.PathLike):
+        return np.asarray(read_rgb(Path(image)))
+    if isinstance(image, np.ndarray):
+        _check_array(image)
+        if image.shape[2:] == (3,):
+            return np.ascontiguousarray(image)
+        image = Image.fromarray(image)
+    if not isinstance(image, Image.Image):
+        raise UsageError(f"An image is a Pillow image, an RGB array or a path, not {type(image).__name__}.")
+    if not (image.width and image.height):
+        raise UsageError(f"The image is empty: its size is {image.width}x{image.height}.")
+    return np.asarray(on_white(upright(image)))
+
+
+def _check_array(array: Pixels) -> None:
+    has_channels = array.ndim == 2 or array.shape[2:] in ((3,), (4,))
+    if not (array.dtype == np.uint8 and has_channels and array.size):
+        raise UsageError(
+            f"An image array is uint8 and height x width x 3, in RGB order. This one is {array.dtype}, "
+            f"with the shape {array.shape}."
+        )

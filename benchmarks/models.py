@@ -9,7 +9,6 @@ of JSON. Linux and macOS only.
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,14 +16,9 @@ import time
 from itertools import product
 from pathlib import Path
 
-import cv2
-
 import synthdet
-from synthdet.detector.models import open_runner
-from synthdet.detector.runner import Inference
 
 IMGSZ = {"dinov2": 416, "mobilenet": 256}  # the defaults on these tasks
-TIMED_CALLS = 10
 
 
 def train(task, dataset, model, seed):
@@ -40,17 +34,6 @@ def train(task, dataset, model, seed):
     return {"map50": overall["map50"], "map50_95": overall["map50_95"], **cost}
 
 
-def milliseconds_to_detect(weights, task):
-    """One image of 640x480 at a time, with the model loaded."""
-    image, times = cv2.resize(cv2.imread(min((task / "real" / "images").iterdir())), (640, 480)), []
-    with open_runner(weights) as runner:
-        for _ in range(TIMED_CALLS):
-            started = time.perf_counter()
-            list(runner.detect([image], Inference()))
-            times.append(time.perf_counter() - started)
-    return 1000 * statistics.median(times)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="+", type=Path)
@@ -63,7 +46,6 @@ def main():
             dataset = synthdet.generate(out=Path(out, "data"), config=task / "recipe.yaml", seed=seed).folder
             figures = train(task, dataset, model, seed)
             (weights,) = (dataset / "runs" / model / "weights").glob("best.*")
-            figures["milliseconds"] = milliseconds_to_detect(weights, task)
             for scale in arguments.scales:
                 scored = synthdet.evaluate(
                     weights, task / "real", Path(out, "scores"), imgsz=round(scale * IMGSZ[model])

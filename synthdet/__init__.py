@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from synthdet.formats.crops import to_crops as to_crops
     from synthdet.formats.voc import to_voc as to_voc
     from synthdet.formats.yolo import to_yolo as to_yolo
+    from synthdet.pipeline.building import auto as auto
     from synthdet.recipe import Recipe as Recipe
     from synthdet.recipe import load_recipe as load_recipe
     from synthdet.run.generation import generate as generate
@@ -44,6 +45,7 @@ _HOMES = {
     "SynthdetError": "core.errors",
     "TorchDataset": "detector.torch_dataset",
     "UsageError": "core.errors",
+    "auto": "pipeline.building",
     "evaluate": "detector.evaluation",
     "export": "detector.exporting",
     "extract": "extraction.extracting",

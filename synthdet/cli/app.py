@@ -5,11 +5,12 @@ from typing import Annotated
 from typer import Exit, Option, Typer, echo
 
 import synthdet
-from synthdet.cli import exporting, extracting, generating, inference, studio, training
+from synthdet.cli import auto, exporting, extracting, generating, inference, studio, training
 from synthdet.cli.groups import Command, with_groups
 from synthdet.cli.help import SectionedCommand, SectionedGroup
 
 COMMANDS: dict[str, list[Command]] = {
+    "Do it all": list[Command]([auto.auto]),
     "Make a dataset": [extracting.extract, studio.studio, generating.preview, generating.generate, generating.report],
     "Export it": [exporting.to_yolo, exporting.to_coco, exporting.to_voc, exporting.to_createml, exporting.to_crops],
     "Train and use a detector": [training.train, inference.evaluate, inference.predict, inference.export],

@@ -26,7 +26,9 @@ class SectionedGroup(TyperGroup):
         sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
         width = max(map(len, self.commands))
         for name, command in self.commands.items():
-            sections[vars(command)["rich_help_panel"]].append((name.ljust(width), command.help or ""))
+            sections[vars(command)["rich_help_panel"]].append(
+                (name.ljust(width), (command.help or "").partition("\n")[0])
+            )
         _write(sections, formatter)
 
 

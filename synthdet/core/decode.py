@@ -55,6 +55,15 @@ def upright(image: Image.Image) -> Image.Image:
     return _to_srgb(ImageOps.exif_transpose(image))
 
 
+def has_alpha(file: Path) -> bool:
+    """Whether some of the picture is transparent."""
+    try:
+        with _opened(file) as image:
+            return image.has_transparency_data and bool(np.asarray(image.convert("RGBA"))[..., 3].min() < 255)
+    except SynthdetError:  # whatever reads it next names the cause
+        return is_svg(file)
+
+
 def is_animated(file: Path) -> bool:
     with suppress(SynthdetError), _opened(file) as image:
         return bool(getattr(image, "is_animated", False))

@@ -47,7 +47,6 @@ def cropped(dataset: Dataset, cropping: Cropping, folder: Path, count: int, ever
     images = dataset.count if every_image else math.ceil(count / LEAST_CROPS_AN_IMAGE)
     sources = picked(dataset.annotations(), evenly_spaced(range(dataset.count), images))
     write = partial(_write_crops, dataset.images, cropping, folder, math.ceil(count / max(1, len(sources))))
-    folder.mkdir(parents=True)
     threads = ThreadPoolExecutor(cores())
     try:
         parts = threads.map(write, range(len(sources)), sources)
@@ -102,6 +101,8 @@ class _Packer:
     def packed(self, name: str) -> tuple[Pixels, Annotation]:
         whole = Box(0, 0, self._side, self._side)
         canvas, objects = np.full((self._side, self._side, 3), PADDING, np.uint8), []
+        if len(self._waiting) < len(self._objects) / 2:
+            self._waiting = self._rng.sample(self._objects, len(self._objects))
         rooms = [whole]
         while rooms:
             room = rooms.pop()
@@ -116,8 +117,6 @@ class _Packer:
 
     def _subject_for(self, room: Box[int]) -> Box[float]:
         """The next object that fits, or a busy place of about an object's size."""
-        if not self._waiting:
-            self._waiting = self._rng.sample(self._objects, len(self._objects))
         if self._rng.random() < OBJECT_SHARE:
             for number, each in enumerate(self._waiting):
                 if each.box.width < room.width and each.box.height < room.height:

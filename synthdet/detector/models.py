@@ -11,18 +11,25 @@ from synthdet.detector.inference.onnx_session import OnnxSession
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch import backend as pytorch
 from synthdet.detector.pytorch.onnx_runner import Dinov2OnnxRunner
+from synthdet.detector.pytorch.pretrained import NAME
 from synthdet.detector.trainer import UNFINISHED, Trainer
 from synthdet.detector.ultralytics import backend as ultralytics
 from synthdet.detector.ultralytics.runners import YoloOnnxRunner
 
+AUTO_DATASET = "dataset"  # in the folder that `auto` writes
+TEACHER = NAME  # of self-training
 WEIGHTS_SUFFIXES = (pytorch.WEIGHTS_SUFFIX, ultralytics.WEIGHTS_SUFFIX)
 EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"
 
 
+def is_dinov2(model: StrPath | None) -> bool:
+    """`model` is a name or a file, as `--model` takes it."""
+    return pytorch.trains(str(model))
+
+
 @contextmanager
 def open_trainer(model: StrPath | None) -> Iterator[Trainer]:
-    """`model` is a name or a file, as `--model` takes it."""
-    backend = pytorch if model and pytorch.trains(str(model)) else ultralytics
+    backend = pytorch if is_dinov2(model) else ultralytics
     with backend.open_trainer() as trainer:
         yield trainer
 
@@ -52,7 +59,7 @@ def model_file(model: StrPath, suffixes: tuple[str, ...] = (*WEIGHTS_SUFFIXES, "
 
 def _latest_weights(folder: Path) -> Path:
     """A finished run goes before any that was stopped, or is still training."""
-    places = "", "weights/", "*/weights/", "runs/*/weights/"
+    places = "", "weights/", "*/weights/", "runs/*/weights/", f"{AUTO_DATASET}/runs/*/weights/"
     files = [file for place in places for suffix in WEIGHTS_SUFFIXES for file in folder.glob(f"{place}best{suffix}")]
     if not files:
         raise SynthdetError(f"{folder} holds no trained weights. Run `synthdet train` on it, or give a model's file.")

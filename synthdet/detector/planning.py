@@ -1,11 +1,13 @@
 """From a dataset and the user's settings to the job that a trainer gets."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.crops import TRAINING_CROPS, VALIDATION_CROPS, CropGenerator, cropped
 from synthdet.detector.inference.description import Description
@@ -23,63 +25,91 @@ class Plan(NamedTuple):
     """Of the images that the trainer gets."""
 
 
-def plan_job(
-    trainer: Trainer,
-    settings: Settings,
-    data: TrainingData,
-    run: Path,
-    scratch: Path,
-    mixed: Dataset | None = None,
-    stream: Stream | None = None,
-) -> Plan:
-    """Any crops are written in `scratch`."""
-    dataset, recipe = data.dataset, data.dataset.recipe
-    if not stream and not (data.train.count and data.valid.count):
-        lacking = "validation" if data.train.count else "training"
-        raise SynthdetError(f"{dataset.root} has no {lacking} images, which training needs. Add images to the dataset.")
-    train, valid = stream or data.train, validation_for_stream(dataset) if stream else data.valid
-    mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _epoch_images(train))) if mixed else 0
-    profile = whole = DataProfile.of(dataset, _epoch_images(train), mix_share)
+@dataclass(frozen=True)
+class Planner:
+    data: TrainingData
+    mixed: Dataset | None
+    stream: Stream | None
+    scratch: Path
+    """Where any crops are written."""
 
-    close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
-    cropping = None if close_crop else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)
-    if cropping:
-        notice(f"The objects are small, so the model learns from crops of {cropping.side} pixels.")
-        train = _cropped_train(train, cropping, scratch / "train", every_image=bool(settings.epochs))
-        valid = cropped(valid, cropping, scratch / "valid", VALIDATION_CROPS)
-        mixed = mixed and cropped(mixed, cropping, scratch / "mix", round(TRAINING_CROPS * mix_share), every_image=True)
-        profile = DataProfile.of(valid, _epoch_images(train), mix_share)
+    def plan(self, trainer: Trainer, settings: Settings, run: Path, pasted: Dataset | None = None) -> Plan:
+        """`pasted` holds sprites on real images, which take the place of as many of the dataset's, up to half."""
+        dataset, recipe, mixed = self.data.dataset, self.data.dataset.recipe, self.mixed
+        train, valid = self._splits()
+        mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _epoch_images(train))) if mixed else 0
+        profile = whole = DataProfile.of(dataset, _epoch_images(train), mix_share)
+        close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
 
-    schedule = trainer.schedule(replace(settings, imgsz=cropping.side) if cropping else settings, profile)
-    if tiny := profile.tiny_objects(schedule.imgsz):
-        notice(tiny)
-    description = Description(classes=dataset.classes, imgsz=schedule.imgsz, close_crop=close_crop)
-    if cropping or (whole.sizes_are_pixels and not close_crop):
-        description = _at_one_scale(description, whole, cropping, schedule)
-    job = TrainingJob(
-        run=run,
-        settings=settings,
-        schedule=schedule,
-        dataset=dataset,
-        train=train,
-        valid=valid,
-        description=description,
-        is_cropped=cropping is not None,
-        mirror=recipe is not None and recipe.pose.mirror,
-        mix=Mix(mixed, mix_share) if mixed else None,
-    )
-    return Plan(job, profile)
+        cropping = None if close_crop else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)
+        if cropping:
+            notice(f"The objects are small, so the model learns from crops of {cropping.side} pixels.")
+            train = self._cropped_train(train, cropping, every_image=bool(settings.epochs))
+            valid = self._cropped(valid, cropping, VALIDATION_CROPS)
+            profile = DataProfile.of(valid, _epoch_images(train), mix_share)
+        schedule = trainer.schedule(replace(settings, imgsz=cropping.side) if cropping else settings, profile)
+        if tiny := profile.tiny_objects(schedule.imgsz):
+            notice(tiny)
+
+        description = Description(classes=dataset.classes, imgsz=schedule.imgsz, close_crop=close_crop)
+        if cropping or (whole.sizes_are_pixels and not close_crop):
+            description = _at_one_scale(description, whole, cropping, schedule)
+            # Real images may be large even if the dataset's are not.
+            real_cropping = Cropping(schedule.imgsz, description.imgsz, description.scale)
+            mixed = mixed and self._cropped(mixed, real_cropping, round(TRAINING_CROPS * mix_share), every_image=True)
+            pasted = pasted and self._cropped(pasted, real_cropping, min(pasted.count, TRAINING_CROPS // 2))
+        if pasted:
+            assert isinstance(train, Dataset)
+            epoch_images = min(train.count, schedule.image_limit or train.count)
+            train = _joined(train, pasted)
+            schedule = replace(schedule, image_limit=epoch_images)
+        job = TrainingJob(
+            run=run,
+            settings=settings,
+            schedule=schedule,
+            dataset=dataset,
+            train=train,
+            valid=valid,
+            description=description,
+            is_derived=bool(cropping or pasted),
+            mirror=recipe is not None and recipe.pose.mirror,
+            mix=Mix(mixed, mix_share) if mixed else None,
+        )
+        return Plan(job, profile)
+
+    def _splits(self) -> tuple[Dataset | Stream, Dataset]:
+        data = self.data
+        if self.stream:
+            return self.stream, validation_for_stream(data.dataset)
+        if not (data.train.count and data.valid.count):
+            lacking = "validation" if data.train.count else "training"
+            root = data.dataset.root
+            raise SynthdetError(f"{root} has no {lacking} images, which training needs. Add images to the dataset.")
+        return data.train, data.valid
+
+    def _cropped_train(self, train: Dataset | Stream, cropping: Cropping, every_image: bool) -> Dataset | Stream:
+        if isinstance(train, Dataset):
+            return self._cropped(train, cropping, TRAINING_CROPS, every_image)
+        assert isinstance(train.generator, Generator)
+        return replace(train, generator=CropGenerator(train.generator, cropping))
+
+    def _cropped(self, dataset: Dataset, cropping: Cropping, count: int, every_image: bool = False) -> Dataset:
+        return cropped(dataset, cropping, Path(mkdtemp(dir=self.scratch)), count, every_image)
+
+
+def _joined(own: Dataset, pasted: Dataset) -> Dataset:
+    """Its images have absolute paths."""
+    kept = picked(own.annotations(), evenly_spaced(range(own.count), max(own.count - pasted.count, own.count // 2)))
+    annotations = [
+        replace(each, image=(part.images.resolve() / each.image).as_posix())
+        for part, its_annotations in ((own, kept), (pasted, pasted.annotations()))
+        for each in its_annotations
+    ]
+    return replace(own, annotations=lambda: annotations, count=len(annotations), is_generated=False)
 
 
 def _epoch_images(train: Dataset | Stream) -> int:
     return train.epoch_images if isinstance(train, Stream) else train.count
-
-
-def _cropped_train(train: Dataset | Stream, cropping: Cropping, folder: Path, every_image: bool) -> Dataset | Stream:
-    if isinstance(train, Dataset):
-        return cropped(train, cropping, folder, TRAINING_CROPS, every_image)
-    assert isinstance(train.generator, Generator)
-    return replace(train, generator=CropGenerator(train.generator, cropping))
 
 
 def _at_one_scale(usual: Description, whole: DataProfile, cropping: Cropping | None, schedule: Schedule) -> Description:

@@ -1,4 +1,4 @@
-"""The one progress bar of a training run, and the early estimate of its time."""
+"""The progress bar of a training run, and the early estimate of its time."""
 
 import time
 from typing import Never, Self
@@ -15,8 +15,8 @@ BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 class ProgressBar:
     """A `Report`. `advice` follows the estimate if the run will be long."""
 
-    def __init__(self, advice: str = "") -> None:
-        self._advice = advice
+    def __init__(self, title: str = "Training", advice: str = "") -> None:
+        self._title, self._advice = title, advice
         self._bar: tqdm[Never] | None = None
         self._first_time = self._first_share = 0.0
         self._has_estimated = False
@@ -32,7 +32,7 @@ class ProgressBar:
         if self._bar is None:
             self._first_time, self._first_share = time.monotonic(), share
             self._bar = tqdm(
-                desc="Training", total=1, initial=share, bar_format=BAR, smoothing=0, leave=False, disable=None
+                desc=self._title, total=1, initial=share, bar_format=BAR, smoothing=0, leave=False, disable=None
             )
         self._bar.update(min(share, 1) - self._bar.n)
         seconds = time.monotonic() - self._first_time
@@ -42,9 +42,9 @@ class ProgressBar:
 
     def _estimate(self, minutes: float) -> None:
         if minutes < 1:
-            notice("Training will take less than a minute.")
+            notice(f"{self._title} will take less than a minute.")
             return
         is_hours = minutes >= MINUTES_BEFORE_HOURS
         duration = f"{minutes / 60:,.1f} hours" if is_hours else counted(round(minutes), "minute")
         advice = self._advice if minutes >= MINUTES_BEFORE_ADVICE else ""
-        notice(f"Training will take about {duration}. {advice}".strip())
+        notice(f"{self._title} will take about {duration}. {advice}".strip())

@@ -47,6 +47,10 @@ class UnfinishedRun:
         return cast(TrainOptions, {**self.options, **changes})
 
 
+def has_unfinished_run(root: Path) -> bool:
+    return any(root.glob(f"runs/*/{UNFINISHED}"))
+
+
 def latest_unfinished_run(root: Path) -> UnfinishedRun:
     files = list(root.glob(f"runs/*/{UNFINISHED}"))
     if not files:

@@ -27,8 +27,6 @@ class Schedule:
     batch: float | None = None
     image_limit: int | None = None
     """Train on at most this many of the dataset's images, or of a stream's, in each epoch."""
-    round_number: int = 0
-    """Under such a limit, each round of self-training takes other images of the dataset."""
     validation_images: int = 1000
     """Score the trained model on at most this many of the valid split."""
     is_pretrained: bool = True

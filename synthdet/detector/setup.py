@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError
 from synthdet.core.files import StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.leaks import check_not_among
+from synthdet.detector.models import TEACHER, open_trainer
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
 from synthdet.detector.self_training.images import open_unlabelled
-from synthdet.detector.trainer import PausingTrainer, Settings, Trainer
+from synthdet.detector.trainer import Settings, Trainer
 from synthdet.formats.opening import Reading
 from synthdet.formats.yolo import Task
 from synthdet.sources.held_out import Division
@@ -49,10 +50,6 @@ def reading_of(options: TrainOptions) -> Reading:
 
 def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions) -> Setup:
     """`task` is what the dataset is exported for."""
-    if options.get("unlabelled") and not isinstance(trainer, PausingTrainer):
-        raise UsageError(
-            f"--unlabelled does not work with --model {options.get('model')}. Leave it out, or use --model mobilenet."
-        )
     real = open_real(Path(folder), reading_of(options)) if (folder := options.get("real")) else None
     mix = open_mix(Path(folder), reading_of(options)) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
@@ -61,6 +58,8 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     if place := options.get("unlabelled"):
         check_outside(root / "runs", Path(place))
         unlabelled = open_unlabelled(Path(place), reading_of(options))
+        with open_trainer(TEACHER) as teacher:
+            teacher.prepare(Settings(TEACHER))
     if real and mix:
         check_not_among(real, image_files(mix), "--mix")
     if real and unlabelled:

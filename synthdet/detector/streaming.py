@@ -40,7 +40,7 @@ def train_stream(
 
     `count` or `per_class` is the length of an epoch. With `resume`, recipe options must agree with the run's own.
     """
-    recipe_options, train_options = _divided(options)
+    recipe_options, train_options = divided_options(options)
     for option in ("mix", "unlabelled"):
         if train_options.get(option):
             raise UsageError(f"--{option} does not work with --stream. Generate a dataset, and train on that.")
@@ -59,7 +59,7 @@ def train_stream(
         return run_training(open_for_training(root, "detect", reading_of(train_options)), setup, stream)
 
 
-def _divided(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:
+def divided_options(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:
     for_recipe = {key: value for key, value in options.items() if key in RecipeOptions.__annotations__}
     for_training = {key: value for key, value in options.items() if key not in for_recipe}
     return cast(RecipeOptions, for_recipe), cast(TrainOptions, for_training)

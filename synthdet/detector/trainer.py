@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import UsageError
@@ -70,13 +70,11 @@ class TrainingJob:
     valid: Dataset
     description: Description
     """How the trained model is to be used. The trainer adds what depends on the model, and saves it in the weights."""
-    is_cropped: bool = False
-    """Whether `train` and `valid` are crops of the dataset's images."""
+    is_derived: bool = False
+    """Whether `train` and `valid` are not the dataset's own splits: crops of those, or with pasted images."""
     mirror: bool = False
     """Whether augmentation may flip the images."""
     mix: Mix | None = None
-    pasted: Dataset | None = None
-    """Images of sprites on real backgrounds, which every epoch shows once."""
 
     @property
     def epoch_images(self) -> int:
@@ -95,13 +93,6 @@ class ExportJob:
     """In an empty folder, which the trainer may use."""
 
 
-@dataclass(frozen=True)
-class Progress:
-    epochs: int
-    """How many are finished."""
-    checkpoint: Path | None
-
-
 class Trainer(Protocol):
     def prepare(self, settings: Settings) -> Settings:
         """Check the settings, fetch the model if it is a named one, and return them complete."""
@@ -111,20 +102,10 @@ class Trainer(Protocol):
     def schedule(self, settings: Settings, data: DataProfile) -> Schedule: ...
 
     def train(self, job: TrainingJob, report: Report) -> Path:
-        """Return the weights."""
+        """Return the weights. A job that is finished already takes no time."""
 
     def describe(self, weights: Path) -> Description: ...
 
     def set_threshold(self, weights: Path, threshold: float) -> None: ...
 
     def export(self, job: ExportJob) -> None: ...
-
-
-@runtime_checkable
-class PausingTrainer(Trainer, Protocol):
-    """What self-training needs."""
-
-    def train_until(self, job: TrainingJob, report: Report, epochs: int) -> None:
-        """Pause once so many epochs are finished. The run may then carry on with other images."""
-
-    def progress(self, job: TrainingJob) -> Progress: ...

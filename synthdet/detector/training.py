@@ -15,13 +15,14 @@ from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, vali
 from synthdet.detector.inference.detector import Detector
 from synthdet.detector.leaks import check_not_trained_on, record_mix, without_held_out
 from synthdet.detector.models import open_trainer
-from synthdet.detector.planning import plan_job
+from synthdet.detector.planning import Planner
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.real import scorable_by, with_classes
 from synthdet.detector.runs import UnfinishedRun, latest_unfinished_run
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.self_training.images import MODEL_LABELLED
-from synthdet.detector.self_training.rounds import SelfTraining
+from synthdet.detector.self_training.model_labels import write_model_labelled
+from synthdet.detector.self_training.teaching import SelfTraining, remove_teachers
 from synthdet.detector.setup import Setup, TrainOptions, check_setup, reading_of
 from synthdet.detector.trainer import Stream
 from synthdet.detector.training_data import (
@@ -106,11 +107,10 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
     run = run or unused(dataset.root / "runs" / setup.settings.name)
 
     with ExitStack() as stack:
-        scratch = stack.enter_context(ScratchFolder())
-        job, profile = plan_job(setup.trainer, setup.settings, data, run, scratch, mixed, stream)
-        self_training = None
-        if setup.unlabelled:
-            self_training = SelfTraining(setup.trainer, job, data, setup.unlabelled, scratch)
+        planner = Planner(data, mixed, stream, stack.enter_context(ScratchFolder()))
+        own = planner.plan(setup.trainer, setup.settings, run)
+        job, profile = own
+        self_training = SelfTraining(planner, setup.unlabelled) if setup.unlabelled else None
         stack.enter_context(sole_writer(job.run / DATASET_MARK))
         options = setup.options | {"model": setup.settings.model}
         streamed = stream.epoch_images if stream else None
@@ -118,8 +118,10 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
         record.save()
         if mixed:
             record_mix(mixed, job.run)
-        with ProgressBar(QUICKER if setup.settings.task == "detect" else "") as bar:
-            weights = self_training.train(bar) if self_training else setup.trainer.train(job, bar)
+        if self_training:
+            job = self_training.final_plan(setup.trainer, own).job
+        with ProgressBar(advice=QUICKER if setup.settings.task == "detect" else "") as bar:
+            weights = setup.trainer.train(job, bar)
         detector = Detector(weights, device=setup.settings.device)
         validation = validate(detector, job)
         detector.conf = validation.threshold
@@ -127,11 +129,15 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
         real_scores = evaluation.scores if isinstance(evaluation, Evaluation) else None
         threshold = (real_scores or validation).threshold
         setup.trainer.set_threshold(weights, threshold)
+        if self_training:
+            detector.conf = threshold
+            write_model_labelled(self_training.pictures, detector, job.run / MODEL_LABELLED)
         record.finish()  # only now, so that --resume also finishes the scoring
+        remove_teachers(job.run)
 
     is_synthetic = dataset.is_generated or dataset.recipe is not None
     model_labelled = job.run / MODEL_LABELLED if self_training else None
-    diagnosis = diagnose(validation, real_scores, is_synthetic, job, profile)
+    diagnosis = diagnose(validation, real_scores, is_synthetic, own.job, profile)
     if diagnosis:
         notice(diagnosis)
     return Trained(weights, threshold, validation, is_synthetic, evaluation, model_labelled, diagnosis)

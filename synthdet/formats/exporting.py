@@ -64,7 +64,7 @@ class Entry:
             return _convert_image(self.source, folder, self.stem, only_jpeg)
         # Plain strings, as making two Paths takes a third as long as the copy.
         name = self.stem + suffix
-        source, target = f"{self.images}/{self.annotation.image}", f"{folder}/{name}"
+        source, target = os.path.join(self.images, self.annotation.image), f"{folder}/{name}"  # noqa: PTH118
         if self.link and not _would_be_repaired(self.source, suffix):
             with suppress(OSError):  # another disk, or one without hard links
                 os.link(source, target)

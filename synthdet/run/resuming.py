@@ -58,6 +58,10 @@ def _refuse_added_entries(store: Store, old: Manifest) -> None:
         )
 
 
+class DifferentDatasetError(SynthdetError):
+    """The folder holds a dataset from another recipe, or from other sources."""
+
+
 def to_make(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, overwrite: bool) -> Work:
     """This changes nothing."""
     saved = _saved_recipe(store, overwrite)
@@ -74,7 +78,7 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe
     if conflicts:
         _refuse_held_out_backgrounds(store, old.sources.keys() - wanted.sources.keys(), recipe)
         differences = bullets(f"{store.root} holds a different dataset:", conflicts)
-        raise SynthdetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
+        raise DifferentDatasetError(f"{differences}\nAdd --overwrite to replace it, or choose another --out.")
     if not overwrite and saved and not _is_recipe_of(saved, wanted):
         raise SynthdetError(
             f"{store.recipe_file} has been edited, and this run would undo that. "

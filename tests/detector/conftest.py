@@ -16,7 +16,8 @@ from PIL import Image
 from synthdet.core.annotations import Box, Object
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.runner import Candidates
-from synthdet.detector.trainer import Progress
+from synthdet.detector.pytorch.schedule import dinov2_schedule
+from synthdet.detector.trainer import Stream
 from synthdet.detector.ultralytics.schedule import mobilenet_schedule, yolo_schedule
 
 WATCH = """
@@ -111,10 +112,10 @@ class FakeTrainer:
 
     jobs: list = field(default_factory=list)
     is_interrupted: bool = False
-    pauses: list = field(default_factory=list)
-    interrupted_before: int | None = None
+    interrupted_at: int | None = None
+    """The number of the job that is interrupted, once."""
     pasted: list = field(default_factory=list)
-    """The images of each round of self-training, with their annotations."""
+    """For each job that has any, the images of sprites on real ones, with their annotations."""
 
     def weights(self, classes=tuple(COLOURS), file=Path("fake.pt"), **fields):
         """By default it takes images as they are."""
@@ -136,33 +137,26 @@ class FakeTrainer:
         return replace(settings, model=settings.model or "default.pt")
 
     def schedule(self, settings, data):
+        if settings.model == "dinov2" or settings.model.endswith(".safetensors"):
+            return dinov2_schedule(settings, data)
         return (mobilenet_schedule if settings.model == "mobilenet" else yolo_schedule)(settings, data)
 
     def train(self, job, report):
-        self._record(job)
+        is_dinov2 = job.settings.model == "dinov2" or job.settings.model.endswith(".safetensors")
+        weights = job.run / "weights" / ("best.safetensors" if is_dinov2 else "best.pt")
+        if weights.exists():
+            return weights
+        if self.interrupted_at == len(self.jobs):
+            self.interrupted_at = None
+            raise KeyboardInterrupt
+        self.jobs.append(job)
         if self.is_interrupted:
             self.is_interrupted = False
             raise KeyboardInterrupt
-        return self.weights(file=job.run / "weights/best.pt", **dict(job.description.changed(model="yolo")))
-
-    def train_until(self, job, report, epochs):
-        if self.interrupted_before == epochs:
-            self.interrupted_before = None
-            raise KeyboardInterrupt
-        self._record(job)
-        self.pauses.append(epochs)
-        self.weights(job.dataset.classes, job.run / "last.pt")
-
-    def progress(self, job):
-        return Progress(max(self.pauses), job.run / "last.pt") if self.pauses else Progress(0, None)
-
-    def _record(self, job):
-        self.jobs.append(job)
-        if job.pasted:  # its folder lasts only for the round
-            images = job.pasted.images
-            self.pasted.append(
-                [(np.asarray(Image.open(images / each.image)), each) for each in job.pasted.annotations()]
-            )
+        if job.is_derived and not isinstance(job.train, Stream):  # its files last only for the run
+            pasted = [each for each in job.train.annotations() if "/pasted/" in each.image]
+            self.pasted.append([(np.asarray(Image.open(each.image)), each) for each in pasted])
+        return self.weights(file=weights, **dict(job.description.changed(model="yolo")))
 
     def detect(self, classes, pixels):
         found = []
@@ -173,7 +167,9 @@ class FakeTrainer:
         return found
 
     def export(self, job):
-        job.target.write_bytes(job.weights.read_bytes())
+        import onnx
+
+        onnx.save(onnx.ModelProto(), job.target)
 
 
 @dataclass
@@ -195,7 +191,7 @@ class FakeRunner:
 @pytest.fixture
 def fake(monkeypatch):
     trainer = FakeTrainer()
-    backend = "synthdet.detector.ultralytics.backend"
-    monkeypatch.setattr(f"{backend}.open_trainer", lambda: nullcontext(trainer))
-    monkeypatch.setattr(f"{backend}.open_runner", lambda file, device: FakeRunner(trainer, trainer.describe(file)))
+    for backend in ("synthdet.detector.ultralytics.backend", "synthdet.detector.pytorch.backend"):
+        monkeypatch.setattr(f"{backend}.open_trainer", lambda: nullcontext(trainer))
+        monkeypatch.setattr(f"{backend}.open_runner", lambda file, device: FakeRunner(trainer, trainer.describe(file)))
     return trainer

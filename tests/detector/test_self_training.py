@@ -9,14 +9,12 @@ import numpy as np
 import pytest
 import yaml
 from helpers import COLOURS, SMALL, box, createml, save, tree, yolo_splits
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 import synthdet
 from synthdet import SynthdetError
 from synthdet.core.annotations import Box, Object
-from synthdet.detector.self_training.pseudo_labels import Fused, pseudo_labels, threshold_from
+from synthdet.detector.self_training.pseudo_labels import pseudo_labels
 from synthdet.detector.ultralytics.data import training_data
 
 PLACE = Box(140, 100, 260, 200)
@@ -51,81 +49,77 @@ def model_labelled(trained):
     return {entry["image"]: entry["annotations"] for entry in entries}
 
 
-def test_the_rounds_share_the_epochs_and_each_epoch_keeps_its_length(fake, dataset, monkeypatch):
-    shown, record = [], fake.train_until
-
-    def list_images(job, report, epochs):
-        own, pasted = yaml.safe_load(training_data(job).read_bytes())["train"]
-        shown.append((Path(own).read_text().splitlines(), len(list(Path(pasted).iterdir()))))
-        record(job, report, epochs)
-
-    monkeypatch.setattr(fake, "train_until", list_images)
-    synthdet.train(dataset, epochs=8, unlabelled=scenes("mine"))
-    training = {str(file.resolve()) for file in dataset.glob("yolo/train/images/*")}
-    assert (fake.pauses[-1] < 8, {job.schedule.epochs for job in fake.jobs}) == (True, {8})
-    assert {len(own) + pasted for own, pasted in shown} == {len(training)}
-    assert {file for own, _ in shown for file in own} == training
+@pytest.mark.parametrize("model", ["dinov2", "mobilenet", "yolo11n.pt"])
+def test_dinov2_teaches_every_model_and_leaves_only_that_models_weights(fake, dataset, model):
+    trained = synthdet.train(dataset, model=model, epochs=8, unlabelled=scenes("mine"), arguments={"seed": 3})
+    first, *further, last = fake.jobs
+    assert (first.settings.model, first.is_derived, first.settings.arguments) == ("dinov2", False, {"seed": 3})
+    assert all(job.settings.model.endswith("best.safetensors") for job in further)
+    assert len(fake.pasted) == len(fake.jobs) - 1
+    assert list(dataset.glob("runs/**/best.*")) == [trained.weights]
+    if model != "dinov2":
+        assert (last.settings.model, last.schedule.epochs, last.epoch_images) == (model, 8, first.train.count)
 
 
-def test_real_objects_get_labels_that_are_true_to_the_pixels_after_the_first_round(fake, tmp_path, sprites):
+def test_real_objects_get_labels_that_are_true_to_the_pixels(fake, tmp_path, sprites):
     only_red = shutil.copytree(sprites, tmp_path / "sprites")
     made = synthdet.generate(only_red, count=40, **SMALL).folder
     for name in ("green.png", "blue.png"):  # so that whatever is blue is real
         (only_red / name).unlink()
     synthdet.train(made, epochs=8, unlabelled=scenes("mine"))
-    first, *later = fake.pasted
-    assert {each.label for _, annotation in first for each in annotation.objects} == {"red"}
-    for pixels, annotation in [image for images in later for image in images]:
+    assert fake.pasted[-1]
+    for pixels, annotation in fake.pasted[-1]:
         (real,) = [each for each in annotation.objects if each.label == "blue"]
         rows, columns = np.nonzero(is_colour(pixels, COLOURS["blue"]))
         assert real.box == pytest.approx((columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), abs=2.5)
-        assert pixels.shape == (72, 96, 3)
+        assert pixels.shape[1] / pixels.shape[0] == pytest.approx(4 / 3, abs=0.02)
+
+
+def test_pasted_objects_take_the_sizes_of_the_real_ones(fake, sprites):
+    made = synthdet.generate(sprites, count=40, size="192x192", object_size="0.1:0.12").folder
+    synthdet.train(made, unlabelled=scenes("mine", range(12)), model="dinov2")
+    shares = [
+        each.box.height / image.width
+        for _, image in fake.pasted[-1]
+        for each in image.objects
+        if each.angle is not None
+    ]
+    assert np.median(shares) > 0.15
 
 
 @pytest.mark.parametrize(
-    ("confidences", "is_shown", "is_labelled"),
-    [({"blue": 0.9}, True, True), ({"blue": 0.021}, True, False)],
-    ids=["confident", "scenery"],
+    ("confidence", "is_shown", "is_labelled"),
+    [(0.9, True, True), (0.3, False, False), (0.05, True, False)],
+    ids=["confident", "doubtful", "scenery"],
 )
-def test_only_what_is_in_doubt_is_hidden(fake, dataset, monkeypatch, confidences, is_shown, is_labelled):
+def test_only_what_is_in_doubt_is_hidden(fake, dataset, monkeypatch, confidence, is_shown, is_labelled):
     def detect(classes, pixels):
-        middle = Box(*np.multiply((0.2, 0.2, 0.8, 0.8), pixels.shape[1::-1] * 2))
-        return [Object(label, middle, confidence=confidence) for label, confidence in confidences.items()]
+        return [Object("blue", Box(*np.multiply((0.2, 0.2, 0.8, 0.8), pixels.shape[1::-1] * 2)), confidence=confidence)]
 
     monkeypatch.setattr(fake, "detect", detect)
     synthdet.train(dataset, epochs=2, unlabelled=scenes("mine", colour=CYAN))
     assert any(is_colour(pixels, CYAN).sum() > 50 for pixels, _ in fake.pasted[-1]) == is_shown
-    widest = max(each.box.width for _, annotation in fake.pasted[-1] for each in annotation.objects)
-    assert (widest > 50) == is_labelled
+    assert any(each.angle is None for _, annotation in fake.pasted[-1] for each in annotation.objects) == is_labelled
 
 
-def test_a_class_that_the_model_prefers_loses_its_close_calls_and_an_absent_one_gains_none():
-    def found(**confidences):
-        label = max(confidences, key=confidences.get)
-        return [Fused(Object(label, PLACE, confidence=confidences[label]), confidences)]
+def test_a_class_that_the_teacher_prefers_needs_more_confidence():
+    def found(label, *confidences):
+        return [[Object(label, PLACE, confidence=each)] for each in confidences]
 
-    close_calls, clear = [found(nine=0.8, ten=0.3)] * 6, [found(nine=0.8, ten=0.02)]
-    labels = pseudo_labels(close_calls + clear, 0.4)
-    assert [[each.label for each in confident] for confident, _ in labels] == [[]] * 6 + [["nine"]]
-    balanced = pseudo_labels(close_calls + [found(ten=0.8, nine=0.3)] * 6, 0.4)
-    assert all(confident for confident, _ in balanced)
+    labels = pseudo_labels(found("nine", 0.5, 0.9, 0.9, 0.9) + found("ten", 0.25, 0.3, 0.5))
+    assert [len(each.confident) for each in labels] == [0, 1, 1, 1, 0, 0, 1]
+    assert all(len(each.confident) + len(each.doubtful) == 1 for each in labels)
 
 
-def test_confidence_is_the_mean_over_the_scales(fake, dataset, monkeypatch):
-    detect = fake.detect
-    monkeypatch.setattr(fake, "detect", lambda *given: detect(*given) if given[1].shape[1] > 96 else ())
-    (found,) = model_labelled(synthdet.train(dataset, epochs=2, unlabelled=scenes("mine")))["0.png"]
-    assert found["confidence"] == 0.75 / 3
+def test_an_object_that_is_larger_than_any_in_training_is_labelled_whole(fake, dataset, monkeypatch):
+    def detect(classes, pixels):
+        is_near = pixels.shape[1] > 128  # from where it sees only a part
+        place = (0.2, 0.2, 0.3, 0.3) if is_near else (0.1, 0.1, 0.9, 0.9)
+        return [Object("red" if is_near else "blue", Box(*np.multiply(place, pixels.shape[1::-1] * 2)), confidence=0.9)]
 
-
-@given(st.lists(st.tuples(st.floats(0.1, 0.5), st.booleans()), max_size=40, unique_by=lambda each: each[0]))
-def test_the_threshold_is_the_lowest_that_keeps_nine_in_ten_right(outcomes):
-    truth = [Object("a", PLACE)]
-    images = [(truth if right else [], [Fused(Object("a", PLACE, confidence=each), {})]) for each, right in outcomes]
-    precise = [
-        least for least, _ in outcomes if np.mean([right for each, right in outcomes if each >= least]) >= 0.9 - 1e-9
-    ]
-    assert threshold_from(images) == min(precise, default=0.5)
+    monkeypatch.setattr(fake, "detect", detect)
+    synthdet.train(dataset, model="dinov2", unlabelled=scenes("mine"))
+    assert {each.label for _, image in fake.pasted[-1] for each in image.objects if each.angle is None} == {"blue"}
 
 
 def test_the_labels_stay_in_the_run_at_full_size_and_serve_for_mix(fake, dataset):
@@ -165,13 +159,13 @@ def test_too_many_images_are_thinned_evenly(fake, dataset, monkeypatch):
     assert list(labels) == ["0.png", "2.png", "clip-000000.jpg", "clip-000004.jpg"]
 
 
-def test_a_stopped_run_repeats_only_its_last_round(fake, dataset, monkeypatch):
-    fake.interrupted_before = 5
+def test_a_stopped_run_trains_no_teacher_twice(fake, dataset, monkeypatch):
+    fake.interrupted_at = 1
     with pytest.raises(KeyboardInterrupt):
         synthdet.train(dataset, epochs=8, unlabelled=scenes("mine"))
     monkeypatch.chdir(dataset)
     assert len(model_labelled(synthdet.train(dataset, resume=True))) == 4
-    assert (fake.pauses[:2], len(fake.pauses) == len(set(fake.pauses))) == ([3, 5], True)
+    assert [job.settings.model for job in fake.jobs].count("dinov2") == 1
 
 
 @pytest.mark.parametrize("as_video", [False, True])
@@ -194,9 +188,7 @@ def test_evaluate_says_when_the_run_learnt_from_the_images(fake, dataset, caplog
 def test_a_few_real_images_get_less_than_half_of_an_epoch(fake, sprites):
     made = synthdet.generate(sprites, count=400, **SMALL)
     synthdet.train(made.folder, epochs=1, unlabelled=scenes("mine"))
-    (job,) = fake.jobs
-    assert job.pasted.count == 64
-    assert job.pasted.count + job.schedule.image_limit == synthdet.to_yolo(made.folder).images["train"]
+    assert (len(fake.pasted[-1]), fake.jobs[-1].train.count) == (48, synthdet.to_yolo(made.folder).images["train"])
 
 
 def test_held_out_images_of_a_labelled_folder_stay_out(fake, dataset):
@@ -213,19 +205,20 @@ def test_a_partly_labelled_folder_gives_all_its_images_but_the_held_out_and_thei
 
 
 def test_pasted_objects_are_taught_under_the_datasets_class_numbers(fake, sprites, monkeypatch):
-    order, taught, record = ["red", "green", "blue"], [], fake.train_until
+    order, taught, record = ["red", "green", "blue"], [], fake.train
     made = synthdet.generate(sprites, count=40, size="160x128", objects=1, settings={"classes": order})
 
-    def read_labels(job, report, epochs):
-        images = Path(yaml.safe_load(training_data(job).read_bytes())["train"][1])
-        for file in images.iterdir():
+    def read_labels(job, report):
+        is_student = job.settings.model == "default.pt"
+        files = Path(yaml.safe_load(training_data(job).read_bytes())["train"][0]).read_text() if is_student else ""
+        for file in map(Path, files.splitlines()):
             pixels = np.asarray(Image.open(file))
-            number, x, y, *_ = (images.parent / "labels" / f"{file.stem}.txt").read_text().split()
+            number, x, y, *_ = (file.parents[1] / "labels" / f"{file.stem}.txt").read_text().split()
             middle = pixels[int(float(y) * pixels.shape[0]), int(float(x) * pixels.shape[1])]
             taught.append((order[int(number)], ("red", "green", "blue")[middle.argmax()]))
-        record(job, report, epochs)
+        return record(job, report)
 
-    monkeypatch.setattr(fake, "train_until", read_labels)
+    monkeypatch.setattr(fake, "train", read_labels)
     synthdet.train(made.folder, epochs=2, unlabelled=scenes("mine", colour=(128, 128, 128)))
     assert set(taught) == {(name, name) for name in order}
 
@@ -274,8 +267,30 @@ def test_what_cannot_work_is_refused_before_there_is_a_run(fake, dataset, sprite
         synthdet.train_stream(sprites, unlabelled="mine")
 
 
-def test_each_round_pastes_with_a_seed_of_its_own(fake, dataset):
+def test_pasting_repeats_no_scene_of_the_dataset(fake, sprites):
     """With the dataset's seed, a round would repeat the scenes of its held-out images."""
-    synthdet.train(dataset, epochs=8, unlabelled=scenes("mine"))
-    seeds = [fake.jobs[0].dataset.recipe.seed, *(job.pasted.recipe.seed for job in fake.jobs)]
-    assert len(set(seeds)) == len(seeds) > 2
+    made = synthdet.generate(sprites, count=40, rotation=180, **SMALL)
+    synthdet.train(made.folder, unlabelled=scenes("mine", colour=CYAN))
+    rounds = [[image for _, image in images] for images in fake.pasted]
+    angles = [image.objects[0].angle for images in (fake.jobs[0].dataset.annotations(), *rounds) for image in images]
+    assert len(set(angles)) > 0.95 * len(angles)
+
+
+def test_large_real_images_keep_their_scale_among_sizes_in_pixels(fake, sprites, monkeypatch):
+    widths, record = [], fake.train
+
+    def note_widths(job, report):
+        widths.clear()
+        widths.extend(
+            each.box.width for image in job.train.annotations() for each in image.objects if each.angle is None
+        )
+        return record(job, report)
+
+    monkeypatch.setattr(fake, "train", note_widths)
+    made = synthdet.generate(sprites, count=12, size="256x256", object_size="20px:40px")
+    for number in range(2):
+        pixels = cv2.resize(scene(number, colour=(128, 128, 128)), (1200, 900))
+        pixels[400:430, 500:530] = COLOURS["blue"]
+        save(pixels, Path(f"mine/{number}.png"))
+    synthdet.train(made.folder, model="mobilenet", unlabelled="mine")
+    assert np.median(widths) == pytest.approx(30, abs=2)

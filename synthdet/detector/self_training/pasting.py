@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from statistics import median
 
 import cv2
 import numpy as np
@@ -11,15 +10,17 @@ from PIL import Image
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.arrays import Pixels
+from synthdet.core.decode import picture_size
 from synthdet.core.errors import SynthdetError, a_few, muted
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
+from synthdet.detector.inference.scaling import scaled_size
 from synthdet.detector.self_training.pseudo_labels import PseudoLabels
 from synthdet.formats.createml import write_createml
-from synthdet.formats.opening import open_dataset
+from synthdet.formats.opening import holds_labels, open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.model import BackgroundConfig, Choices
-from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
+from synthdet.recipe.values import LEAST_CANVAS_SIDE
 from synthdet.run.generation import write_dataset
 
 BACKGROUND_QUALITY = 95
@@ -42,7 +43,8 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
         raise SynthdetError(
             f"--unlabelled pastes objects into real scenes, and {dataset.root} holds only close crops. Leave it out."
         )
-    recipe = _changed(recipe, backgrounds=None, like=None, classes=())
+    # No key counts as the user's choice any more, as pasting overrules some.
+    recipe = recipe.model_copy(update={"backgrounds": None, "like": None, "classes": ()}).with_choices(Choices())
     try:
         with muted():
             classes = Generator(config=recipe).classes
@@ -57,52 +59,37 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
     return recipe
 
 
-def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], folder: Path) -> list[Annotation]:
-    """Write the BGR images as a CreateML dataset, with what is doubtful blurred out."""
+def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], folder: Path) -> None:
+    """Write the RGB images as a CreateML dataset, with what is doubtful blurred out."""
     folder.mkdir(parents=True)
     annotations = []
     for number, (pixels, its_labels) in enumerate(zip(images, labels, strict=True)):
-        picture = Image.fromarray(cv2.cvtColor(_without_doubtful(pixels, its_labels), cv2.COLOR_BGR2RGB))
+        picture = Image.fromarray(_without_doubtful(pixels, its_labels))
         annotations.append(Annotation(f"{number}.jpg", *picture.size, tuple(its_labels.confident)))
         picture.save(folder / annotations[-1].image, quality=BACKGROUND_QUALITY)
     if any(each.objects for each in annotations):  # otherwise they are plain photos
         write_createml(annotations, folder)
-    return annotations
 
 
-def paste_on(
-    backgrounds: Path, annotations: list[Annotation], recipe: Recipe, count: int, round_number: int, out: Path
-) -> Dataset:
-    """The canvas takes the real images' proportions, so that they keep their scale and lose little to cropping."""
-    long_side, aspect = max(recipe.size), median(each.width / each.height for each in annotations)
-    size = tuple(max(round(long_side * min(share, 1)), LEAST_CANVAS_SIDE) for share in (aspect, 1 / aspect))
-    scale = min(recipe.size) / min(size)  # sizes are shares of the short side
-    # The images stay about as crowded as the dataset's, with the real objects counted in.
-    fewest, most = (round(count * min(size) / min(recipe.size)) for count in recipe.object_counts)
-    real_objects = round(sum(len(each.objects) for each in annotations) / len(annotations))
-    pasting = _changed(
-        recipe,
-        backgrounds=backgrounds.resolve(),
-        background=BackgroundConfig(),  # only photos, with no made-up clutter
-        seed=(recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
-        size=size,
-        objects=tuple(min(max(1, count), MAX_OBJECTS) for count in (fewest - real_objects, most - real_objects)),
-        object_size=_scaled(recipe.sizes_of(), scale),
-        class_sizes={name: _scaled(recipe.sizes_of(name), scale) for name in recipe.class_sizes},
+def paste_on(backgrounds: Path, recipe: Recipe, long_side: int, count: int, round_number: int, out: Path) -> Dataset:
+    """The canvas takes the real images' proportions, and the objects their counts and sizes, as with --like."""
+    shapes = sorted(map(picture_size, backgrounds.glob("*.jpg")), key=lambda size: (size[0] / size[1], size))
+    size = shapes[len(shapes) // 2]
+    if not recipe.sizes_are_pixels:
+        size = scaled_size(size, long_side)
+    pasting = recipe.model_copy(
+        update={
+            "backgrounds": backgrounds.resolve(),
+            "like": backgrounds.resolve() if holds_labels(backgrounds) else None,
+            "background": BackgroundConfig(),  # only photos, with no made-up clutter
+            "seed": (recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
+            "size": tuple(max(side, LEAST_CANVAS_SIDE) for side in size),
+        }
     )
+    kept = frozenset(["size", "object_size"] if recipe.sizes_are_pixels else ["size"])
     with muted():  # generating the dataset gave the notices
-        write_dataset(Generator(config=pasting), out, count)
+        write_dataset(Generator(config=pasting.with_choices(Choices(over_like=kept))), out, count)
         return open_dataset(out, masks=False)
-
-
-def _changed(recipe: Recipe, **keys: object) -> Recipe:
-    """No key counts as the user's choice any more, as the changes may overrule some."""
-    return recipe.model_copy(update=keys).with_choices(Choices())
-
-
-def _scaled(sizes: tuple[float, float], scale: float) -> tuple[float, float]:
-    least, most = np.clip(np.multiply(sizes, scale), *SIZE_LIMITS).tolist()
-    return least, most
 
 
 def _without_doubtful(pixels: Pixels, labels: PseudoLabels) -> Pixels:

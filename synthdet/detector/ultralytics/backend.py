@@ -15,7 +15,7 @@ from synthdet.core.scratch import ScratchFolder
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.schedule import DataProfile, Schedule
-from synthdet.detector.trainer import ExportJob, Progress, Report, Settings, Stream, Trainer, TrainingJob
+from synthdet.detector.trainer import ExportJob, Report, Settings, Stream, Trainer, TrainingJob
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
 from synthdet.detector.ultralytics.child import Child, open_child
 from synthdet.detector.ultralytics.download import mobilenet_backbone, pretrained_weights
@@ -72,10 +72,6 @@ class UltralyticsTrainer:
         return mobilenet_schedule(settings, data) if is_mobilenet else yolo_schedule(settings, data)
 
     def train(self, job: TrainingJob, report: Report) -> Path:
-        self.train_until(job, report, epochs=0)
-        return job.run / training.BEST
-
-    def train_until(self, job: TrainingJob, report: Report, epochs: int) -> None:
         with ScratchFolder() as scratch:
             child_job = ChildJob(
                 run=job.run.resolve(),
@@ -85,14 +81,11 @@ class UltralyticsTrainer:
                 stream=Stream(job.train.generator, job.epoch_images) if isinstance(job.train, Stream) else None,
                 mirror=job.mirror,
                 description=job.description,
-                pause_after=epochs,
                 progress_file=scratch / "progress",
             )
             child_job.progress_file.touch()
             _follow(self._child.submit(training.train, child_job), child_job, report)
-
-    def progress(self, job: TrainingJob) -> Progress:
-        return self._child.call(training.progress, job.run.resolve(), job.schedule.epochs)
+        return job.run / training.BEST
 
     def describe(self, weights: Path) -> Description:
         return self._child.call(models.describe, str(weights.resolve()))

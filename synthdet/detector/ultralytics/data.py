@@ -5,7 +5,6 @@ It repairs images in place and writes caches beside their labels, so it is given
 
 import math
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -30,7 +29,7 @@ def training_data(job: TrainingJob) -> Path:
         images = str(_copy(job.valid, folder))
         return write_data_yaml(job.run, {"train": images, "val": images}, job.dataset.classes)
     limit, task = job.schedule.image_limit, job.settings.task
-    if job.is_cropped:
+    if job.is_derived:
         train, valid = _copy(job.train, folder / "train", task), _copy(job.valid, folder / "valid", task)
     else:
         export = _current_export(job.dataset, task).resolve()
@@ -41,11 +40,7 @@ def training_data(job: TrainingJob) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     sources, count = [train], sum(1 for _ in train.iterdir())
     if limit:
-        sources, count = [_subset(train, limit, folder / "train.txt", job.schedule.round_number)], limit
-        if job.pasted:
-            pasted = replace(job.pasted, classes=job.dataset.classes)  # it may have fewer, or another order
-            sources.append(_copy(pasted, folder / "pasted"))
-            count += job.pasted.count
+        sources, count = [_subset(train, limit, folder / "train.txt")], limit
         valid = _subset(valid, math.ceil(count * VALIDATION_SHARE), folder / "valid.txt")
     if job.mix:
         sources += _mixed_in(job.mix, count, folder)
@@ -65,11 +60,10 @@ def _current_export(dataset: Dataset, task: Task) -> Path:
     return export
 
 
-def _subset(images: Path, count: int, listing: Path, number: int = 0) -> Path:
-    """List `count` of the images, which follow those of the `number` before. A resumed run gets the same ones."""
+def _subset(images: Path, count: int, listing: Path) -> Path:
+    """List `count` of the images. A resumed run gets the same ones."""
     files = sorted(file for file in images.iterdir() if not is_litter(file.name))
-    shuffled, count = Random(0).sample(files, len(files)), min(count, len(files))
-    return _write_list([shuffled[(number * count + offset) % len(files)] for offset in range(count)], listing)
+    return _write_list(Random(0).sample(files, min(count, len(files))), listing)
 
 
 def _write_list(files: list[Path], listing: Path) -> Path:

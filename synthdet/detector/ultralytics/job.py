@@ -26,8 +26,6 @@ class ChildJob:
     stream: Stream | None
     mirror: bool
     description: Description
-    pause_after: int
-    """The number of finished epochs at which to pause, or 0."""
     progress_file: Path
     """Gets a line after each batch: the share of the run that is done."""
 

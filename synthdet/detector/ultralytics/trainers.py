@@ -42,7 +42,6 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.job = ChildJob.current()
         super().__init__(*args, **kwargs)
-        self.args.save |= bool(self.job.pause_after)
 
     def train(self) -> None:
         if self.ddp:
@@ -66,20 +65,8 @@ class JobTrainer(ultralytics.engine.trainer.BaseTrainer):  # type: ignore[misc]
         with self.job.progress_file.open("a") as file:
             file.write(f"{self._batches_done / (self.epochs * len(self.train_loader)):f}\n")
 
-    def final_eval(self) -> None:
-        """It strips the checkpoints of what a paused run needs to carry on."""
-        if self.epoch + 1 != self.job.pause_after:
-            super().final_eval()
-
-    def plot_metrics(self) -> None:
-        if self.epoch + 1 != self.job.pause_after:
-            super().plot_metrics()
-
     def save_model(self) -> Any:
         """Write each checkpoint under another name first, so that a run can be stopped at any moment."""
-        if self.epoch + 1 == self.job.pause_after:
-            self.stop = True
-            self.best_fitness = None  # the synthetic valid split cannot tell that the later images are better
         best, last = self.best, self.last
         self.best, self.last = best.with_suffix(".partial"), last.with_suffix(".partial")
         self.best.unlink(missing_ok=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from synthdet.core.processes import before_abandoning
-from synthdet.detector.trainer import Progress
 from synthdet.detector.ultralytics.arguments import training_arguments
 from synthdet.detector.ultralytics.child import send_output_to
 from synthdet.detector.ultralytics.job import ChildJob
@@ -18,7 +17,7 @@ LOG = "train.log"
 
 
 def train(job: ChildJob) -> None:
-    """Run the job to its end or its pause, from its checkpoint if it has one."""
+    """Run the job to its end, from its checkpoint if it has one."""
     from synthdet.detector.ultralytics.trainers import trainer_class
 
     job.make_current()
@@ -33,14 +32,6 @@ def train(job: ChildJob) -> None:
         model.train(trainer_class(job, model.task), data=str(job.data_yaml), resume=resume, **arguments)
     finally:
         send_output_to(os.devnull)
-
-
-def progress(run: Path, epochs: int) -> Progress:
-    """Of a run that is to have so many `epochs`."""
-    if not (run / LAST).exists():
-        return Progress(0, None)
-    checkpoint = load(str(run / LAST))
-    return Progress(checkpoint.ckpt["epoch"] + 1 if _has_epochs_left(checkpoint) else epochs, run / LAST)
 
 
 def _has_epochs_left(checkpoint: Any) -> bool:

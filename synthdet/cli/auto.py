@@ -1,0 +1,57 @@
+"""The command that runs the others in turn: auto."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+from typer import Argument, Option, echo
+
+from synthdet.cli.dataset_options import Reading
+from synthdet.cli.recipe_options import Recipe
+from synthdet.cli.terminal import if_interrupted
+from synthdet.cli.training import trained
+from synthdet.cli.training_options import Training
+from synthdet.core.shell import quoted
+
+if TYPE_CHECKING:
+    from synthdet.detector.streaming import StreamOptions
+    from synthdet.pipeline.building import Built
+
+INPUT_HELP = "Sprites (cut-outs), photos of one object each (mug/*.jpg), or a labelled dataset."
+
+
+def auto(
+    *,
+    pictures: Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("auto"),
+    training: Training,
+    recipe: Recipe,
+    reading: Reading,
+) -> None:
+    """Go from a folder of pictures to a trained detector, in one command.
+
+    It needs no option. It chooses --model dinov2, --config photo, the count, the sizes and the angles, in place of the
+    defaults below, and each option that you give overrides its choice.
+    """
+    from synthdet.pipeline.building import Builder
+
+    options = training.given() | recipe.given() | reading.given()
+    options.pop("resume", None)  # it always carries on
+    config = options.pop("config", None)
+    with if_interrupted("Run the same command to carry on."):
+        made = Builder(out, lambda command: echo(f"$ {command}")).build(
+            pictures, config, cast("StreamOptions", options)
+        )
+    echo(built(made, out))
+
+
+def built(made: "Built", out: Path) -> str:
+    from synthdet.detector.evaluation import Evaluation
+
+    lines = ["", trained(made), f"ONNX: {made.onnx}", f"Report: {made.page}"]
+    if made.photos_alone and isinstance(made.real, Evaluation):
+        ours, alone = made.real.scores.overall.map50, made.photos_alone.overall.map50
+        verdict = "helped" if round(ours, 2) > round(alone, 2) else "did not help"
+        lines.append(
+            f"Generating {verdict}: mAP50 on the held-out photos is {ours:.2f}; from the photos alone, {alone:.2f}."
+        )
+    return "\n".join([*lines, f"Next: synthdet predict {quoted(out)} PICTURES"])

@@ -1,0 +1,110 @@
+"""Self-training with `dinov2` as the teacher.
+
+The teacher learns from the dataset, and labels the real images. Sprites are pasted on those, which keep their labels,
+and a model learns from the result together with the dataset: the teacher itself, and then any other.
+"""
+
+import math
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from synthdet.core.arrays import Pixels
+from synthdet.core.decode import picture_size, read_rgb
+from synthdet.core.errors import counted, muted, notice
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.inference.detector import Detector
+from synthdet.detector.inference.scaling import resized, scaled_size
+from synthdet.detector.leaks import free_for_self_training
+from synthdet.detector.models import TEACHER, is_dinov2, open_trainer
+from synthdet.detector.planning import Plan, Planner
+from synthdet.detector.progress import ProgressBar
+from synthdet.detector.self_training.images import copy_pictures
+from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
+from synthdet.detector.self_training.pseudo_labels import candidates_in, pseudo_labels
+from synthdet.detector.trainer import Settings, Trainer, TrainingJob
+from synthdet.sources.held_out import Division
+
+TEACHERS = "teachers"  # in the run's folder, until the run has finished
+ROUNDS = 1
+ROUND_SHARE = 0.5  # of the length of the teacher's first run
+PASTED_AN_IMAGE = 2, 12  # the fewest and the most; with more, a model would learn a few scenes by heart
+HEADROOM = 1.25  # a real image's long side over the teacher's, for cropping
+
+
+class SelfTraining:
+    """It checks and copies the images when it is made."""
+
+    def __init__(self, planner: Planner, unlabelled: Division) -> None:
+        self._planner, self._scratch = planner, planner.scratch
+        self._recipe = recipe_for_pasting(planner.data.dataset)
+        copies = copy_pictures(unlabelled.usable, self._scratch / "pictures")
+        self.pictures = free_for_self_training(copies, unlabelled.held_out, planner.data, planner.mixed)
+
+    def final_plan(self, trainer: Trainer, own: Plan) -> Plan:
+        """Train the teachers, unless a stopped run has, and plan the last step. `own` is without the real images."""
+        run, settings = own.job.run, own.job.settings
+        is_own_teacher = is_dinov2(settings.model)
+        with open_trainer(TEACHER) as teaching:
+            first = own if is_own_teacher else self._planner.plan(teaching, _for_teacher(teaching, settings), run)
+            plan = first
+            for number in range(ROUNDS + (not is_own_teacher)):
+                teacher = _trained(teaching, plan.job, run / TEACHERS / str(number))
+                pasted = self._pasted(teacher, first, number)
+                with muted():  # the first plan gave the notices
+                    if number == ROUNDS:
+                        return self._planner.plan(trainer, settings, run, pasted)
+                    further = replace(first.job.settings, model=str(teacher.resolve()))
+                    plan = _shortened(self._planner.plan(teaching, further, run, pasted), first.job)
+        return plan
+
+    def _pasted(self, weights: Path, first: Plan, number: int) -> Dataset:
+        teacher = Detector(weights, device=first.job.settings.device)
+        pictures = tqdm(self.pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)
+        large_share = first.profile.large_share
+        labels = pseudo_labels([candidates_in(_read(file, teacher), teacher, large_share) for file in pictures])
+        found = counted(sum(len(each.confident) for each in labels), "object")
+        notice(f"The teacher has labelled {found} in {counted(len(labels), 'unlabelled image')}.")
+
+        work = self._scratch / f"round-{number}"
+        write_backgrounds((_read(file, teacher) for file in self.pictures), labels, work / "backgrounds")
+        fewest, most = (each * len(self.pictures) for each in PASTED_AN_IMAGE)
+        count = int(np.clip(self._planner.data.train.count // 2, fewest, most))
+        long_side = teacher.description.imgsz
+        return paste_on(work / "backgrounds", self._recipe, long_side, count, number, work / "pasted")
+
+
+def remove_teachers(run: Path) -> None:
+    shutil.rmtree(run / TEACHERS, ignore_errors=True)
+
+
+def _for_teacher(trainer: Trainer, student: Settings) -> Settings:
+    """The student's other settings are in its own trainer's terms."""
+    seed = {key: value for key, value in student.arguments.items() if key == "seed"}
+    device = student.device and student.device.split(",")[0]
+    return trainer.prepare(Settings(model=TEACHER, device=device, arguments=seed))
+
+
+def _trained(trainer: Trainer, job: TrainingJob, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    with ProgressBar("Training the teacher") as bar:
+        return trainer.train(replace(job, run=folder), bar)
+
+
+def _shortened(plan: Plan, first: TrainingJob) -> Plan:
+    images = math.ceil(ROUND_SHARE * first.schedule.epochs * first.epoch_images)
+    job = replace(plan.job, schedule=replace(first.schedule, image_limit=None))
+    epochs = math.ceil(images / job.epoch_images)
+    schedule = replace(first.schedule, epochs=epochs, image_limit=math.ceil(images / epochs))
+    return plan._replace(job=replace(job, schedule=schedule))
+
+
+def _read(file: Path, teacher: Detector) -> Pixels:
+    """In RGB, and no larger than training needs."""
+    size = picture_size(file)
+    if not teacher.description.scale:
+        size = scaled_size(size, min(max(size), HEADROOM * teacher.description.imgsz))
+    return resized(np.asarray(read_rgb(file, min(size))), size)

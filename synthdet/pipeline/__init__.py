@@ -1,0 +1,1 @@
+"""`auto`: the public functions in turn, from a folder of pictures to a detector."""

@@ -1,0 +1,52 @@
+"""What `auto` takes a folder for, and the recipe that it chooses. The user's own options go on top."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from synthdet.core.bundled import PRESETS
+from synthdet.core.decode import has_alpha
+from synthdet.core.files import EXTRACT_MARK
+from synthdet.formats.opening import is_labelled
+from synthdet.recipe import RecipeSource, load_recipe
+from synthdet.sources.folders import picture_files, pictures_in
+
+Kind = Literal["sprites", "photos", "labelled"]
+
+PRESET, COUNT = "photo", 2400
+CANVAS = "416x416"  # what dinov2 trains at
+ANY_SIZE, ANY_ANGLE, UPRIGHT_SHARE = "0.06:0.7", 180, 0.5
+
+
+def kind_of(place: Path, config: RecipeSource, options: dict[str, Any]) -> Kind:
+    """Pictures are sprites if most have transparency. For a screen they need none, as icons are often square."""
+    if is_labelled(place):
+        return "labelled"
+    recipe = load_recipe(config, **options)
+    if recipe.cutout or recipe.background.kind == "interface" or (place / EXTRACT_MARK).is_dir():
+        return "sprites"
+    files = list(picture_files(place)) or pictures_in(place, "auto")  # which names what is wrong
+    return "sprites" if 2 * sum(map(has_alpha, files)) > len(files) else "photos"
+
+
+def recipe_options(config: RecipeSource, given: dict[str, Any], labelled: Path | None) -> dict[str, Any]:
+    """For `generate`. `labelled` holds the photos that the sprites were cut from, if they have labels."""
+    config = config or PRESET
+    is_preset = isinstance(config, str) and config in PRESETS
+    settings = dict(given.get("settings") or {})
+    taken, own = {*given, *settings}, load_recipe(config, **given)
+    chosen: dict[str, Any] = {"config": config}
+    if labelled and not own.backgrounds:
+        chosen["backgrounds"] = labelled
+    if labelled and is_preset:
+        chosen["like"] = labelled
+    elif is_preset and not taken & {"object_size", "like"}:
+        chosen["size"] = CANVAS
+        if config == PRESET:
+            chosen["object_size"] = ANY_SIZE
+    if config == PRESET and "rotation" not in taken:
+        chosen["rotation"] = ANY_ANGLE
+        settings.setdefault("pose.upright", UPRIGHT_SHARE)
+    if not (own.count or own.per_class):
+        chosen["count"] = COUNT
+    chosen = {key: value for key, value in chosen.items() if key not in taken}
+    return chosen | given | ({"settings": settings} if settings else {})

@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+import warnings
 
 from synthdet.cli.app import app
 from synthdet.core.errors import SynthdetError, UsageError, explained
@@ -21,6 +22,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("synthdet").addHandler(_Notes())
+    warnings.filterwarnings("ignore", ".*decompression bomb")  # synthdet has a limit of its own
     _exit_on_termination()
     try:
         remove_abandoned()

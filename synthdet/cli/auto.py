@@ -13,7 +13,7 @@ from synthdet.cli.training_options import Training
 from synthdet.core.shell import quoted
 
 if TYPE_CHECKING:
-    from synthdet.detector.streaming import StreamOptions
+    from synthdet.detector.streaming import RecipeAndTrainOptions
     from synthdet.pipeline.building import Built
 
 INPUT_HELP = "Sprites (cut-outs), photos of one object each (mug/*.jpg), or a labelled dataset."
@@ -39,7 +39,7 @@ def auto(
     config = options.pop("config", None)
     with if_interrupted("Run the same command to carry on."):
         made = Builder(out, lambda command: echo(f"$ {command}")).build(
-            pictures, config, cast("StreamOptions", options)
+            pictures, config, cast("RecipeAndTrainOptions", options)
         )
     echo(built(made, out))
 

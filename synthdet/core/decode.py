@@ -1,7 +1,6 @@
 """Any picture file as upright sRGB pixels. The content decides the format, not the extension."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -28,7 +27,6 @@ SUFFIXES = {
 _SUFFIX_OF_COMMON_FORMAT = {"JPEG": ".jpg", "PNG": ".png"}
 _UPRIGHT, _SIDEWAYS = 1, (5, 6, 7, 8)  # values of EXIF's orientation tag
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 _open = Image.open  # importing Ultralytics swaps this for one that tries to install packages
 
 

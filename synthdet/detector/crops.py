@@ -46,7 +46,8 @@ def cropped(dataset: Dataset, cropping: Cropping, folder: Path, count: int, ever
     """About `count` packed images, written in `folder`. With `every_image`, a large dataset gives more."""
     images = dataset.count if every_image else math.ceil(count / LEAST_CROPS_AN_IMAGE)
     sources = picked(dataset.annotations(), evenly_spaced(range(dataset.count), images))
-    write = partial(_write_crops, dataset.images, cropping, folder, math.ceil(count / max(1, len(sources))))
+    each = max(LEAST_CROPS_AN_IMAGE, math.ceil(count / len(sources)))
+    write = partial(_write_crops, dataset.images, cropping, folder, each)
     threads = ThreadPoolExecutor(cores())
     try:
         parts = threads.map(write, range(len(sources)), sources)

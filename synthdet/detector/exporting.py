@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.files import StrPath, unused
 from synthdet.core.scratch import ScratchFolder
 from synthdet.detector.inference.description import Description, Size
@@ -42,7 +42,7 @@ def export(
     with open_trainer(weights) as trainer, ScratchFolder() as scratch:
         description = trainer.describe(weights.resolve()).at_size(imgsz)
         _check_exportable(description, format, image_size, weights)
-        if format == "coreml":  # Vision gives a model the whole image
+        if format == "coreml" and image_size:  # Vision gives a model the whole image
             description = description.changed(tiling=None)
         made = scratch / f"model{target.suffix}"
         trainer.export(ExportJob(weights.resolve(), description, _input_size(description, image_size), format, made))
@@ -61,7 +61,12 @@ def _check_exportable(description: Description, format: ExportFormat, size: Size
     if size and description.task not in ("detect", "segment"):
         raise UsageError(f"--size gives upright bounding boxes, and {weights} is for {description.task}. Leave it out.")
     if format == "coreml" and description.tiling and not size:
-        raise UsageError(f"{weights} keeps objects at one scale. Give the images' size, such as --size 1170x2532.")
+        side = round(description.tiling.side / (description.scale or 1))
+        scaled = "" if description.scale else f", once an image's long side is {description.imgsz}"
+        notice(f"The package takes one tile: give it squares of {side} pixels{scaled}.")
+    is_tiled = size and len(layout_for(size, description).tiles) > 1
+    if format == "coreml" and is_tiled and description.model == "dinov2":
+        raise UsageError("dinov2 needs tiles for images of this size. Leave out --size, and give the package tiles.")
 
 
 def _input_size(description: Description, image_size: Size | None) -> Size:

@@ -15,7 +15,7 @@ from synthdet.show.thumbnails import data_url, webp
 
 SHOWN_IMAGES = 12
 TILE_SIDE = 480
-MOST_SURROUNDINGS = 16  # in sides of the worst mistake; of an image that is larger, only a part is shown
+MOST_SURROUNDINGS = 10  # in sides of the worst mistake; of an image that is larger, only a part is shown
 GREEN, YELLOW, RED = (110, 220, 130), (255, 210, 60), (255, 110, 110)
 
 

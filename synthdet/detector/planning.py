@@ -9,7 +9,7 @@ from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.crops import TRAINING_CROPS, VALIDATION_CROPS, CropGenerator, cropped
+from synthdet.detector.crops import LEAST_CROPS_AN_IMAGE, TRAINING_CROPS, VALIDATION_CROPS, CropGenerator, cropped
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.layout import tiling_for
 from synthdet.detector.schedule import Cropping, DataProfile, Schedule
@@ -37,8 +37,8 @@ class Planner:
         """`pasted` holds sprites on real images, which take the place of as many of the dataset's, up to half."""
         dataset, recipe, mixed = self.data.dataset, self.data.dataset.recipe, self.mixed
         train, valid = self._splits()
-        mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _epoch_images(train))) if mixed else 0
-        profile = whole = DataProfile.of(dataset, _epoch_images(train), mix_share)
+        mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _length(train))) if mixed else 0
+        profile = whole = DataProfile.of(dataset, _length(train), mix_share)
         close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
 
         cropping = None if close_crop else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)
@@ -46,7 +46,7 @@ class Planner:
             notice(f"The objects are small, so the model learns from crops of {cropping.side} pixels.")
             train = self._cropped_train(train, cropping, every_image=bool(settings.epochs))
             valid = self._cropped(valid, cropping, VALIDATION_CROPS)
-            profile = DataProfile.of(valid, _epoch_images(train), mix_share)
+            profile = DataProfile.of(valid, _length(train), mix_share)
         schedule = trainer.schedule(replace(settings, imgsz=cropping.side) if cropping else settings, profile)
         if tiny := profile.tiny_objects(schedule.imgsz):
             notice(tiny)
@@ -57,7 +57,9 @@ class Planner:
             # Real images may be large even if the dataset's are not.
             real_cropping = Cropping(schedule.imgsz, description.imgsz, description.scale)
             mixed = mixed and self._cropped(mixed, real_cropping, round(TRAINING_CROPS * mix_share), every_image=True)
-            pasted = pasted and self._cropped(pasted, real_cropping, min(pasted.count, TRAINING_CROPS // 2))
+            pasted = pasted and self._cropped(
+                pasted, real_cropping, min(LEAST_CROPS_AN_IMAGE * pasted.count, TRAINING_CROPS)
+            )
         if pasted:
             assert isinstance(train, Dataset)
             epoch_images = min(train.count, schedule.image_limit or train.count)
@@ -108,7 +110,7 @@ def _joined(own: Dataset, pasted: Dataset) -> Dataset:
     return replace(own, annotations=lambda: annotations, count=len(annotations), is_generated=False)
 
 
-def _epoch_images(train: Dataset | Stream) -> int:
+def _length(train: Dataset | Stream) -> int:
     return train.epoch_images if isinstance(train, Stream) else train.count
 
 

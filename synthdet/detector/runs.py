@@ -47,8 +47,8 @@ class UnfinishedRun:
         return cast(TrainOptions, {**self.options, **changes})
 
 
-def has_unfinished_run(root: Path) -> bool:
-    return any(root.glob(f"runs/*/{UNFINISHED}"))
+def unfinished_runs(root: Path) -> set[str]:
+    return {file.parent.name for file in root.glob(f"runs/*/{UNFINISHED}")}
 
 
 def latest_unfinished_run(root: Path) -> UnfinishedRun:

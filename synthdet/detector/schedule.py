@@ -30,6 +30,8 @@ class Schedule:
     validation_images: int = 1000
     """Score the trained model on at most this many of the valid split."""
     is_pretrained: bool = True
+    learning_rate_share: float = 1
+    """Of the trainer's usual rate."""
     largest_input: int = TRAINING_SIDE
     """The largest side that the trained model should be run at. A larger image goes in tiles."""
 

@@ -23,7 +23,7 @@ VALIDATION_IMAGES = 200
 FEWEST_VALIDATION_IMAGES = 2  # a split needs one for train and one for valid
 
 
-class StreamOptions(RecipeOptions, TrainOptions, total=False):
+class RecipeAndTrainOptions(RecipeOptions, TrainOptions, total=False):
     pass
 
 
@@ -34,7 +34,7 @@ def train_stream(
     config: RecipeSource = None,
     overwrite: bool = False,
     resume: bool = False,
-    **options: Unpack[StreamOptions],
+    **options: Unpack[RecipeAndTrainOptions],
 ) -> Trained:
     """Train on images that are generated as they are needed. `out` gets the validation set and the run.
 
@@ -59,7 +59,7 @@ def train_stream(
         return run_training(open_for_training(root, "detect", reading_of(train_options)), setup, stream)
 
 
-def divided_options(options: StreamOptions) -> tuple[RecipeOptions, TrainOptions]:
+def divided_options(options: RecipeAndTrainOptions) -> tuple[RecipeOptions, TrainOptions]:
     for_recipe = {key: value for key, value in options.items() if key in RecipeOptions.__annotations__}
     for_training = {key: value for key, value in options.items() if key not in for_recipe}
     return cast(RecipeOptions, for_recipe), cast(TrainOptions, for_training)

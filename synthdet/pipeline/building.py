@@ -14,15 +14,15 @@ from synthdet.dataset.store import Store
 from synthdet.detector.evaluation import Evaluation, evaluate
 from synthdet.detector.evaluation_page import PAGE
 from synthdet.detector.exporting import export
-from synthdet.detector.models import AUTO_DATASET, TEACHER, is_dinov2
-from synthdet.detector.runs import has_unfinished_run
+from synthdet.detector.models import AUTO_DATASET, is_dinov2
+from synthdet.detector.runs import unfinished_runs
 from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.streaming import StreamOptions, divided_options
+from synthdet.detector.streaming import RecipeAndTrainOptions, divided_options
 from synthdet.detector.training import Trained, ready_to_train, train
 from synthdet.extraction.extracting import extract
 from synthdet.formats.coco import to_coco
 from synthdet.formats.opening import Reading, holds_labels, open_dataset
-from synthdet.pipeline.choices import kind_of, recipe_options
+from synthdet.pipeline.choices import MODEL, kind_of, recipe_options
 from synthdet.pipeline.commands import command_for
 from synthdet.pipeline.journal import Entry, Journal, key_of
 from synthdet.recipe import RecipeSource
@@ -46,7 +46,7 @@ class Built(Trained):
 
 
 def auto(
-    pictures: StrPath, out: StrPath = "auto", *, config: RecipeSource = None, **options: Unpack[StreamOptions]
+    pictures: StrPath, out: StrPath = "auto", *, config: RecipeSource = None, **options: Unpack[RecipeAndTrainOptions]
 ) -> Built:
     """From sprites, photos of one object each, or labelled photos, to a detector in the folder `out`.
 
@@ -63,20 +63,23 @@ class Builder:
         self._journal = Journal(out / MARK)
         self._dataset = out / AUTO_DATASET
 
-    def build(self, pictures: Path, config: RecipeSource, options: StreamOptions) -> Built:
+    def build(self, pictures: Path, config: RecipeSource, options: RecipeAndTrainOptions) -> Built:
         for_recipe, for_training = divided_options(options)
         config = for_recipe.pop("recipe", None) or config
         recipe, training = _without_none(for_recipe), _without_none(for_training)
-        training.setdefault("model", TEACHER)
+        training.setdefault("model", MODEL)
         reading = {key: value for key, value in training.items() if key in Reading.__annotations__}
         kind = kind_of(pictures, config, recipe)
         self._check_out(pictures)
-        require(*((TEACHER, "onnx") if is_dinov2(training["model"]) else ("onnx",)))
+        if not is_dinov2(training["model"]):
+            require("onnx")
 
         with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / MARK):
             split = self._held_out(pictures, reading) if kind == "labelled" and "real" not in training else None
             if split:
-                pictures, reading, training["real"] = split, {}, split / "valid"
+                pictures, training["real"] = split, split / "valid"
+                # The reading options describe the labels as they came, and not their copy.
+                training, reading = {key: value for key, value in training.items() if key not in reading}, {}
             sprites = pictures if kind == "sprites" else self._extracted(pictures, reading)
             self._generate(sprites, recipe_options(config, recipe, pictures if kind == "labelled" else None))
             trained = self._trained(self._dataset, training)
@@ -134,9 +137,10 @@ class Builder:
         if entry and entry.trained and entry.trained.weights.is_file():
             self._announce(f"{command}  # done already")
             return entry.trained
-        resume = bool(entry and not entry.trained and has_unfinished_run(dataset))
-        self._journal.record(dataset, Entry(key=key))
-        trained = self._step(train, dataset, **options, resume=resume)
+        if not entry or entry.trained:
+            entry = Entry(key=key, abandoned=unfinished_runs(dataset))
+            self._journal.record(dataset, entry)
+        trained = self._step(train, dataset, **options, resume=bool(unfinished_runs(dataset) - entry.abandoned))
         self._journal.record(dataset, Entry(key=key, trained=trained))
         return trained
 

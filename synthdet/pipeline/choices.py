@@ -12,7 +12,7 @@ from synthdet.sources.folders import picture_files, pictures_in
 
 Kind = Literal["sprites", "photos", "labelled"]
 
-PRESET, COUNT = "photo", 2400
+MODEL, PRESET, COUNT = "dinov2", "photo", 2400
 CANVAS = "416x416"  # what dinov2 trains at
 ANY_SIZE, ANY_ANGLE, UPRIGHT_SHARE = "0.06:0.7", 180, 0.5
 
@@ -39,7 +39,7 @@ def recipe_options(config: RecipeSource, given: dict[str, Any], labelled: Path |
         chosen["backgrounds"] = labelled
     if labelled and is_preset:
         chosen["like"] = labelled
-    elif is_preset and not taken & {"object_size", "like"}:
+    elif config in (PRESET, "screen") and not taken & {"object_size", "like"}:
         chosen["size"] = CANVAS
         if config == PRESET:
             chosen["object_size"] = ANY_SIZE

@@ -14,6 +14,8 @@ from synthdet.detector.training import Trained
 class Entry(BaseModel):
     key: str
     """It changes with anything that the run depends on."""
+    abandoned: set[str] = set()
+    """The runs that were unfinished before this one began."""
     trained: Trained | None = None
 
 

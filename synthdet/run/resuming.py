@@ -94,7 +94,7 @@ def _is_recipe_of(saved: Recipe, wanted: Manifest) -> bool:
 def _refuse_held_out_backgrounds(store: Store, removed: Set[str], recipe: Recipe) -> None:
     held_out = divided_backgrounds(recipe.backgrounds).held_out if recipe.backgrounds and removed else []
     if used := [file.name for file in held_out if source_name(file, "background") in removed]:
-        raise SynthdetError(
+        raise DifferentDatasetError(
             f"{store.root} was pasted on photos of {recipe.backgrounds} that have since been put in valid or test: "
             f"{a_few(used)}. Add --overwrite to make it again without them, or choose another --out."
         )

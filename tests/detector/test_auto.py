@@ -35,6 +35,7 @@ def labelled_photos(folder, numbers):
         pixels = np.array(Image.fromarray(greys).resize((160, 120), Image.Resampling.BILINEAR).convert("RGB"))
         name, left = list(COLOURS)[number % 3], 10 + 3 * (number % 24)
         pixels[30:90, left : left + 60] = COLOURS[name]
+        pixels[50:54, left + 20 : left + 24] -= np.uint8(number) * (pixels[50, left] > 0)  # no two are alike
         save(pixels, Path(folder, f"photo{number}.png"))
         corners = [[left, 30], [left + 60, 30], [left + 60, 90], [left + 8, 90], [left, 82]]
         shape = {"label": name, "points": corners, "shape_type": "polygon"}
@@ -90,6 +91,21 @@ def test_it_carries_on_after_a_stop_and_after_pruning_and_otherwise_repeats_noth
     (mine / "red.png").unlink()
     pruned = synthdet.auto(mine, **FEW)
     assert (synthdet.Detector("auto").classes, pruned.onnx != made.onnx) == (("blue", "green"), True)
+
+
+def test_a_run_that_was_abandoned_is_never_resumed(fake, sprites, monkeypatch):
+    fake.is_interrupted = True
+    with pytest.raises(KeyboardInterrupt):
+        synthdet.auto(sprites, **FEW)
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr(fake, "schedule", None)  # so that it stops before its own run exists
+        synthdet.auto(sprites, seed=1, **FEW)
+    assert synthdet.auto(sprites, seed=1, **FEW).weights.parents[1].name == "train-2"
+
+
+def test_a_labelled_folder_may_grow_until_some_of_it_is_held_out(fake):
+    assert synthdet.auto(labelled_photos("photos", range(14)), count=24).real is None
+    assert synthdet.auto(labelled_photos("photos", range(14, 24)), count=24).real.images == 6
 
 
 def test_corrected_labels_and_other_peoples_folders_are_never_replaced(fake, sprites):

@@ -216,8 +216,8 @@ def test_500_objects_are_found_in_tiles_by_the_weights_and_by_an_export_for_that
     printed = run_documented_onnx_script()
     assert len(printed) == len(found) == len(synthdet.Detector("detector.onnx")("photo.jpg"))
     assert np.sort([box for _, _, *box in printed], axis=0) == pytest.approx(np.sort(found.boxes, axis=0), abs=0.6)
-    with pytest.raises(synthdet.UsageError, match="Give the images' size"):
-        synthdet.export("tiled.pt", "coreml")
+    corner = np.asarray(Image.open("photo.jpg"))[:240, :240]  # which is padded, and keeps its scale
+    assert len(synthdet.Detector("detector.onnx")(corner)) > 18
 
 
 @pytest.fixture(scope="module")

@@ -51,11 +51,13 @@ def model_labelled(trained):
 
 @pytest.mark.parametrize("model", ["dinov2", "mobilenet", "yolo11n.pt"])
 def test_dinov2_teaches_every_model_and_leaves_only_that_models_weights(fake, dataset, model):
-    trained = synthdet.train(dataset, model=model, epochs=8, unlabelled=scenes("mine"), arguments={"seed": 3})
+    trained = synthdet.train(
+        dataset, model=model, epochs=8, imgsz=320, unlabelled=scenes("mine"), arguments={"seed": 3}
+    )
     first, *further, last = fake.jobs
     assert (first.settings.model, first.is_derived, first.settings.arguments) == ("dinov2", False, {"seed": 3})
     assert all(job.settings.model.endswith("best.safetensors") for job in further)
-    assert len(fake.pasted) == len(fake.jobs) - 1
+    assert (len(fake.pasted), fake.pasted[-1][0][0].shape) == (len(fake.jobs) - 1, (240, 320, 3))
     assert list(dataset.glob("runs/**/best.*")) == [trained.weights]
     if model != "dinov2":
         assert (last.settings.model, last.schedule.epochs, last.epoch_images) == (model, 8, first.train.count)

@@ -1,15 +1,17 @@
 """What trained weights and their exports say about themselves, as one entry of their metadata."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.detector.scoring.scores import USUAL_THRESHOLD
 
 KEY = "synthdet"
+IMGSZ_LIMITS = 32, 8192
 
 Size = tuple[int, int]
 """Width and height, in pixels."""
@@ -21,7 +23,7 @@ class Tiling(BaseModel, frozen=True):
     side: PositiveInt
     """No tile is larger."""
     overlap: PositiveInt
-    """It is wider than any object, so some tile holds each one whole."""
+    """It is wider than the objects are, so some tile holds each one whole."""
 
 
 class Description(BaseModel, frozen=True):
@@ -53,7 +55,12 @@ class Description(BaseModel, frozen=True):
 
     def at_size(self, imgsz: int | None) -> Self:
         """With `--imgsz` in force, if it is given."""
-        return self.changed(imgsz=imgsz, scale=None) if imgsz else self
+        if imgsz is None:
+            return self
+        least, most = IMGSZ_LIMITS
+        if not (isinstance(imgsz, Integral) and least <= imgsz <= most):
+            raise UsageError(f"--imgsz is a whole number of pixels, from {least} to {most}.")
+        return self.changed(imgsz=int(imgsz), scale=None)
 
     def as_metadata(self) -> dict[str, str]:
         return {KEY: self.model_dump_json()}

@@ -1,6 +1,6 @@
 """`Detector`: a trained model, loaded once, for images in memory."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import overload
 
 import cv2
@@ -19,8 +19,6 @@ from synthdet.detector.inference.scaling import resized
 from synthdet.detector.inference.suppression import suppressed
 from synthdet.detector.models import model_file, open_runner
 
-IMGSZ_LIMITS = 32, 8192
-
 
 class Detector:
     """`model` is trained weights, their ONNX export, or a dataset's or a run's folder, for its latest weights.
@@ -31,7 +29,7 @@ class Detector:
     def __init__(
         self, model: StrPath, *, conf: float | None = None, imgsz: int | None = None, device: str | int | None = None
     ) -> None:
-        _check_options(conf, imgsz)
+        _check_threshold(conf)
         self.file = model_file(model)
         self._runner = open_runner(self.file, None if device is None else str(device))
         self.description = self._runner.description
@@ -52,7 +50,7 @@ class Detector:
         self, images: AnyImage | Batch, *, conf: float | None = None, imgsz: int | None = None
     ) -> Detections | list[Detections]:
         """Detect in a Pillow image, an RGB array or a file. A list of those, or an array of images, gives a list."""
-        _check_options(conf, imgsz)
+        _check_threshold(conf)
         self._check_size(imgsz)
         threshold = self.conf if conf is None else conf
         if isinstance(images, list | tuple) or (isinstance(images, np.ndarray) and images.ndim == 4):
@@ -95,12 +93,9 @@ class Detector:
             )
 
 
-def _check_options(conf: float | None, imgsz: int | None) -> None:
+def _check_threshold(conf: float | None) -> None:
     if conf is not None and not (isinstance(conf, Real) and 0 <= conf <= 1):
         raise UsageError("--conf is a confidence from 0 to 1, such as 0.25.")
-    least, most = IMGSZ_LIMITS
-    if imgsz is not None and not (isinstance(imgsz, Integral) and least <= imgsz <= most):
-        raise UsageError(f"--imgsz is a whole number of pixels, from {least} to {most}.")
 
 
 def _padded(image: Pixels, size: Size) -> Pixels:

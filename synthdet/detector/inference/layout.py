@@ -41,8 +41,9 @@ def tiling_for(largest_object: float, side: int) -> Tiling:
 def layout_for(size: Size, model: Description, fixed_size: Size | None = None) -> Layout:
     scaled = scaled_size(model.close_crop or size, model.scale * max(size) if model.scale else model.imgsz)
     if fixed_size and not model.tiling:
-        scaled = scaled_size(scaled, max(scaled) * min(fixed_size[0] / scaled[0], fixed_size[1] / scaled[1]))
-    if not model.is_padded:
+        fit = min(fixed_size[0] / scaled[0], fixed_size[1] / scaled[1])
+        scaled = scaled_size(scaled, max(scaled) * (min(1, fit) if model.scale else fit))
+    if not (model.is_padded or fixed_size):
         width, height = (model.stride * max(LEAST_STRIDES, round(length / model.stride)) for length in scaled)
         scaled = width, height
     columns, rows = (_spans(length, model) for length in scaled)

@@ -160,7 +160,9 @@ class PipelineRunner:
         own = Description.from_metadata(session.metadata, session.file)
         self.fixed_size: Size | None = (width, height)
         close_crop = self.fixed_size if own.close_crop else None
-        self.description = own.at_size(max(width, height)).changed(model="yolo", tiling=None, close_crop=close_crop)
+        self.description = own.changed(
+            imgsz=max(width, height), scale=own.scale and 1, tiling=None, close_crop=close_crop
+        )
 
     def __call__(self, rgb: Pixels, threshold: float) -> Candidates:
         return Candidates(*self._session.run({"image": rgb, "threshold": np.array(threshold, np.float32)}))

@@ -41,6 +41,7 @@ class Training:
         self._heads.to(self._device, memory_format=torch.channels_last)
         self._optimiser = torch.optim.AdamW(self._heads.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
         self._mosaics, self._batch = Mosaics(job, seed), int(job.schedule.batch or 1)
+        self._rate_share = job.schedule.learning_rate_share
         self._chunks = chunks_that_fit(len(self._mosaics), job.schedule.imgsz)
         self._cache = FeatureCache(max(map(len, self._chunks)), job.schedule.imgsz)
 
@@ -61,7 +62,7 @@ class Training:
             for step, indices in enumerate(batches, 1):
                 share_of_run = (current + (step - 0.5) / len(batches)) / passes
                 batch = self._cache.batch(indices.tolist(), self._device, self._precision)
-                self._step(batch, _learning_rate(share_of_run))
+                self._step(batch, self._rate_share * _learning_rate(share_of_run))
                 report((work_before + len(chunk) * (ENCODING_COST + step / len(batches))) / work)
             self._save(current + 1)
 

@@ -82,6 +82,7 @@ def paste_on(backgrounds: Path, recipe: Recipe, long_side: int, count: int, roun
             "backgrounds": backgrounds.resolve(),
             "like": backgrounds.resolve() if holds_labels(backgrounds) else None,
             "background": BackgroundConfig(),  # only photos, with no made-up clutter
+            "layout": recipe.layout.model_copy(update={"overlap": False}),  # the real objects stay in view
             "seed": (recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
             "size": tuple(max(side, LEAST_CANVAS_SIDE) for side in size),
         }

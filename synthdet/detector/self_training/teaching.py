@@ -7,6 +7,7 @@ and a model learns from the result together with the dataset: the teacher itself
 import math
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from synthdet.core.arrays import Pixels
 from synthdet.core.decode import picture_size, read_rgb
 from synthdet.core.errors import counted, muted, notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.crops import LEAST_CROPS_AN_IMAGE
+from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.detector import Detector
 from synthdet.detector.inference.scaling import resized, scaled_size
 from synthdet.detector.leaks import free_for_self_training
@@ -29,10 +32,10 @@ from synthdet.detector.trainer import Settings, Trainer, TrainingJob
 from synthdet.sources.held_out import Division
 
 TEACHERS = "teachers"  # in the run's folder, until the run has finished
-ROUNDS = 1
 ROUND_SHARE = 0.5  # of the length of the teacher's first run
+ROUND_RATE = 0.4  # of its learning rate
 PASTED_AN_IMAGE = 2, 12  # the fewest and the most; with more, a model would learn a few scenes by heart
-HEADROOM = 1.25  # a real image's long side over the teacher's, for cropping
+HEADROOM = 1.25  # a real image's long side over a model's, for cropping
 
 
 class SelfTraining:
@@ -49,32 +52,37 @@ class SelfTraining:
         run, settings = own.job.run, own.job.settings
         is_own_teacher = is_dinov2(settings.model)
         with open_trainer(TEACHER) as teaching:
-            first = own if is_own_teacher else self._planner.plan(teaching, _for_teacher(teaching, settings), run)
-            plan = first
-            for number in range(ROUNDS + (not is_own_teacher)):
-                teacher = _trained(teaching, plan.job, run / TEACHERS / str(number))
-                pasted = self._pasted(teacher, first, number)
-                with muted():  # the first plan gave the notices
-                    if number == ROUNDS:
-                        return self._planner.plan(trainer, settings, run, pasted)
-                    further = replace(first.job.settings, model=str(teacher.resolve()))
-                    plan = _shortened(self._planner.plan(teaching, further, run, pasted), first.job)
-        return plan
+            first = own if is_own_teacher else self._plan(teaching, _for_teacher(teaching, settings), run)
+            teacher = _trained(teaching, first.job, run / TEACHERS / "0")
+            further = replace(first.job.settings, model=str(teacher.resolve()))
+            pasted = self._pasted(teacher, first, first.job, round_number=0)
+            second = _shortened(self._plan(teaching, further, run, pasted), first.job)
+            if is_own_teacher:
+                return second
+            teacher = _trained(teaching, second.job, run / TEACHERS / "1")
+        return self._plan(trainer, settings, run, self._pasted(teacher, first, own.job, round_number=1))
 
-    def _pasted(self, weights: Path, first: Plan, number: int) -> Dataset:
-        teacher = Detector(weights, device=first.job.settings.device)
+    def _plan(self, trainer: Trainer, settings: Settings, run: Path, pasted: Dataset | None = None) -> Plan:
+        with muted():  # the run's own plan gave the notices
+            return self._planner.plan(trainer, settings, run, pasted)
+
+    def _pasted(self, weights: Path, taught_by: Plan, student: TrainingJob, round_number: int) -> Dataset:
+        """Sprites on the real images, which have the labels of the teacher in `weights`."""
+        teacher = Detector(weights, device=taught_by.job.settings.device)
+        read = partial(_read, [teacher.description, student.description])
         pictures = tqdm(self.pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)
-        large_share = first.profile.large_share
-        labels = pseudo_labels([candidates_in(_read(file, teacher), teacher, large_share) for file in pictures])
+        labels = pseudo_labels([candidates_in(read(file), teacher, taught_by.profile.large_share) for file in pictures])
         found = counted(sum(len(each.confident) for each in labels), "object")
         notice(f"The teacher has labelled {found} in {counted(len(labels), 'unlabelled image')}.")
 
-        work = self._scratch / f"round-{number}"
-        write_backgrounds((_read(file, teacher) for file in self.pictures), labels, work / "backgrounds")
+        work = self._scratch / f"round-{round_number}"
+        write_backgrounds(map(read, self.pictures), labels, work / "backgrounds")
         fewest, most = (each * len(self.pictures) for each in PASTED_AN_IMAGE)
         count = int(np.clip(self._planner.data.train.count // 2, fewest, most))
-        long_side = teacher.description.imgsz
-        return paste_on(work / "backgrounds", self._recipe, long_side, count, number, work / "pasted")
+        if student.description.tiling:  # each then gives several crops
+            count = math.ceil(count / LEAST_CROPS_AN_IMAGE)
+        long_side = student.description.imgsz
+        return paste_on(work / "backgrounds", self._recipe, long_side, count, round_number, work / "pasted")
 
 
 def remove_teachers(run: Path) -> None:
@@ -98,13 +106,15 @@ def _shortened(plan: Plan, first: TrainingJob) -> Plan:
     images = math.ceil(ROUND_SHARE * first.schedule.epochs * first.epoch_images)
     job = replace(plan.job, schedule=replace(first.schedule, image_limit=None))
     epochs = math.ceil(images / job.epoch_images)
-    schedule = replace(first.schedule, epochs=epochs, image_limit=math.ceil(images / epochs))
+    schedule = replace(
+        first.schedule, epochs=epochs, image_limit=math.ceil(images / epochs), learning_rate_share=ROUND_RATE
+    )
     return plan._replace(job=replace(job, schedule=schedule))
 
 
-def _read(file: Path, teacher: Detector) -> Pixels:
-    """In RGB, and no larger than training needs."""
+def _read(models: list[Description], file: Path) -> Pixels:
+    """In RGB, and no larger than the models need."""
     size = picture_size(file)
-    if not teacher.description.scale:
-        size = scaled_size(size, min(max(size), HEADROOM * teacher.description.imgsz))
+    if not any(model.scale for model in models):
+        size = scaled_size(size, min(max(size), HEADROOM * max(model.imgsz for model in models)))
     return resized(np.asarray(read_rgb(file, min(size))), size)

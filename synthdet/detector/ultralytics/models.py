@@ -77,7 +77,8 @@ def set_threshold(weights: Path, threshold: float) -> None:
     import torch
 
     checkpoint = torch.load(weights, "cpu", weights_only=False)
-    record_description(checkpoint["model"], describe(str(weights)).changed(threshold=threshold))
+    network = checkpoint.get("ema") or checkpoint["model"]  # the first, if its run was stopped at the very end
+    record_description(network, describe(str(weights)).changed(threshold=threshold))
     torch.save(checkpoint, weights.with_suffix(".partial"))
     weights.with_suffix(".partial").replace(weights)
 

@@ -2,8 +2,9 @@
 
 import errno
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Self
 
 _log = logging.getLogger("synthdet")
 notice = _log.warning
@@ -12,9 +13,31 @@ notice = _log.warning
 class SynthdetError(Exception):
     """A problem with the user's files. The message names the file or key, the cause and the mend."""
 
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.by_key = {key: message} if key else {}
+        """Each dotted recipe key that is at fault, with its part of the message."""
+
+    @classmethod
+    def of_keys(cls, lines: Mapping[str, str]) -> Self:
+        """A line for each key. The empty key stands for the whole recipe."""
+        error = cls("\n".join(lines.values()))
+        error.by_key = {key: line for key, line in lines.items() if key}
+        return error
+
 
 class UsageError(SynthdetError):
     """A wrong call: an argument that is out of range or contradicts another."""
+
+
+@contextmanager
+def blaming(key: str) -> Iterator[None]:
+    """What goes wrong in this block, or in a function with this decorator, is the fault of a recipe key."""
+    try:
+        yield
+    except SynthdetError as error:
+        error.by_key = error.by_key or {key: str(error)}
+        raise
 
 
 def explained(error: OSError) -> str:

@@ -91,4 +91,10 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -
         if isinstance(was, dict) and isinstance(now, dict):
             yield from _changes(was, now, f"{prefix}{key}.")
         elif was != now:
-            yield f"{prefix}{key}: was {was}, now {now}"
+            yield f"{prefix}{key}: was {_as_typed(was)}, now {_as_typed(now)}"
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, list) and len(value) == 2:
+        return "{}:{}".format(*value)
+    return "not set" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -112,8 +112,9 @@ def _model_folder(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=MODEL_FILES))
     except Exception as error:  # the Hub's client raises those of whichever HTTP library it uses
         raise SynthdetError(
-            f"--model: `{name}` is not a folder, and could not be downloaded ({type(error).__name__}). Check the name "
-            "and the connection, or give a folder that holds a SAM 2 model's config.json and model.safetensors."
+            f"The segmentation model `{name}` could not be downloaded ({type(error).__name__}), and is not a folder. "
+            "Check the connection and the name, or start with --model and a folder that holds its config.json and "
+            "model.safetensors."
         ) from None
 
 

@@ -18,13 +18,13 @@ class Rule(NamedTuple):
 
 
 def refuse_ignored(recipe: Recipe, has_distractors: bool, has_labelled_photos: bool) -> None:
-    lines = [
-        f"{key} would be ignored, because {rule.cause}. {rule.mend}, or leave {key} out."
+    lines = {
+        key: f"{key} would be ignored, because {rule.cause}. {rule.mend}, or leave {key} out."
         for key, rule in ignored_keys(recipe, has_distractors, has_labelled_photos).items()
         if key in recipe.choices.changed
-    ]
+    }
     if lines:
-        raise UsageError("\n".join(lines))
+        raise UsageError.of_keys(lines)
 
 
 def ignored_keys(recipe: Recipe, has_distractors: bool, has_labelled_photos: bool = False) -> dict[str, Rule]:

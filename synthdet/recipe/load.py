@@ -76,7 +76,7 @@ def load_recipe(
     try:
         return laid_over(recipe, changes, Path())
     except ValidationError as error:
-        raise UsageError(_explained(error)) from None
+        raise UsageError.of_keys(_explained(error)) from None
 
 
 def nested(key: str, value: Any) -> Any:
@@ -92,11 +92,13 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, value = setting.partition("=")
     if not equals:
         raise UsageError(f"--set takes KEY=VALUE, such as pose.mirror=true, not `{setting}`.")
-    is_yaml = value.startswith(("[", "{")) and key.strip() not in ("pattern", "chars")
+    key = key.strip()
+    is_yaml = value.startswith(("[", "{")) and key not in ("pattern", "chars")
     try:
-        return key.strip(), parse_yaml(value, f"--set {key}") if is_yaml else value or None
-    except SynthdetError as error:
-        raise UsageError(str(error)) from None
+        return key, parse_yaml(value, key) if is_yaml else value or None
+    except SynthdetError:
+        mend = "Write one as [a, b] or {cat: 1, dog: 2}, with each name once, and a Windows path in single quotes"
+        raise UsageError(f"{key}: `{value}` is not a list or a mapping. {mend}.", key) from None
 
 
 def recipe_text(recipe: Recipe) -> str:
@@ -187,16 +189,26 @@ def _from_keys(given: Mapping[str, Any], folder: Path, origin: str, chain: tuple
     try:
         return laid_over(base, keys, folder)
     except ValidationError as error:
-        raise SynthdetError(f"{origin}: {_explained(error)}") from None
+        lines = {key: f"{origin}: {line}" for key, line in _explained(error).items()}
+        raise SynthdetError.of_keys(lines) from None
 
 
-def _explained(error: ValidationError) -> str:
+def _explained(error: ValidationError) -> dict[str, str]:
+    """A line for each dotted key."""
     lines = {}
     for problem in error.errors():
-        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        path = [*problem["loc"], problem.get("ctx", {}).get("key")]
+        key = ".".join(part for part in path if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         cause = cause.split(", unable to parse")[0].replace("a valid tuple", "a list, such as [a, b]")
         cause = cause.replace("a valid string", "text; in YAML, put it in single quotes")
-        given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r})"
+        cause = cause.replace("a valid dictionary", "names with their values, as in {cat: 1, dog: 2}")
+        given = "" if isinstance(problem["input"], dict) else f" (got {_as_typed(problem['input'])})"
         lines[key] = f"{key}: {cause}{given}" if key else cause
-    return "\n".join(lines.values())
+    return lines
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(str, value))}]"
+    return repr(value)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
 from synthdet.core.files import composed
 from synthdet.recipe.characters import Chars, Pattern
@@ -28,10 +29,16 @@ from synthdet.recipe.values import (
 AUTO_COUNTS = 4, 11
 AUTO_COVERAGE = 1.4  # at the most objects: the sum of their squared sizes, over the canvas's area
 NEAR_UPRIGHT = 8  # degrees, for `pose.upright`
+MAX_IMAGES = 10**8  # their names have eight digits
 
 
 def is_off(value: object) -> bool:
     return value is False or (isinstance(value, str) and value.lower() in ("off", "false"))
+
+
+def _fault_of(key: str, cause: str) -> ValueError:
+    """For a check of a whole group, to name the key in it that is wrong."""
+    return PydanticCustomError("recipe", cause, {"key": key})
 
 
 class Section(BaseModel):
@@ -112,9 +119,9 @@ class LayoutConfig(Section):
     def _has_room(self) -> Self:
         left, top, right, bottom = self.region
         if left >= right or top >= bottom:
-            raise ValueError("region is [left, top, right, bottom] as shares of the canvas, and must have an area")
+            raise _fault_of("region", "it is [left, top, right, bottom] as shares of the canvas, and must have an area")
         if not self.scatter + self.cluster + self.grid + self.row + self.side_by_side:
-            raise ValueError("give one of scatter, cluster, grid, row and side_by_side a weight above 0")
+            raise _fault_of("scatter", "give one of scatter, cluster, grid, row and side_by_side a weight above 0")
         return self
 
 
@@ -195,8 +202,8 @@ class Recipe(Section):
     words: Path | None = None
     templates: Path | None = None
 
-    per_class: int | None = Field(default=None, ge=1, le=10**8)
-    count: int | None = Field(default=None, ge=1, le=10**8)
+    per_class: int | None = Field(default=None, ge=1, le=MAX_IMAGES)
+    count: int | None = Field(default=None, ge=1, le=MAX_IMAGES)
     seed: int = Field(default=0, ge=0, lt=2**64)
 
     size: Size = (1024, 800)
@@ -248,7 +255,7 @@ class Recipe(Section):
                 "For several fonts, repeat --fonts; for unlabelled pictures, use --distractors."
             )
         if self.is_text and self.pose.mirror:
-            raise ValueError("pose.mirror: a mirrored character is another or none; turn it off")
+            raise _fault_of("pose.mirror", "a mirrored character is another or none; turn it off")
         return self
 
     @property

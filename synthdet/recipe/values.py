@@ -58,6 +58,7 @@ def _of_canvas(share: float) -> float:
 
 
 def _hex_colour(value: str) -> str:
+    value = value.strip("'\"")  # only YAML and some shells take the quotes off
     if not re.fullmatch("#?[0-9a-fA-F]{6}", value):
         raise ValueError("write a colour as six hex digits in quotes, such as '#1e90ff'")
     return "#" + value[-6:].lower()

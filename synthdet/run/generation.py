@@ -18,6 +18,7 @@ from synthdet.dataset.store import Store
 from synthdet.formats.createml import write_json_list
 from synthdet.formats.exporting import name_stale_exports
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
+from synthdet.recipe.model import MAX_IMAGES
 from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers, result_of
 from synthdet.run.provenance import manifest_of
@@ -69,7 +70,11 @@ def generate(
 
 def image_count(generator: Generator) -> int:
     """How many images its recipe asks for."""
-    return generator.recipe.count or generator.count_for(generator.recipe.per_class or DEFAULT_PER_CLASS)
+    count = generator.recipe.count or generator.count_for(generator.recipe.per_class or DEFAULT_PER_CLASS)
+    if count > MAX_IMAGES:
+        cause = f"that makes {count:,} images, and a dataset may have {MAX_IMAGES:,}"
+        raise UsageError(f"per_class: {cause}. Lower it.", "per_class")
+    return count
 
 
 def write_dataset(

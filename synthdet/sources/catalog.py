@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.errors import SynthdetError, a_few, blaming, notice
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import background_files
 from synthdet.sources.flaws import Flaw
@@ -49,8 +49,10 @@ def load_catalog(
     sprite_files: Mapping[Path, str | None], recipe: Recipe, loader: Loader, check_photos: bool = False
 ) -> Catalog:
     """Read every sprite of `sprite_files` now. A photo is read when it is first drawn, or now with `check_photos`."""
-    photo_files = background_files(recipe.backgrounds) if recipe.backgrounds else {}
-    files = _with_distractors(sprite_files, recipe.distractors, set(photo_files))
+    with blaming("backgrounds"):
+        photo_files = background_files(recipe.backgrounds) if recipe.backgrounds else {}
+    with blaming("distractors"):
+        files = _with_distractors(sprite_files, recipe.distractors, set(photo_files))
 
     def read(file: Path) -> Sprite:
         sprite = loader.sprite(file, recipe)

@@ -44,7 +44,7 @@ def ordered_classes(found: Iterable[str], pinned: tuple[str, ...]) -> tuple[str,
     known = sorted(set(found))
     check_class_names("classes", pinned, known)
     if twice := [name for name, count in Counter(pinned).items() if count > 1]:
-        raise SynthdetError(f"classes: `{twice[0]}` is given twice. Keep one.")
+        raise SynthdetError(f"classes: `{twice[0]}` is given twice. Keep one.", "classes")
     return tuple(dict.fromkeys([*pinned, *known]))
 
 
@@ -55,7 +55,7 @@ def check_class_names(key: str, names: Iterable[str], known: Sequence[str]) -> N
         if not is_known(name):
             nearest = get_close_matches(name, known, n=1)
             hint = f"Did you mean `{nearest[0]}`?" if nearest else f"The classes are {a_few(known, 10)}."
-            raise SynthdetError(f"{key}: no sprite has the class `{name}`. {hint}")
+            raise SynthdetError(f"{key}: no sprite has the class `{name}`. {hint}", key)
 
 
 def _is_picture(file: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, a_few
+from synthdet.core.errors import SynthdetError, a_few, blaming
 from synthdet.formats.opening import is_labelled, labelled_images, open_dataset
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.recipe.values import LEAST_CANVAS_SIDE, MAX_OBJECTS, SIZE_LIMITS
@@ -71,6 +71,7 @@ class RealScenes:
         return low, high
 
 
+@blaming("like")
 def fitted(recipe: Recipe, classes: Collection[str], only: Collection[str] | None = None) -> Recipe:
     """The recipe with numbers in place of `like`, for each key that the user has not given as well.
 

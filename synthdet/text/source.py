@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 
 from synthdet.compose.drawable import Drawable, Placement
+from synthdet.core.errors import blaming
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.loader import Loader, read_all, refuse_problems
@@ -20,13 +21,16 @@ class TextSource:
 
     def __init__(self, recipe: Recipe, loader: Loader) -> None:
         self._style = recipe.text
-        self._strings = Strings(recipe)
-        self._typefaces = Typefaces(recipe, self._strings)
+        with blaming("words" if recipe.words else "pattern" if recipe.pattern else "chars"):
+            self._strings = Strings(recipe)
+        with blaming("fonts"):
+            self._typefaces = Typefaces(recipe, self._strings)
 
-        template_files = pictures_in(recipe.templates, "templates") if recipe.templates else []
-        problems: list[str] = []
-        templates = read_all(lambda file: template_of(loader.sprite(file, recipe)), template_files, problems)
-        refuse_problems(problems)
+        with blaming("templates"):
+            template_files = pictures_in(recipe.templates, "templates") if recipe.templates else []
+            problems: list[str] = []
+            templates = read_all(lambda file: template_of(loader.sprite(file, recipe)), template_files, problems)
+            refuse_problems(problems)
         self._templates = list(templates.values())
 
         carriers = [self._style.label] if self._strings.are_lines else []

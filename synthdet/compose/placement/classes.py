@@ -26,7 +26,7 @@ class ClassSampler:
         self._batch_size = len(classes) * math.ceil(LEAST_BATCH / len(classes))
         self._latest_batch: dict[int, list[int]] = {}
         if not any(self._weights):
-            raise SynthdetError("class_weights: every class has weight 0. Give one a weight above 0.")
+            raise SynthdetError("class_weights: every class has weight 0. Give one a weight above 0.", "class_weights")
 
     def count_for(self, per_class: int) -> int:
         """The fewest images in which every class is guaranteed `per_class` times."""

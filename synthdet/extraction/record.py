@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import digest, replacing
+from synthdet.core.files import digest, replacing, walk
 from synthdet.extraction.screening import Reason
 
 
@@ -36,11 +37,19 @@ class CutRecord(BaseModel):
     """Of the polygon or the mask files that it was cut by; empty if there were none."""
     source: str | None = None
     """The dataset or folder that the photo was in."""
+    moved_to: str | None = None
+    """The class that the user has put it in, while its photo still says `label`."""
 
     @property
     def is_withdrawn(self) -> bool:
         """Whether it was set aside for what became of its photo, and not for a flaw."""
         return self.reason in (Reason.HELD_OUT, Reason.RELABELLED)
+
+    def moved(self, file: str, label: str | None) -> Self:
+        """After the user has put it at `file`, which is in the class `label` or among the distractors."""
+        if label and self.is_by_hand:
+            return self.model_copy(update={"file": file, "label": label})
+        return self.model_copy(update={"file": file, "moved_to": None if label == self.label else label})
 
     def may_show(self, label: str) -> bool:
         """Whether it may be the object that `extract` knows by this class. The user's own cut never changes class."""
@@ -74,17 +83,25 @@ class Record:
 
     def photos_of(self, sprite_digests: str | None) -> set[str]:
         """The digests of the photos that these sprites were cut from. With None, of those whose sprites are in use."""
-        photos = set()
+        photos, root = set(), self._folder.parent
+        present: set[str] = set()
+        if sprite_digests is None and self._folder.is_dir():
+            present = {digest(file) for file in walk(root) if file.is_file()}
         for entry in self.entries():
-            file = self._folder.parent / entry.file
+            file = root / entry.file
             if sprite_digests is None:
-                is_used = entry.is_kept and file.exists()
+                is_used = (entry.is_kept and file.exists()) or entry.sprite_digest in present
             else:
                 versions = filter(None, (entry.sprite_digest, digest(file) if file.is_file() else None))
                 is_used = any(version in sprite_digests for version in versions)
             if is_used:
                 photos.add(entry.photo_digest)
         return photos
+
+    def update(self, photo: str, number: int, entry: CutRecord) -> None:
+        entries = self.read(photo)
+        entries[number] = entry
+        self.write(photo, entries)
 
     def numbered(self) -> Iterator[tuple[str, int, CutRecord]]:
         """Each entry with its photo's key and its number."""

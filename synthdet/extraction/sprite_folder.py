@@ -3,21 +3,21 @@
 import json
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
 from synthdet.core.arrays import Pixels
-from synthdet.core.errors import notice
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, composed, digest, is_litter, replacing, walk
 from synthdet.core.names import MAX_BYTES, SafeNames
 from synthdet.extraction.record import CutRecord, Record
-from synthdet.sources.class_names import CLASS_FOLDERS, class_folders, class_of_folder, real_folder
+from synthdet.sources.class_names import CLASS_FOLDERS, class_at, class_folders, class_of_folder, real_folder
 from synthdet.sources.folders import picture_files
-from synthdet.sources.removed import removed_names, set_removed
+from synthdet.sources.removed import RemovedSprites
 
 SET_ASIDE = ".set-aside"
 
@@ -39,8 +39,8 @@ class SpriteFolder:
         self._folder_names = {composed(each.name) for each in (root / self._classes_in).iterdir() if each.is_dir()}
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
-        self._removed = removed_names(root)
-        self._taken |= {name.casefold() for name in self._removed}
+        self._removed = RemovedSprites(root)
+        self._taken |= {name.casefold() for name in self._removed.listed_names}
         for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
         self._follow_moves({"/".join(parts) for parts in paths})
@@ -62,28 +62,67 @@ class SpriteFolder:
             entries.append(self._placed(entry.model_copy(update=written)))
         self.record.write(photo, entries)
         self._deliver(photo)
-        return range(len(entries) - len(sprites), len(entries))
+        numbers = range(len(entries) - len(sprites), len(entries))
+        for number in numbers:
+            self._removed.follow(self.root / entries[number].file)
+        return numbers
 
     def change(self, photo: str, number: int, **changes: object) -> None:
         """Update an entry, and move its PNG to suit, unless that has been deleted."""
         entries = self.record.read(photo)
         was = entries[number]
+        if changes.get("label", was.label) != was.label:  # the later word counts
+            changes["moved_to"] = None
         entries[number] = was.model_copy(update=changes)
-        if self.holds(was):
+        is_there = self.holds(was)
+        if is_there:
             self._taken.discard(was.file.casefold())
-            written = {"sprite_digest": was.sprite_digest or digest(self.root / was.file)}
-            entries[number] = self._placed(entries[number].model_copy(update=written))
-            if composed(was.file) in self._removed:  # it stays removed under its new name
-                set_removed(self.root, composed(entries[number].file), True)
-                self._removed = removed_names(self.root)
-            (self.root / was.file).rename(self._waiting(photo, number))
-            with suppress(OSError):  # it still holds something
-                (self.root / was.file).parent.rmdir()
+            entries[number] = self._placed(self._with_digest(entries[number]))
+            self._rename(self.root / was.file, self._waiting(photo, number))
         self.record.write(photo, entries)
         self._deliver(photo)
-        if was.file != entries[number].file and composed(was.file) in self._removed:
-            set_removed(self.root, composed(was.file), False)
-            self._removed.discard(composed(was.file))
+        if is_there:
+            self._removed.follow(self.root / entries[number].file, self.root / was.file)
+
+    def move(self, files: Sequence[Path], label: str) -> list[Path]:
+        """Put sprites in a class, the user's own too. Returns where they are now. None replaces another file."""
+        self._refuse_links(files)
+        recorded = {self.root / each[2].file: each for each in self.record.numbered()}
+        moved = []
+        for file in files:
+            old = file.relative_to(self.root).as_posix()
+            parts = self._below_classes(old)
+            name = self._free_name(PurePosixPath(self._class_folder(label), *(parts[1:] or parts or [file.name])))
+            if file in recorded:  # first, so that after a kill the sprite is found by its bytes
+                photo, number, entry = recorded[file]
+                self.record.update(photo, number, self._with_digest(entry).moved(name, label))
+            self._rename(file, self.root / name)
+            self._removed.follow(self.root / name, file)
+            moved.append(self.root / name)
+        return moved
+
+    def _refuse_links(self, files: Iterable[Path]) -> None:
+        """A moved link may point at nothing, and the files in a linked folder belong elsewhere."""
+        for file in files:
+            inside = (path for path in (file, *file.parents) if self.root in path.parents)
+            for link in filter(Path.is_symlink, inside):
+                raise SynthdetError(f"{link} is a link, which synthdet does not move. Rename or move it yourself.")
+
+    def _rename(self, file: Path, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file.rename(target)
+        with suppress(OSError):  # it still holds something
+            for folder in file.relative_to(self.root).parents[:-1]:
+                (self.root / folder).rmdir()
+
+    def _with_digest(self, entry: CutRecord) -> CutRecord:
+        """Synthdet 0.5 and earlier recorded none."""
+        return entry.model_copy(update={"sprite_digest": entry.sprite_digest or digest(self.root / entry.file)})
+
+    def _below_classes(self, name: str) -> tuple[str, ...]:
+        """A sprite's path from the folder of the classes. Nothing for a distractor."""
+        path = PurePosixPath(name)
+        return path.relative_to(self._classes_in).parts if path.is_relative_to(self._classes_in) else ()
 
     def _follow_moves(self, in_use: set[str]) -> None:
         """Find the sprites that the user has moved or renamed, or rescued from among those set aside."""
@@ -98,9 +137,9 @@ class SpriteFolder:
             if (file := by_digest.get(entry.sprite_digest or "", usual)) in unclaimed:
                 unclaimed.remove(file)
                 self._taken.add(file.casefold())
-                own = self.record.read(photo)
-                own[number] = entry.model_copy(update={"file": file, "is_kept": True, "reason": None, "severity": 0})
-                self.record.write(photo, own)
+                moved = entry.moved(file, class_at(self._below_classes(file), self._renamed))
+                rescued = {"is_kept": True, "reason": None, "severity": 0}
+                self.record.update(photo, number, moved.model_copy(update=rescued))
 
     def _waiting(self, photo: str, number: int) -> Path:
         return self.root / EXTRACT_MARK / f"{photo}-{number}.png"
@@ -114,15 +153,18 @@ class SpriteFolder:
 
     def _placed(self, entry: CutRecord) -> CutRecord:
         """With a file that nothing else has, in the folder for its class or for its reason."""
-        folder = self._class_folder(entry.label)
+        folder = self._class_folder(entry.moved_to or entry.label)
         if not entry.is_kept:
             folder = f"{SET_ASIDE}/{str(entry.reason).replace(' ', '-')}/{folder}"
-        stem = Path(entry.file).stem
-        files = chain([f"{folder}/{stem}.png"], (f"{folder}/{stem}~{number}.png" for number in count(2)))
-        free = (each for each in files if each.casefold() not in self._taken)
-        file = next(each for each in free if not os.path.lexists(self.root / each))
-        self._taken.add(file.casefold())
+        file = self._free_name(PurePosixPath(folder, f"{Path(entry.file).stem}.png"))
         return entry.model_copy(update={"file": file})
+
+    def _free_name(self, wanted: PurePosixPath) -> str:
+        numbered = (wanted.with_stem(f"{wanted.stem}~{number}") for number in count(2))
+        free = (name for name in map(str, chain([wanted], numbered)) if name.casefold() not in self._taken)
+        name = next(each for each in free if not os.path.lexists(self.root / each))
+        self._taken.add(name.casefold())
+        return name
 
     def _class_folder(self, label: str) -> str:
         """The label itself wherever the disk allows, since `generate` takes the folder's name as the class."""

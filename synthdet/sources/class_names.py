@@ -14,7 +14,7 @@ from synthdet.core.shell import quoted
 from synthdet.formats.mask_names import first_mask
 from synthdet.formats.opening import is_labelled
 from synthdet.sources.folders import pictures_in
-from synthdet.sources.removed import REMOVED_LIST, listed_name, removed_names
+from synthdet.sources.removed import REMOVED_LIST, RemovedSprites
 
 _APPLE_SUFFIX = re.compile(r"(?<=.)(@\d(\.\d+)?x(~\w+)?|\.imageset)$", re.IGNORECASE)  # tart@2x, tart.imageset
 _NUMBERED = re.compile(r"(.*?[^\W\d_])[-_. ]*\(?\d+\)?")  # run-0, run_01, run (2)
@@ -25,10 +25,10 @@ _CLASS_FOLDERS = TypeAdapter(dict[str, str])
 def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     """Each sprite that is in use, with its class, or with None if it is a distractor."""
     home = extracted_home(folder)
-    labelled, removed = all_labelled_files(folder), removed_names(home)
+    labelled, removed = all_labelled_files(folder), RemovedSprites(home).files
     if not removed:
         return labelled
-    in_use = [(file, label) for file, label in labelled if listed_name(home, file) not in removed]
+    in_use = [(file, label) for file, label in labelled if file not in removed]
     mend = f"Restore sprites in `synthdet studio`, or delete {home / REMOVED_LIST}."
     if not in_use:
         raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {mend}")
@@ -52,8 +52,12 @@ def all_labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
         paths = [parts[1:] if parts[0].lower() == "real" else () for parts in paths]
     _notice_subfolders(paths)
     _notice_numbered_files(paths)
-    names = [renamed.get(composed(parts[0])) or _class_name(parts) if parts else None for parts in paths]
-    return list(zip(files, names, strict=True))
+    return [(file, class_at(parts, renamed)) for file, parts in zip(files, paths, strict=True)]
+
+
+def class_at(parts: tuple[str, ...], renamed: Mapping[str, str]) -> str | None:
+    """Of the file with these path parts below the folder of the classes. A distractor has no such parts."""
+    return renamed.get(composed(parts[0])) or _class_name(parts) if parts else None
 
 
 def extracted_home(folder: Path) -> Path:

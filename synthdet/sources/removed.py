@@ -1,15 +1,33 @@
-"""Sprites that the user has removed in the studio. Their files stay as they are, and a list beside them names them."""
+"""Sprites that the user has removed in the studio. Their files stay as they are, and a list beside them names them.
 
-import json
+The list knows a sprite by its bytes, so it stays removed when it is moved or renamed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import composed, replacing
+from synthdet.core.files import composed, digest, replacing, walk
 
 REMOVED_LIST = ".synthdet-removed.json"
-_NAMES = TypeAdapter(set[str])
+FilesBySize = dict[int | None, list[Path]]
+
+
+class Entry(BaseModel):
+    name: str
+    """Where it was last seen."""
+    size: int | None = None
+    digest: str | None = None
+    """A broken link has neither, and is known by its name."""
+    copies: list[str] = []
+    """The files in use that have the same bytes."""
+
+
+_ENTRIES = TypeAdapter(list[Entry | str])  # earlier releases listed only names
 
 
 def listed_name(folder: Path, file: Path) -> str:
@@ -17,18 +35,106 @@ def listed_name(folder: Path, file: Path) -> str:
     return composed(file.relative_to(folder).as_posix()).encode(errors="backslashreplace").decode()
 
 
-def removed_names(folder: Path) -> set[str]:
-    file = folder / REMOVED_LIST
+class RemovedSprites:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._entries = _read(folder / REMOVED_LIST)
+        self.files: set[Path] = set()
+        """Where they are now."""
+        self._absent: list[Entry] = []  # they may be put back
+        for entry in self._entries:
+            if file := self._find(entry):
+                self.files.add(file)
+            else:
+                self._absent.append(entry)
+
+    @property
+    def listed_names(self) -> set[str]:
+        return {entry.name for entry in self._entries}
+
+    def remove(self, file: Path) -> None:
+        self.files.add(file)
+        self._write()
+
+    def restore(self, file: Path) -> None:
+        self.files.discard(file)
+        self._write()
+
+    def follow(self, file: Path, was: Path | None = None) -> None:
+        """Take note of a sprite that synthdet has just added, or has moved from `was`."""
+        if was in self.files:
+            self.files.remove(was)
+            self.remove(file)
+        elif any(_has_bytes_of(entry, file) for entry in self._entries):
+            self._write()
+
+    def _find(self, entry: Entry) -> Path | None:
+        usual = self._folder / entry.name
+        if not entry.digest:
+            return usual if usual.is_file() else self._by_name.get(entry.name)
+        if _has_bytes_of(entry, usual):
+            return usual
+        same = self._copies(entry, self._all_by_size)
+        if entry.name in same:
+            return same[entry.name]
+        if not same.keys() >= set(entry.copies):  # a copy has moved too, and the two cannot be told apart
+            return None
+        known = {*entry.copies, *self.listed_names}
+        return next((file for name, file in same.items() if name not in known and file not in self.files), None)
+
+    def _copies(self, entry: Entry, among: FilesBySize) -> dict[str, Path]:
+        files = (file for file in among[entry.size] if _has_bytes_of(entry, file))
+        return {listed_name(self._folder, file): file for file in files}
+
+    @cached_property
+    def _all_by_size(self) -> FilesBySize:
+        return _by_size(self._by_name.values())
+
+    @cached_property
+    def _by_name(self) -> dict[str, Path]:
+        return {listed_name(self._folder, file): file for file in walk(self._folder)}
+
+    def _write(self) -> None:
+        in_use = _by_size(file for file in walk(self._folder) if file not in self.files)
+        self._entries = [*map(self._entry, sorted(self.files)), *self._absent]
+        for entry in self._entries:
+            entry.copies = list(self._copies(entry, in_use))
+        if not self._entries:
+            (self._folder / REMOVED_LIST).unlink(missing_ok=True)
+            return
+        with replacing(self._folder / REMOVED_LIST, self._folder) as stream:
+            stream.write(_ENTRIES.dump_json([*self._entries], indent=1, exclude_defaults=True).decode())
+
+    def _entry(self, file: Path) -> Entry:
+        name = listed_name(self._folder, file)
+        return Entry(name=name, size=file.stat().st_size, digest=digest(file)) if file.is_file() else Entry(name=name)
+
+
+def _read(file: Path) -> list[Entry]:
     try:
-        return _NAMES.validate_json(file.read_bytes()) if file.is_file() else set()
+        entries = _ENTRIES.validate_json(file.read_bytes()) if file.is_file() else []
     except ValidationError:
         raise SynthdetError(f"{file} is damaged. Delete it, and the removed sprites are used again.") from None
+    return [Entry(name=each) if isinstance(each, str) else each for each in entries]
 
 
-def set_removed(folder: Path, name: str, is_removed: bool) -> None:
-    names = removed_names(folder) | {name} if is_removed else removed_names(folder) - {name}
-    if not names:
-        (folder / REMOVED_LIST).unlink(missing_ok=True)
-        return
-    with replacing(folder / REMOVED_LIST, folder) as stream:
-        json.dump(sorted(names), stream, indent=1, ensure_ascii=False)
+def _by_size(files: Iterable[Path]) -> FilesBySize:
+    by_size: FilesBySize = defaultdict(list)
+    for file in filter(Path.is_file, files):
+        by_size[file.stat().st_size].append(file)
+    return by_size
+
+
+def _has_bytes_of(entry: Entry, file: Path) -> bool:
+    try:
+        status = file.stat()
+        version = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        return status.st_size == entry.size and _digest(file, version) == entry.digest
+    except OSError:
+        return False
+
+
+@lru_cache(4096)
+def _digest(file: Path, version: object) -> str:
+    """The studio reads the list at every move of a slider."""
+    return digest(file)

@@ -10,7 +10,7 @@ from werkzeug.serving import WSGIRequestHandler
 
 from synthdet import show
 from synthdet.core.yaml_text import MAX_BYTES
-from synthdet.web.draft import Draft
+from synthdet.web.draft import DEFAULT_OUT, Draft
 from synthdet.web.failures import answer_failures
 from synthdet.web.guard import guard
 from synthdet.web.photos import MAX_UPLOAD_BYTES, Selection
@@ -34,6 +34,11 @@ class RemoveSprite(BaseModel):
     removed: bool
 
 
+class MoveSprites(BaseModel):
+    names: list[str]
+    label: str
+
+
 class SaveSprite(Selection):
     label: str
 
@@ -49,7 +54,7 @@ def create_app(session: Session, token: str) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
     guard(app, token)
     answer_failures(app)
-    for routes in (_page_routes, _recipe_routes, _job_routes, _sprite_routes):
+    for routes in (_page_routes, _recipe_routes, _job_routes, _sprite_routes, _photo_routes):
         blueprint = Blueprint(routes.__name__, __name__)
         routes(blueprint, session)
         app.register_blueprint(blueprint, url_prefix=f"/{token}")
@@ -111,9 +116,10 @@ def _job_routes(routes: Blueprint, session: Session) -> None:
 
     @routes.get("/report")
     def report() -> Response:
-        if not (session.job and session.job.report_file):
+        file = session.report_of(request.args.get("out", DEFAULT_OUT))
+        if not file:
             abort(404, "There is no report yet. Generate a dataset first.")
-        response = send_file(session.job.report_file)
+        response = send_file(file)
         response.headers["Content-Security-Policy"] = "sandbox allow-scripts"  # it has its own policy for the rest
         return response
 
@@ -133,17 +139,30 @@ def _sprite_routes(routes: Blueprint, session: Session) -> None:
     def remove_or_restore() -> Json:
         given = _body(RemoveSprite)
         with session.exclusively():
-            session.sprites.set_removed(given.name, given.removed)
+            session.classes.set_removed(given.name, given.removed)
         return {}
 
+    @routes.post("/moves")
+    def move() -> Json:
+        request.max_content_length = MAX_UPLOAD_BYTES  # a class may have more names than a recipe has room for
+        given = _body(MoveSprites)
+        with session.exclusively():
+            return {"names": session.classes.move(given.names, given.label)}
+
+
+def _photo_routes(routes: Blueprint, session: Session) -> None:
     @routes.post("/photos")
     def upload() -> Json:
         request.max_content_length = MAX_UPLOAD_BYTES
-        return session.photos.add(request.args.get("name", ""), request.stream)
+        return session.photos.add(request.args.get("name", ""), request.get_data())
 
     @routes.get("/photos/<photo_id>")
     def photo(photo_id: str) -> Response:
         return Response(session.photos.picture(photo_id), mimetype="image/webp")
+
+    @routes.get("/photos/<photo_id>/file")
+    def photo_file(photo_id: str) -> Response:
+        return Response(session.photos.file(photo_id), mimetype="application/octet-stream")
 
     @routes.post("/photos/<photo_id>/encoding")
     def encode(photo_id: str) -> Json:
@@ -157,4 +176,6 @@ def _sprite_routes(routes: Blueprint, session: Session) -> None:
     @routes.post("/photos/<photo_id>/sprites")
     def save_sprite(photo_id: str) -> Json:
         given = _body(SaveSprite)
-        return {"files": session.photos.save(photo_id, given, given.label)}
+        cut = session.photos.cut(photo_id, given)
+        with session.exclusively():
+            return session.classes.add(cut, given.label)._asdict()

@@ -1,27 +1,26 @@
-"""Errors as the page gets them: the command line's own message, and the recipe key that each line is about."""
+"""Errors as the page gets them: the message in its own words, and the part of it for each field."""
 
-import re
+from collections import defaultdict
 from typing import Any
 
 from flask import Flask
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from synthdet.core.errors import SynthdetError, UsageError, explained
-from synthdet.recipe import Recipe
-from synthdet.recipe.layers import flattened
+from synthdet.core.errors import SynthdetError, explained
 from synthdet.web.folders import OutsideError
-from synthdet.web.photos import MAX_UPLOAD_BYTES
+from synthdet.web.photos import MAX_UPLOAD_BYTES, ForgottenError
 from synthdet.web.session import ExistsError
+from synthdet.web.wording import field_of, for_page
 
 Failure = tuple[dict[str, Any], int]
-STATUSES = {OutsideError: 403, ExistsError: 409}
+STATUSES = {OutsideError: 403, ExistsError: 409, ForgottenError: 410}
 
 
 def answer_failures(app: Flask) -> None:
     @app.errorhandler(SynthdetError)
     def mendable(error: SynthdetError) -> Failure:
-        failure = {"message": str(error), "byKey": _by_key(str(error)), "isUsage": isinstance(error, UsageError)}
+        failure = {"message": for_page(str(error)), "byKey": _by_field(error)}
         return failure, STATUSES.get(type(error), 422)
 
     @app.errorhandler(OSError)
@@ -42,11 +41,8 @@ def answer_failures(app: Flask) -> None:
         return {"message": error.description}, error.code or 500
 
 
-def _by_key(message: str) -> dict[str, str]:
-    """The lines that start with a key, as in `size: ...`, `class_sizes.cat: ...` or `quality would be ignored`."""
-    keys, lines = flattened(Recipe()).keys() - {"sprites"}, {}
-    for line in message.splitlines():
-        start = re.match(r"(?:--set )?([\w.]*)", line)
-        if start and (named := [key for key in keys if f"{start[1]}.".startswith(f"{key}.")]):
-            lines[named[0]] = line
-    return lines
+def _by_field(error: SynthdetError) -> dict[str, str]:
+    lines = defaultdict(list)
+    for key, line in error.by_key.items():
+        lines[field_of(key)].append(for_page(line))
+    return {field: "\n".join(own) for field, own in lines.items() if field}

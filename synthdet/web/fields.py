@@ -1,5 +1,7 @@
 """The recipe's form, from its JSON schema. A new key gets a field with no change here or in the page."""
 
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from synthdet.recipe import Recipe
@@ -39,6 +41,21 @@ def form() -> Json:
         group = groups.setdefault(title, {"kind": "group", "title": title, "description": "", "fields": []})
         group["fields"][:0] = [entries.pop(key) for key in list(keys)]
     return {"upFront": up_front, "groups": sorted(groups.values(), key=lambda group: group["title"] == LAST)}
+
+
+@cache
+def titles() -> dict[str, str]:
+    """What a message calls each key's field. That of a dotted key is named with its groups."""
+
+    def named(entries: list[Json], groups: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        for entry in entries:
+            path = (*groups, entry["title"])
+            if entry["kind"] == "group":
+                yield from named(entry["fields"], path)
+            else:
+                yield entry["key"], " > ".join(path) if "." in entry["key"] else entry["title"]
+
+    return dict(named([entry for part in form().values() for entry in part], ()))
 
 
 def _entry(key: str, schema: Json, definitions: Json) -> Json:

@@ -1,17 +1,21 @@
 """The folders that the studio was given. No name that comes from the page leads outside them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import StrPath, is_litter
+from synthdet.core.files import StrPath, is_litter, is_signed, unused
 from synthdet.extraction.sprite_folder import may_hold_sprites
-from synthdet.recipe import Recipe
+from synthdet.recipe import Recipe, RecipeSource
 from synthdet.recipe.layers import PATH_KEYS, path_in
 
 DEFAULT_SPRITES = "sprites"
+DEFAULT_RECIPE = "recipe.yaml"
 
 
 class OutsideError(SynthdetError):
@@ -41,9 +45,8 @@ class Folders:
         readable = [self.working, self.sprites, *self.sources, *filter(None, [self.real])]
         for key, path in _paths_in(recipe):
             if not any(map(path.is_relative_to, readable)):
-                raise OutsideError(
-                    f"{key}: {path} is outside the studio's folders. Start the studio with --{key} to use it."
-                )
+                mend = f"Copy it into {self.working}, or name it in the command that starts the studio"
+                raise OutsideError(f"{key}: {path} is outside the studio's folders. {mend}.", key)
 
     def writable(self, name: str) -> Path:
         """Where to write a file or folder that the user has named."""
@@ -51,6 +54,16 @@ class Folders:
         if self.working not in path.parents or any(map(is_litter, path.relative_to(self.working).parts)):
             raise OutsideError(f"The studio cannot write to `{name}`. Give a plain name inside {self.working}.")
         return path
+
+    def name_for_recipe(self, opened: RecipeSource) -> str:
+        """That of the file that was opened; or one like it, if the studio may not replace that."""
+        if not isinstance(opened, str | PathLike) or str(opened) in PRESETS:
+            return DEFAULT_RECIPE
+        with suppress(OutsideError):
+            file = self.writable(str(opened))
+            if is_signed(file):
+                return self.spelled(file)
+        return self.spelled(unused(self.working / f"{Path(opened).stem}.yaml"))
 
     def spelled(self, path: Path) -> str:
         """As one would type it in the working folder."""

@@ -7,26 +7,38 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from synthdet.core.errors import SynthdetError
+from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
+from synthdet.web.wording import for_page
 
 SYNTHDET = sys.executable, "-P", "-m", "synthdet"  # -P: a user's own random.py must not hide Python's
 State = Literal["generating", "reporting", "done", "stopped", "failed"]
 
 
+class Order(NamedTuple):
+    generate: Sequence[str]
+    report: Sequence[str]
+    """Both are the words after `synthdet`."""
+    folder: Path
+    out: str
+    """The folder as the user typed it."""
+    wanted: Manifest
+
+
 class Job:
-    def __init__(self, generate: Sequence[str], report: Sequence[str], folder: Path, out: str, total: int) -> None:
-        """`generate` and `report` are the words after `synthdet`. `out` is `folder` as the user typed it."""
-        self._out, self._store = out, Store(folder)
-        self._total, self._made = total, 0
+    def __init__(self, order: Order, overwrite: bool) -> None:
+        self._order, self._overwrite, self._store = order, overwrite, Store(order.folder)
+        self._made = 0
+        self._left: Manifest | None = None  # in the folder, when it was stopped
         self._state: State = "generating"
         self._message = ""
-        self.report_file: Path | None = None
+        self._has_report = False
         self._lock = threading.Lock()
-        self._process = _start(generate)
-        self._thread = threading.Thread(target=self._follow, args=[report], daemon=True)
+        self._process = _start([*order.generate, "--overwrite"] if overwrite else order.generate)
+        self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
 
     @property
@@ -37,14 +49,14 @@ class Job:
         state = self._state
         if state == "generating":
             self._count_images()
-        made = self._total if state in ("reporting", "done") else self._made
+        total = self._order.wanted.count
         return {
             "state": state,
-            "out": self._out,
-            "made": made,
-            "total": self._total,
-            "message": self._message,
-            "hasReport": self.report_file is not None,
+            "out": self._order.out,
+            "made": total if state in ("reporting", "done") else self._made,
+            "total": total,
+            "message": for_page(self._message),
+            "hasReport": self._has_report,
             "mayOverwrite": state == "failed" and "--overwrite" in self._message,
         }
 
@@ -56,27 +68,40 @@ class Job:
             self._process.terminate()
         self._thread.join()
 
-    def _count_images(self) -> None:
-        with suppress(SynthdetError, OSError):  # the run will say what is wrong
-            manifest = self._store.read_manifest()
-            if manifest and not manifest.listing:  # or the shards are those of an earlier, finished run
-                self._made = min(sum(map(len, self._store.shards())), self._total)
+    def was_replacing(self, order: Order) -> bool:
+        """Whether this same order was stopped while it had leave to replace what the folder still holds."""
+        is_same = order == self._order and self._state == "stopped"
+        return is_same and self._overwrite and self._left == self._manifest()
 
-    def _follow(self, report: Sequence[str]) -> None:
+    def _count_images(self) -> None:
+        """Until the run has written its own manifest, the shards are those of the dataset that it replaces."""
+        if self._manifest() == self._order.wanted:
+            with suppress(OSError):
+                self._made = sum(map(len, self._store.shards()))
+
+    def _manifest(self) -> Manifest | None:
+        try:
+            return self._store.read_manifest()
+        except (SynthdetError, OSError):  # the run will say what is wrong
+            return None
+
+    def _follow(self) -> None:
         summary, notes = self._process.communicate()
         with self._lock:
             if self._state == "stopped":
+                self._count_images()
+                self._left = self._manifest()
                 return
             if self._process.returncode:
                 self._message, self._state = _error_in(notes), "failed"
                 return
             self._message, self._state = summary.strip(), "reporting"
-            self._process = _start(report)
+            self._process = _start(self._order.report)
         _, notes = self._process.communicate()
         if self._process.returncode:
             self._message += f"\nThere is no report. {_error_in(notes)}"
         else:
-            self.report_file = self._store.root / "report.html"
+            self._has_report = True
         self._state = "done"
 
 

@@ -1,14 +1,11 @@
 """The photos that the user drops on the page, and the sprites that are cut from them."""
 
+import hashlib
 import io
-import secrets
-import shutil
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -19,26 +16,28 @@ from synthdet.core.annotations import Box, Mask
 from synthdet.core.arrays import Pixels
 from synthdet.core.decode import on_white
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import EXTRACT_MARK, class_name, digest, sole_writer
+from synthdet.core.files import digest
 from synthdet.core.names import SafeNames
 from synthdet.core.scratch import ScratchFolder
 from synthdet.extraction.artwork import ready_sprites
 from synthdet.extraction.clicking import MOST_CLICKS, Click, ClickedPhoto
 from synthdet.extraction.cutting import load
 from synthdet.extraction.masks import frame_of
-from synthdet.extraction.matting import matted
+from synthdet.extraction.matting import matted, trimmed
 from synthdet.extraction.photos import Photo
 from synthdet.extraction.record import CutRecord, photo_key
 from synthdet.extraction.screening import Reason, worst_fault
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.sprite_folder import SpriteFolder
 from synthdet.recipe.values import Share
 from synthdet.show.thumbnails import data_url, webp
 
 MAX_UPLOAD_BYTES = 100_000_000
-KEPT = 3  # photos in memory; each open tab needs only its latest
+KEPT = 3  # photos in memory; the page sends one again if it is forgotten
 SHOWN_SIDE = 1280  # pixels; the page gets the photo and its masks at this size, and sprites are cut at full size
-LONGEST_CLASS = 200
+
+
+class ForgottenError(SynthdetError):
+    """The page must send this photo again."""
 
 
 class Selection(BaseModel):
@@ -56,6 +55,8 @@ class Selection(BaseModel):
 @dataclass(frozen=True)
 class Upload:
     name: str
+    data: bytes
+    """The file, for a page that has been reloaded and must be able to send it again."""
     key: str
     digest: str
     """With `key`, it goes in extraction's record, so that no score is ever taken on this photo."""
@@ -66,33 +67,40 @@ class Upload:
     shown: bytes
 
 
+class Cut(NamedTuple):
+    upload: Upload
+    sprites: list[tuple[Box[int], Pixels]]
+
+    def record(self, box: Box[int], label: str) -> CutRecord:
+        return CutRecord(
+            photo=self.upload.name,
+            photo_digest=self.upload.digest,
+            label=label,
+            box=box,
+            file=f"{SafeNames().claim(Path(self.upload.name).stem)}.png",
+            is_labelled=True,
+            is_by_hand=True,
+            is_kept=True,
+        )
+
+
 class Photos:
-    def __init__(self, sprites: Path, segmenter: Segmenter, check: Callable[[str, list[Pixels]], None]) -> None:
-        """`check` is given a class and its new sprites before they are saved, and may refuse them."""
-        self._sprites, self._segmenter, self._check = sprites, segmenter, check
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter = segmenter
         self._uploads: LRUCache[str, Upload] = LRUCache(KEPT)
         self._uploads_lock, self._model_lock = threading.Lock(), threading.Lock()
 
-    def add(self, name: str, stream: IO[bytes]) -> dict[str, Any]:
-        """`name` only names the sprites. The file is not kept."""
+    def add(self, name: str, data: bytes) -> dict[str, Any]:
+        """`name` only names the sprites. A photo has the same id in every run, and is kept only in memory."""
         name = name.replace("\\", "/").rpartition("/")[2] or "photo"
-        with ScratchFolder() as scratch:
-            file = scratch / "upload"
-            with file.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
-            try:
-                rgba = load(Photo(file)).rgba
-            except SynthdetError as error:
-                raise SynthdetError(str(error).replace(str(file), name).replace(", or remove it", "")) from None
-            key, file_digest = photo_key([file]), digest(file)
-        picture = Image.fromarray(rgba)
-        rgb = np.asarray(on_white(picture))
-        clicked, ready = ClickedPhoto(rgb, self._segmenter), ready_sprites(rgba)
-        photo_id = secrets.token_hex(8)
-        upload = Upload(name, key, file_digest, rgb, clicked, ready, webp(picture, SHOWN_SIDE, 90))
+        upload = self._decoded(name, data)
+        photo_id = hashlib.sha256(f"{upload.digest}{name}".encode()).hexdigest()[:20]
         with self._uploads_lock:
-            self._uploads[photo_id] = upload
-        return {"id": photo_id, "name": name, "readySprites": len(ready)}
+            self._uploads.setdefault(photo_id, upload)  # another tab may have had it encoded
+        return {"id": photo_id, "name": name, "readySprites": len(upload.ready)}
+
+    def file(self, photo_id: str) -> bytes:
+        return self._upload(photo_id).data
 
     def picture(self, photo_id: str) -> bytes:
         return self._upload(photo_id).shown
@@ -115,44 +123,42 @@ class Photos:
         place = np.divide(mask.box, (shown.width, shown.height) * 2).tolist()
         return {"url": _png_url(mask), "box": place, "isCut": bool(fault and fault.reason == Reason.CUT)}
 
-    def save(self, photo_id: str, selection: Selection, label: str) -> list[str]:
-        """Returns the new files, from the sprites folder. None replaces another."""
-        upload, label = self._upload(photo_id), _checked_class(label)
-        file = f"{SafeNames().claim(Path(upload.name).stem)}.png"
-        record = partial(CutRecord, photo=upload.name, photo_digest=upload.digest, label=label, file=file)
-        sprites = [
-            (record(box=box, is_labelled=True, is_by_hand=True, is_kept=True), rgba)
-            for box, rgba in self._cut(upload, selection)
-        ]
-        self._check(label, [rgba for _, rgba in sprites])
-        with sole_writer(self._sprites / EXTRACT_MARK):
-            folder = SpriteFolder(self._sprites)
-            numbers = folder.add(upload.key, sprites)
-            entries = folder.record.read(upload.key)
-        return [entries[number].file for number in numbers]
-
-    def _cut(self, upload: Upload, selection: Selection) -> list[tuple[Box[int], Pixels]]:
+    def cut(self, photo_id: str, selection: Selection) -> Cut:
+        upload = self._upload(photo_id)
         if upload.ready and not (selection.box or selection.clicks):
-            return upload.ready
+            return Cut(upload, upload.ready)
         with self._model_lock:
             found = upload.clicked.segment(*selection.in_pixels(frame_of(upload.rgb)))
-        if found.mask and (rgba := matted(upload.rgb, found.mask, found.tolerance))[..., 3].any():
-            return [(found.mask.box, rgba)]
+        if found.mask:
+            rgba = matted(upload.rgb, found.mask, found.tolerance)
+            if rgba[..., 3].any():
+                return Cut(upload, [(found.mask.box, rgba)])
         raise UsageError("Nothing is selected. Click the object, or drag a box around it.")
+
+    def _decoded(self, name: str, data: bytes) -> Upload:
+        with ScratchFolder() as scratch:
+            file = scratch / "upload"
+            file.write_bytes(data)
+            try:
+                rgba = load(Photo(file)).rgba
+            except SynthdetError as error:
+                raise SynthdetError(str(error).replace(str(file), name).replace(", or remove it", "")) from None
+            key, file_digest = photo_key([file]), digest(file)
+        picture = Image.fromarray(rgba)
+        rgb = np.asarray(on_white(picture))
+        clicked, ready = ClickedPhoto(rgb, self._segmenter), ready_sprites(rgba) or _inside_margin(rgba)
+        return Upload(name, data, key, file_digest, rgb, clicked, ready, webp(picture, SHOWN_SIDE, 90))
 
     def _upload(self, photo_id: str) -> Upload:
         with self._uploads_lock:
             if upload := self._uploads.get(photo_id):
                 return upload
-        raise SynthdetError("The studio no longer holds this photo. Add it again.")
+        raise ForgottenError("The studio no longer holds this photo. Add it again, and its clicks come back.")
 
 
-def _checked_class(label: str) -> str:
-    if not 0 < len(label.strip()) <= LONGEST_CLASS:
-        raise UsageError(f"Name the class, in at most {LONGEST_CLASS} characters.")
-    if label.strip().lower() == "real":
-        raise UsageError("In a sprites folder, `real` holds the classes and is not one of them. Choose another name.")
-    return class_name(label, "The name")
+def _inside_margin(rgba: Pixels) -> list[tuple[Box[int], Pixels]]:
+    """A rectangle in a transparent margin may be a card or a padded photo. Here the user can see which."""
+    return [(Box.around(rgba[..., 3]), trimmed(rgba))] if rgba[..., 3].min() == 0 else []
 
 
 def _png_url(mask: Mask) -> str:

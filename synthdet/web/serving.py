@@ -1,6 +1,5 @@
 """`studio`: starting the server, and stopping it."""
 
-import secrets
 import threading
 import time
 import webbrowser
@@ -14,11 +13,10 @@ from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.load import preset_under
+from synthdet.web.address import HOST, claimed_address
 from synthdet.web.draft import Draft
 from synthdet.web.folders import Folders
 from synthdet.web.session import Session
-
-HOST = "127.0.0.1"
 
 
 def studio(
@@ -64,13 +62,17 @@ def running_studio(
 
     recipe = load_recipe(config, sprites, **options)
     folders = Folders.of(recipe, real)
-    draft = Draft.of(recipe, preset_under(config or options.get("recipe")), folders.spelled)
-    session = Session(folders, draft, segmenter_for(model, device))
-    token = secrets.token_urlsafe(16)
-    server = make_server(HOST, 0, create_app(session, token), threaded=True, request_handler=QuietHandler)
-    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True).start()
-    try:
-        yield f"http://{HOST}:{server.port}/{token}/"
-    finally:
-        server.shutdown()
-        session.stop_job()
+    source = config or options.get("recipe")
+    draft = Draft.of(recipe, preset_under(source), folders.spelled)
+    session = Session(folders, draft, folders.name_for_recipe(source), segmenter_for(model, device))
+    with claimed_address(folders) as address:
+        app, listener = create_app(session, address.token), address.listener.fileno()
+        server = make_server(HOST, address.port, app, threaded=True, request_handler=QuietHandler, fd=listener)
+        serving = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True)
+        serving.start()
+        try:
+            yield address.url
+        finally:
+            server.shutdown()
+            serving.join()  # which frees the port
+            session.stop_job()

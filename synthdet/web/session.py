@@ -3,31 +3,35 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.extras import install_command, is_installed
 from synthdet.core.files import is_signed, replacing
 from synthdet.core.shell import command_line
+from synthdet.extraction.clicking import MOST_CLICKS
 from synthdet.extraction.sam import Sam
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import Recipe
 from synthdet.recipe.layers import flattened
 from synthdet.run.generation import DEFAULT_PER_CLASS, image_count
+from synthdet.run.provenance import manifest_of
 from synthdet.show.sheet import IMAGES
 from synthdet.sources.like import FITTED_KEYS
+from synthdet.web.classes import Classes
 from synthdet.web.draft import DEFAULT_OUT, Draft, differences, preset_recipe
 from synthdet.web.fields import form
 from synthdet.web.folders import Folders
-from synthdet.web.job import Job
+from synthdet.web.job import Job, Order
 from synthdet.web.notices import collected_notices
 from synthdet.web.photos import MAX_UPLOAD_BYTES, Photos
 from synthdet.web.previews import Previews
 from synthdet.web.real import RealImages
 from synthdet.web.spelling import arguments, file_text, setting_text
 from synthdet.web.sprites import SpriteList
+from synthdet.web.wording import for_page
 
 
 class ExistsError(SynthdetError):
@@ -35,13 +39,14 @@ class ExistsError(SynthdetError):
 
 
 class Session:
-    def __init__(self, folders: Folders, first_draft: Draft, segmenter: Segmenter) -> None:
-        self.folders, self._first_draft = folders, first_draft
+    def __init__(self, folders: Folders, first_draft: Draft, recipe_name: str, segmenter: Segmenter) -> None:
+        self.folders, self._first_draft, self._recipe_name = folders, first_draft, recipe_name
         self.sprites = SpriteList(folders.sprites)
         with collected_notices():  # the page will show them
             self.sprites.labelled_files()  # a folder of something else is refused now, before anything is put in it
         self.real = RealImages(folders.real) if folders.real else None
-        self.photos = Photos(folders.sprites, segmenter, self._check_new_sprites)
+        self.photos = Photos(segmenter)
+        self.classes = Classes(folders.sprites, self.sprites)
         self.previews = Previews()
         self.job: Job | None = None
         self._can_cut = is_installed("extract") or not isinstance(segmenter, Sam)
@@ -54,13 +59,14 @@ class Session:
             yield notices
 
     def setup(self) -> dict[str, Any]:
-        """What the page needs once."""
+        """What the page needs once, and again after a restart."""
         folders, real = self.folders, self.real
         recipe = self._recipe(self._first_draft)
         return {
             "form": form(),
             "presets": {name: self._values(preset_recipe(name)) for name in PRESETS},
             "draft": self._first_draft.model_dump(),
+            "recipeName": self._recipe_name,
             "spritesFolder": folders.spelled(folders.sprites),
             "workingFolder": str(folders.working),
             "hasSprites": self.sprites.has_any_in_use(),
@@ -70,6 +76,7 @@ class Session:
             "fittedKeys": sorted(FITTED_KEYS),
             "installCommand": None if self._can_cut else install_command("extract"),
             "maxUploadBytes": MAX_UPLOAD_BYTES,
+            "mostClicks": MOST_CLICKS,
         }
 
     def preview(self, draft: Draft) -> dict[str, Any]:
@@ -90,7 +97,7 @@ class Session:
             "command": command_line(["synthdet", *self._generate_words(draft, recipe)]),
             "reopenCommand": command_line(["synthdet", *self._studio_words(draft, recipe)]),
             "usesStarterSet": not (recipe.sprites or recipe.is_text),
-            "notices": [each for each in notices if not each.startswith("No sprites given")],
+            "notices": [for_page(each) for each in notices if not each.startswith("No sprites given")],
             "real": self.real.described(generator.classes) if self.real else [],
         }
 
@@ -99,7 +106,7 @@ class Session:
         with suppress(SynthdetError):  # a bad value on the other tab must not hide the sprites
             recipe = self._recipe(draft)
         with self.exclusively() as notices:
-            return self.sprites.described(recipe) | {"notices": notices}
+            return self.sprites.described(recipe) | {"notices": [for_page(each) for each in notices]}
 
     def save_recipe(self, draft: Draft, name: str, replace: bool) -> str:
         """Returns the command that uses the file."""
@@ -125,23 +132,23 @@ class Session:
             if self.job and self.job.is_running:
                 raise UsageError("A dataset is being generated. Wait for it, or stop it.")
             recipe = self._recipe(draft)
-            total = image_count(self.previews.open(recipe)[1])
+            generator = self.previews.open(recipe)[1]
             generate = self._generate_words(draft.model_copy(update={"out": out}), recipe)
-            if overwrite:
-                generate.append("--overwrite")
             report = ["report", out]
             if self.real and self.real.suits_report:
                 report += ["--real", str(self.folders.real)]
-            self.job = Job(generate, report, place, draft.out, total)
+            order = Order(generate, report, place, draft.out, manifest_of(generator, image_count(generator)))
+            self.job = Job(order, overwrite or bool(self.job and self.job.was_replacing(order)))
             return self.job
 
     def stop_job(self) -> None:
         if self.job:
             self.job.stop()
 
-    def _check_new_sprites(self, label: str, pictures: list[Pixels]) -> None:
-        with self.exclusively():
-            self.sprites.check_new(label, pictures)
+    def report_of(self, out: str) -> Path | None:
+        """It is found by its folder, so that it outlasts its job and a restart."""
+        file = self.folders.writable(f"{out}/report.html")
+        return file if file.is_file() and is_signed(file) else None
 
     def _recipe(self, draft: Draft) -> Recipe:
         """While the folder has no sprite, it draws the starter set."""

@@ -5,21 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
-from synthdet.core.arrays import Pixels
-from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.errors import SynthdetError
 from synthdet.recipe import Recipe, load_recipe
 from synthdet.show.sprite_findings import flaw_titles, sprite_findings
 from synthdet.show.thumbnails import box_in_square, sprite_picture, webp
 from synthdet.sources.catalog import catalog_of
-from synthdet.sources.class_names import all_labelled_files
+from synthdet.sources.class_names import all_labelled_files, extracted_home
 from synthdet.sources.folders import picture_files
 from synthdet.sources.loader import Loader, read_all
-from synthdet.sources.removed import listed_name, removed_names, set_removed
-from synthdet.sources.sprite import Sprite, read_sprite, reading_size
-from synthdet.web.folders import OutsideError
+from synthdet.sources.removed import RemovedSprites, listed_name
+from synthdet.sources.sprite import Sprite
+from synthdet.web.wording import for_page
 
 SIDE = 256  # pixels; a thumbnail on a dense screen
 
@@ -30,20 +26,27 @@ class SpriteList:
         self._loader = Loader()
         self._by_digest: dict[str, Sprite] = {}
 
+    def removed(self) -> RemovedSprites:
+        return RemovedSprites(extracted_home(self._folder))
+
     def has_any_in_use(self) -> bool:
-        removed = removed_names(self._folder)
-        return any(listed_name(self._folder, file) not in removed for file in picture_files(self._folder))
+        removed = self.removed().files
+        return any(file not in removed for file in picture_files(self._folder))
+
+    def in_use(self) -> dict[Path, str | None]:
+        removed = self.removed().files
+        return {file: label for file, label in self.labelled_files().items() if file not in removed}
 
     def labelled_files(self) -> dict[Path, str | None]:
         return dict(all_labelled_files(self._folder)) if any(picture_files(self._folder)) else {}
 
     def described(self, recipe: Recipe) -> dict[str, Any]:
         """Each class's sprites, those that are removed, and the report's findings."""
-        labels, removed = self.labelled_files(), removed_names(self._folder)
+        labels, removed = self.labelled_files(), self.removed().files
         classes, in_use, problems, taken_out = defaultdict(list), {}, [], []
         for file, sprite in self._read(labels, recipe.cutout).items():
             entry = {"name": listed_name(self._folder, file), "label": labels[file]} | self._look_of(sprite)
-            if entry["name"] in removed:
+            if file in removed:
                 taken_out.append(entry)
                 continue
             classes[labels[file]].append(entry)
@@ -57,36 +60,19 @@ class SpriteList:
         return {
             "classes": [{"label": label, "sprites": classes[label]} for label in order],
             "removed": taken_out,
-            "problems": [*problems, *_conflicts(in_use)],
-            "findings": [finding._asdict() for finding in findings],
+            "problems": [for_page(each) for each in (*problems, *_conflicts(in_use))],
+            "findings": [{"title": each.title, "text": for_page(each.text)} for each in findings],
         }
 
-    def check_new(self, label: str, pictures: Iterable[Pixels]) -> None:
-        """Refuse a slip in the class's name, or a picture that would stop the recipe."""
-        removed, labels = removed_names(self._folder), self.labelled_files()
-        in_use = {file: each for file, each in labels.items() if listed_name(self._folder, file) not in removed}
-        twins = {each for each in in_use.values() if each and each.casefold() == label.casefold()}
-        if twins and label not in twins:
-            raise UsageError(
-                f"`{label}` differs from the class `{min(twins)}` only by letter case. Use that name, or a new one."
-            )
-        digests = set(map(_digest_when_saved, pictures))
-        for file, sprite in self._read(in_use, cutout=False).items():
-            if in_use[file] != label and isinstance(sprite, Sprite) and sprite.shape.digest in digests:
-                raise UsageError(
-                    f"This cut-out is already {_named(file, in_use[file])}. "
-                    "Remove that first: no detector can learn one picture under two labels."
-                )
+    def digests(self, files: Iterable[Path]) -> dict[Path, str]:
+        """Of the pixels of those that can be read."""
+        sprites = self._read(files, cutout=False)
+        return {file: each.shape.digest for file, each in sprites.items() if isinstance(each, Sprite)}
 
     def thumbnail(self, digest: str) -> bytes:
         if digest not in self._by_digest:
             raise SynthdetError("There is no such sprite.")
         return webp(sprite_picture(self._by_digest[digest]), SIDE)
-
-    def set_removed(self, name: str, is_removed: bool) -> None:
-        if all(listed_name(self._folder, file) != name for file in picture_files(self._folder)):
-            raise OutsideError(f"`{name}` is not a sprite in {self._folder}.")
-        set_removed(self._folder, name, is_removed)
 
     def _read(self, files: Iterable[Path], cutout: bool) -> dict[Path, Sprite | SynthdetError]:
         for_thumbnails = load_recipe(size=(SIDE, SIDE), object_size=1, cutout=cutout)
@@ -108,13 +94,6 @@ class SpriteList:
         return {"url": f"sprites/{shape.digest}"} | look
 
 
-def _digest_when_saved(rgba: Pixels) -> str:
-    """By way of a file, since reading may shrink a picture."""
-    with ScratchFolder() as scratch:
-        Image.fromarray(rgba).save(file := scratch / "sprite.png", compress_level=0)
-        return read_sprite(file, reading_size(file, SIDE, cutout=False), cutout=False).shape.digest
-
-
 def _conflicts(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
     """One message for each picture that has several labels."""
     copies = defaultdict(list)
@@ -123,10 +102,10 @@ def _conflicts(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
             copies[sprite.shape.digest].append((sprite.file, label))
     for same in copies.values():
         if len({label for _, label in same}) > 1:
-            names = "\n".join(_named(file, label) for file, label in same)
+            names = "\n".join(named(file, label) for file, label in same)
             yield f"No detector can learn one picture under several labels. Remove all but one of these:\n{names}"
 
 
-def _named(file: Path, label: str | None) -> str:
+def named(file: Path, label: str | None) -> str:
     """As the page lists it. A folder's name may be an encoding of its class."""
     return f"{file.name} in the distractors" if label is None else f"{file.name} in `{label}`"

@@ -5,49 +5,16 @@ import json
 import shutil
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-import cv2
-import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from studio.segmenters import Patches
 
-from synthdet.extraction.segmenter import Proposal
 from synthdet.web.serving import running_studio
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE = 120  # seconds; no test is about speed, and the machine may be busy
-
-
-class Patches:
-    """A segmenter for drawings: a click means the patch of colour under it, and a box all but its corner's colour."""
-
-    def encode(self, rgb):
-        return EncodedPatches(rgb.astype(np.int16))
-
-
-@dataclass
-class EncodedPatches:
-    rgb: np.ndarray
-
-    def like(self, x, y):
-        return np.abs(self.rgb - self.rgb[int(y), int(x)]).max(axis=2) < 60
-
-    def patch(self, x, y):
-        parts = cv2.connectedComponents(self.like(x, y).astype(np.uint8))[1]
-        return parts == parts[int(y), int(x)]
-
-    def propose(self, prompt):
-        mask = np.zeros(self.rgb.shape[:2], bool)
-        if prompt.box:
-            left, top, right, bottom = map(int, prompt.box)
-            mask[top:bottom, left:right] = ~self.like(left, top)[top:bottom, left:right]
-        for point in prompt.inside:
-            mask |= self.patch(*point)
-        for point in prompt.outside:
-            mask &= ~self.patch(*point)
-        return [Proposal(np.where(mask, 3, -3).astype(np.float32), 0.9)]
 
 
 class Client:
@@ -102,12 +69,12 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """The test fails if a script throws or opens a dialog, or if anything is asked of another host."""
+    """The test fails if a script throws or opens an alert, or if anything is asked of another host."""
     with browser.new_context(viewport={"width": 1100, "height": 720}) as context:
         context.set_default_timeout(1000 * PATIENCE)
         mishaps = []
         context.on("weberror", lambda error: mishaps.append(error.error))
-        context.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
+        context.on("dialog", lambda dialog: (dialog.type == "beforeunload" or mishaps.append(dialog), dialog.accept()))
         context.on("request", lambda each: urlsplit(each.url).hostname in (None, "127.0.0.1") or mishaps.append(each))
         yield context.new_page()
         assert not mishaps

@@ -9,55 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import SMALL, box, cli, createml, drawn, save, tree
-from PIL import Image, ImageDraw
+from PIL import Image
 from playwright.sync_api import expect
+from studio.browsing import asks_on_leaving, drop, enter, on_photo, open_photos, photo, save_sprite, settle
 
 import synthdet
 from synthdet.recipe.layers import flattened
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-def photo(name):
-    """A red square of 80 pixels, with a blue handle of 40 x 20 on its right, on grey."""
-    picture = Image.new("RGB", (320, 240), "grey")
-    ImageDraw.Draw(picture).rectangle((120, 80, 199, 159), "red")
-    ImageDraw.Draw(picture).rectangle((200, 110, 239, 129), "blue")
-    return save(picture, Path(name))
-
-
-def settle(page):
-    page.wait_for_selector("#generated[aria-busy=false]")
-
-
-def enter(page, key, text):
-    field = page.locator(f'[id="key-{key}"]')
-    field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
-    field.select_text()
-    field.press_sequentially(text)
-    field.press("Enter")
-    settle(page)
-    return field
-
-
-def on_photo(page, x, y):
-    frame = page.locator("#photo").bounding_box()
-    return frame["x"] + x / 320 * frame["width"], frame["y"] + y / 240 * frame["height"]
-
-
-def drop(page, *files):
-    script = """files => {
-        const dataTransfer = new DataTransfer();
-        for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-    }"""
-    page.evaluate(script, [[file.name, list(file.read_bytes())] for file in files])
-
-
-def save_sprite(page, label):
-    page.fill("#class-name", label)
-    page.click("#save-sprite")
-    expect(page.locator("#classes h3", has_text=label)).to_be_visible()
 
 
 def test_from_an_empty_folder_and_two_photos_to_a_dataset(studio, page):
@@ -136,7 +95,7 @@ def test_a_bad_value_gets_the_command_lines_message_and_survives_a_reload(studio
     page.goto(studio(sprites, **SMALL, count=2).address)
     enter(page, "rotation", "40")
     field = enter(page, "object_size", "0.5:0.2")
-    said = cli("generate", "--object-size", "0.5:0.2", status=2).removeprefix("Error: ").strip()
+    said = cli("generate", "--object-size", "0.5:0.2", status=2).replace("Error: object_size", "Object size")
     for _ in range(2):
         expect(page.locator("#problem-object_size")).to_have_text(said)
         expect(field).to_have_attribute("aria-invalid", "true")
@@ -148,7 +107,7 @@ def test_a_bad_value_gets_the_command_lines_message_and_survives_a_reload(studio
     expect(page.locator("#command")).to_contain_text("--rotation 40")
     expect(field).to_have_value("0.1:0.3")
 
-    enter(page, "layout.scatter", "0")  # whose message names the group, and no key
+    enter(page, "layout.scatter", "0")  # which only a check of the whole group refuses
     expect(page.locator('[id="problem-layout.scatter"]')).to_contain_text("a weight above 0")
 
 
@@ -194,14 +153,12 @@ def test_editing_the_folder_withdraws_the_offer_to_replace_and_the_command_follo
 
 
 def test_it_asks_before_a_selection_or_a_waiting_photo_is_lost(studio, page):
-    warns_on_leaving = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
     page.goto(studio("mine").address)
-    page.set_input_files("#files", [photo("one.png"), photo("two.png")])
-    page.wait_for_selector("#photo[aria-busy=false]")
-    assert page.evaluate(warns_on_leaving)
+    open_photos(page, photo("one.png"), photo("two.png"))
+    assert asks_on_leaving(page)
     page.get_by_role("button", name="Next photo").click()  # with nothing to lose
     expect(page.locator("#photo")).to_be_focused()
-    assert not page.evaluate(warns_on_leaving)
+    assert not asks_on_leaving(page)
 
     page.mouse.click(*on_photo(page, 160, 120))
     page.get_by_role("button", name="Close photo").click()
@@ -228,8 +185,7 @@ def test_a_blocked_recipe_shows_nothing_that_was_said_of_the_last_good_one(studi
 def test_a_sprite_is_named_by_its_class_when_saved_and_removed(studio, page):
     page.set_viewport_size({"width": 420, "height": 800})
     page.goto(studio("mine").address)
-    page.set_input_files("#files", photo("one.png"))
-    page.wait_for_selector("#photo[aria-busy=false]")
+    open_photos(page, photo("one.png"))
     page.mouse.click(*on_photo(page, 160, 120))
     save_sprite(page, "a/b")
     toast = page.locator("#toast")

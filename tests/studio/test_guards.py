@@ -37,6 +37,7 @@ def client(studio, tmp_path, monkeypatch):
 def test_a_foreign_host_or_origin_can_neither_read_nor_change(client, headers):
     before, removal = tree("."), {"name": "egg.png", "removed": True}
     assert client.request("setup", headers=headers)[0] == 403
+    assert client.request("/proof/any", headers=headers)[0] == 403
     assert client.request("removed", removal, headers)[0] == 403
     assert tree(".") == before
     assert client.request("removed", removal, {"Origin": f"http://{client.url.netloc}"})[0] == 200
@@ -59,12 +60,14 @@ def test_no_path_leads_outside_the_folders(client, tmp_path):
     for folder in outside:
         for key in ("backgrounds", "distractors", "like", "templates", "fonts", "words"):
             refusal = client.call("previews", {"preset": "plain", "settings": {key: folder}}, 403)
-            assert f"Start the studio with --{key}" in refusal["byKey"][key]
+            assert "outside the studio's folders" in refusal["byKey"][key]
         client.call("previews", {"preset": "plain", "settings": {"sprites": folder}}, 422)
         client.call("previews", {"preset": f"{folder}/recipe.yaml"}, 422)
         client.call("recipe-file", PLAIN | {"name": f"{folder}/recipe.yaml"}, 403)
         client.call("job", PLAIN | {"out": folder}, 403)
         client.call("removed", {"name": f"{folder}/secret.png", "removed": True}, 403)
+        client.call("moves", {"names": [f"{folder}/secret.png"], "label": "mine"}, 403)
+        assert client.request(f"report?out={folder}")[0] == 403
     client.call("recipe-file", PLAIN | {"name": ".github/workflows/run.yaml"}, 403)
     for path in ("static/../app.py", "static/..%2Fapp.py", "sprites/../../private/secret.png", "report"):
         assert client.request(path)[0] == 404

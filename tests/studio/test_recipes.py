@@ -136,14 +136,27 @@ def test_the_file_holds_only_the_differences_and_replaces_none_unasked(studio, s
 
 
 @pytest.mark.parametrize(
-    ("key", "text"),
-    [("size", "big"), ("class_sizes", "{red: 9}"), ("class_weights", "{rde: 2}"), ("background.calm", "0.5")],
+    ("key", "text", "words"),
+    [
+        ("size", "big", "Canvas: it should be a valid integer"),
+        ("class_sizes", "{red: 9}", "Class sizes of red: give a share"),
+        ("class_sizes", "{red: 0.1", "Class sizes: “{red: 0.1” is not a list or a mapping"),
+        ("class_weights", "{rde: 2}", "Did you mean “red”?"),
+        ("class_weights", "{red: 0, green: 0, blue: 0}", "every class has weight 0"),
+        ("classes", "[red, red]", "given twice"),
+        ("background.calm", "0.5", "Set Background > Kind to texture"),
+        ("background.whole", "true", "Fill in Backgrounds"),
+        ("backgrounds", "class_sizes/--out", "class_sizes/--out does not exist"),
+        ("distractors", "absent", "does not exist"),
+        ("pattern", "(", "Pattern: not a regular expression"),
+        ("words", "absent.txt", "is not a file"),
+        ("fonts", "absent.ttf", "holds no fonts"),
+    ],
 )
-def test_a_message_goes_to_its_key(studio, sprites, key, text):
-    with pytest.raises(synthdet.SynthdetError) as raised:
-        synthdet.Generator(sprites, settings={key: yaml.load(text, yaml.BaseLoader)})
+def test_a_message_goes_to_its_field_in_the_pages_words(studio, sprites, key, text, words):
     refusal = studio(sprites).call("previews", {"preset": "plain", "settings": {key: text}}, 422)
-    assert refusal["byKey"] == {key: str(raised.value)}
+    assert refusal["byKey"] == {key: refusal["message"]}
+    assert words in refusal["message"]
 
 
 def test_a_run_can_be_stopped_and_another_dataset_is_replaced_only_if_asked(studio, sprites):
@@ -163,4 +176,4 @@ def test_a_run_can_be_stopped_and_another_dataset_is_replaced_only_if_asked(stud
     client.call("job", other | {"overwrite": True})
     assert client.finished_job()["message"].startswith("2 images")
     assert generated("-data") == shown(client, client.call("previews", other))
-    assert client.request("report") == (200, Path("-data/report.html").read_bytes())
+    assert client.request("report?out=-data") == (200, Path("-data/report.html").read_bytes())

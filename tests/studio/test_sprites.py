@@ -152,8 +152,8 @@ def test_saving_replaces_nothing_and_keeps_the_folders_layout(studio):
 @pytest.mark.parametrize(
     ("colour", "label", "words"),
     [
-        ("black", "cup", "This cut-out is already photo.png in `mug`. Remove that first"),
-        ("red", "Mug", "differs from the class `mug` only by letter case"),
+        ("black", "cup", "This cut-out is already photo.png in “mug”. Move or remove that"),
+        ("red", "Mug", "differs from the class “mug” only by letter case"),
     ],
 )
 def test_a_sprite_that_clashes_with_another_is_refused_until_that_is_removed(studio, colour, label, words):
@@ -171,7 +171,7 @@ def test_a_picture_under_several_labels_is_one_problem(studio):
     for label in "abc":
         save(drawn("ellipse", (0, 25, 99, 74)), Path(f"sprites/{label}/egg.png"))
     (problem,) = studio().call("sprites", PLAIN)["problems"]
-    assert problem.endswith("\negg.png in `a`\negg.png in `b`\negg.png in `c`")
+    assert problem.endswith("\negg.png in “a”\negg.png in “b”\negg.png in “c”")
 
 
 def test_the_photo_is_recorded_as_extract_records_it(studio):

@@ -1,31 +1,36 @@
 // Calls to the studio's server. The addresses are relative, so each carries the page's token.
+import { connected, distrust } from "./connection.js";
 
-/** It sends "gone" when the server does not answer, and "answered" when it does. */
-export const server = new EventTarget();
+const MOST_TRIES = 3; // of a call that fails although the studio is there
 
 export class ApiError extends Error {
-  constructor(status, { message, byKey = {}, isUsage = false }) {
+  constructor(status, { message, byKey = {} }) {
     super(message);
-    Object.assign(this, { status, byKey, isUsage });
+    Object.assign(this, { status, byKey });
   }
 }
 
+/** The answer is JSON, or else a Blob. */
 export const get = (address) => call(address);
 
 /** `body` is a file, or anything that can be JSON. */
 export const post = (address, body = {}) =>
   call(address, { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) });
 
+/** While the studio is away a call waits, and is then made again. So no caller need know of it. */
 async function call(address, options) {
-  let response, answer;
-  try {
-    response = await fetch(address, options);
-    answer = await response.json();
-  } catch {
-    server.dispatchEvent(new Event("gone"));
-    throw new ApiError(0, { message: "The studio did not answer." });
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    await connected();
+    const reply = await replyTo(address, options).catch(() => null);
+    if (reply?.ok) return reply.answer;
+    if (reply) throw new ApiError(reply.status, reply.answer);
+    distrust();
   }
-  server.dispatchEvent(new Event("answered"));
-  if (!response.ok) throw new ApiError(response.status, answer);
-  return answer;
+  throw new ApiError(0, { message: "The studio did not answer. Try again." });
+}
+
+async function replyTo(address, options) {
+  const response = await fetch(address, options);
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  return { ok: response.ok, status: response.status, answer: await (isJson ? response.json() : response.blob()) };
 }

@@ -1,55 +1,59 @@
 // The cut-out editor: one photo, the clicks on it, and the mask that they give.
-import { post } from "./api.js";
 import { $, counted, element, showMessage } from "./dom.js";
 import { latestOnly } from "./latest.js";
+import { moves } from "./moving.js";
 import { paintCutout, paintPhoto } from "./painting.js";
 import { onPointing } from "./pointing.js";
+import { Selection } from "./selection.js";
+import { setup } from "./setup.js";
 import { fileName, refreshSprites } from "./sprites.js";
-import { remember } from "./storage.js";
+import { recall, remember } from "./storage.js";
 import { toast } from "./toast.js";
+import { onUndoKey } from "./undoing.js";
+import { postAbout } from "./uploads.js";
 
-const NOTHING = { box: null, clicks: [] }; // a click is [x, y, whether it adds]
 const SLOW_MS = 500; // a wait is announced only after this, or every click would flash a message
 
-let photo = null; // the server's description, with its `image`
-let steps = [NOTHING]; // the last is the present
+let photo = null; // as uploads.js gives it
+let selection = new Selection();
 let mask = null;
 let pointer = {};
 let frameRequest;
 let isModelLoaded = false;
 
-export function startEditor(onSaved, canCut) {
-  $("#editor").classList.toggle("no-model", !canCut);
+export function startEditor(onUsedUp) {
+  const canCut = () => !setup.installCommand;
   onPointing($("#photo"), {
-    onClick(point, isRemoving) {
-      const adds = !isRemoving && $("#cutting").elements.tool.value === "add";
-      if (canCut && (adds || hasSelection())) addStep({ clicks: [...steps.at(-1).clicks, [...point, adds]] });
-    },
-    onBox: (box) => canCut && addStep({ box, clicks: [] }),
+    onClick: (point, isRemoving) => canCut() && click(point, isRemoving),
+    onBox: (box) => canCut() && edit(() => selection.startWith(box)),
     onMove(latest) {
-      if (canCut) pointer = latest;
+      if (canCut()) pointer = latest;
       paint();
     },
   });
-  const undo = () => steps.length > 1 && setSteps(steps.slice(0, -1));
+  const undo = () => edit(() => selection.undo());
   $("#undo-click").onclick = undo;
-  $("#photo").addEventListener("keydown", (event) => event.key === "z" && (event.ctrlKey || event.metaKey) && undo());
-  $("#clear-clicks").onclick = () => addStep(NOTHING);
+  onUndoKey($("#editor"), undo);
+  $("#clear-clicks").onclick = () => edit(() => selection.startWith(null));
+  $("#retry").onclick = () => edit(() => $("#photo").focus());
   $("#cutting").onsubmit = async (event) => {
     event.preventDefault();
-    if (await save()) onSaved();
+    if (await save()) onUsedUp();
   };
+  startClassField();
   addEventListener("resize", paint);
 }
 
-/** `description` is the server's answer to an upload. */
-export async function openPhoto(description, earlierSteps = [NOTHING]) {
-  photo = { ...description, image: await loaded(`photos/${description.id}`), isEncoded: false };
+/** The clicks that this tab has for the photo come back. */
+export function openPhoto(opened) {
+  const earlier = recall("editor");
+  photo = opened;
+  mask = null;
+  selection = new Selection(earlier?.photo.id === photo.id ? earlier.steps : undefined);
   $("#photo-name").textContent = photo.name;
   $("#editor").hidden = $("#photo").hidden = false;
   $("#cutting").inert = false;
-  mask = null;
-  setSteps(earlierSteps);
+  showSelection();
 }
 
 /** The editor, while a photo is on its way. */
@@ -59,32 +63,64 @@ export function showReading(name) {
   $("#editor").hidden = false;
   $("#photo").hidden = $("#cutting").inert = true;
   $("#cutout canvas").width = 0;
-  showMessage($("#editor-error"), null);
+  showError(null);
   showMessage($("#waiting"), "Reading the photo…");
 }
 
-export function closePhoto() {
+export function hideEditor() {
   photo = null;
   $("#editor").hidden = true;
-  remember("editor", null);
 }
 
-const addStep = (changes) => photo && setSteps([...steps, { ...steps.at(-1), ...changes }]);
+export const hasUnsavedCutout = () => Boolean(photo) && (!selection.isEmpty || (isCutOut() && !photo.hasGiven));
 
-function setSteps(latest) {
-  steps = latest;
-  const { id, name, readySprites } = photo;
-  remember("editor", { photo: { id, name, readySprites }, steps });
-  if (!hasSelection()) $("#cutting").elements.tool.value = "add";
-  $("#undo-click").disabled = steps.length === 1;
-  $("#clear-clicks").disabled = !hasSelection();
-  $("#save-sprite").disabled = true;
-  showMessage($("#editor-error"), null);
+const isCutOut = () => photo.readySprites > 0 && selection.isEmpty;
+
+function startClassField() {
+  const field = $("#class-name");
+  const setClass = (label) => remember("class", (field.value = label));
+  field.value = recall("class") ?? "";
+  field.oninput = () => remember("class", field.value);
+  moves.addEventListener("moved", ({ detail }) => detail?.from === field.value.trim() && setClass(detail.to));
+}
+
+function click(point, isRemoving) {
+  const adds = !isRemoving && $("#cutting").elements.tool.value === "add";
+  if (selection.present.clicks.length < setup.mostClicks) edit(() => selection.click(point, adds));
+  else showError(`A sprite may have ${setup.mostClicks} clicks. Undo some, or drag a box to start again.`);
+}
+
+function edit(change) {
+  if (!photo) return;
+  change();
+  showSelection();
+}
+
+function showSelection() {
+  const { id, name, readySprites, hasGiven } = photo;
+  remember("editor", { photo: { id, name, readySprites, hasGiven }, steps: selection.steps });
+  if (selection.isEmpty) $("#cutting").elements.tool.value = "add";
+  showButtons();
+  showError(null);
   paint();
   refreshMask();
 }
 
-export const hasSelection = () => Boolean(steps.at(-1).box || steps.at(-1).clicks.length);
+function showButtons() {
+  const hadFocus = $("#cutting button:focus");
+  $("#undo-click").disabled = !selection.canUndo;
+  $("#clear-clicks").disabled = selection.isEmpty;
+  $("#close-photo").disabled = Boolean(selection.saving);
+  $("#save-sprite").disabled = true; // until its mask is there
+  $("#save-sprite").textContent = selection.saving ? "Saving…" : "Save sprite";
+  $("#save-sprite").classList.toggle("waiting", Boolean(selection.saving));
+  if (hadFocus?.disabled) $("#photo").focus();
+}
+
+function showError(message, mayRetry = false) {
+  showMessage($("#editor-error"), message);
+  $("#retry").hidden = !mayRetry;
+}
 
 const refreshMask = latestOnly(async (isOutdated) => {
   const asked = photo;
@@ -95,28 +131,26 @@ const refreshMask = latestOnly(async (isOutdated) => {
   const timer = setTimeout(() => showMessage($("#waiting"), waitingText(asked)), SLOW_MS);
   try {
     // A picture that is cut out already needs no model, unless it is clicked.
-    if (!asked.isEncoded && (hasSelection() || !asked.readySprites)) {
-      await post(`photos/${asked.id}/encoding`);
+    if (!asked.isEncoded && !isCutOut()) {
+      await postAbout(asked, "encoding");
       asked.isEncoded = isModelLoaded = true;
     }
     if (asked !== photo) return;
-    const answer = hasSelection() ? await post(`photos/${asked.id}/mask`, steps.at(-1)) : {};
+    const answer = selection.isEmpty ? {} : await postAbout(asked, "mask", selection.present);
     const image = answer.url && (await loaded(answer.url));
     if (asked !== photo) return;
     mask = image ? { ...answer, image } : null;
     paint();
     showHint();
-    $("#save-sprite").disabled = isOutdated() || !(mask || isCutOut());
+    $("#save-sprite").disabled = isOutdated() || Boolean(selection.saving) || !(mask || isCutOut());
   } catch ({ message }) {
-    if (asked === photo) showMessage($("#editor-error"), message);
+    if (asked === photo) showError(message, true);
   } finally {
     clearTimeout(timer);
     if (asked === photo) showMessage($("#waiting"), null);
     if (!isOutdated()) $("#photo").ariaBusy = "false";
   }
 });
-
-const isCutOut = () => photo.readySprites > 0 && !hasSelection();
 
 function waitingText({ isEncoded }) {
   if (isEncoded) return "Finding the outline…";
@@ -139,28 +173,35 @@ function paint() {
 
 function paintNow() {
   if (!photo) return;
-  const { box, clicks } = steps.at(-1);
+  const { box, clicks } = selection.present;
   paintPhoto($("#photo"), { image: photo.image, mask, clicks, box: pointer.box ?? box, cursor: pointer.cursor });
   paintCutout($("#cutout canvas"), { image: photo.image, mask, isCutOut: isCutOut() });
 }
 
 /** The photo stays open, since it may show more objects. Returns whether it has no more to give. */
 async function save() {
-  const [asked, wasCutOut, label] = [photo, isCutOut(), $("#class-name").value.trim()];
-  $("#save-sprite").disabled = true;
+  const [wasCutOut, label] = [isCutOut(), $("#class-name").value.trim()];
+  selection.saving = selection.present;
+  showButtons();
+  $("#photo").focus();
   try {
-    const { files } = await post(`photos/${asked.id}/sprites`, { ...steps.at(-1), label });
-    toast(`Saved ${files.length === 1 ? fileName(files[0]) : counted(files.length, "sprite")} in ${label}.`);
-    refreshSprites();
-    if (asked !== photo) return false;
-    setSteps([NOTHING]);
-    $("#photo").focus({ preventScroll: true });
-    return wasCutOut;
+    toast(savedText(await postAbout(photo, "sprites", { ...selection.saving, label }), label));
   } catch ({ message }) {
-    showMessage($("#editor-error"), message);
-    $("#save-sprite").disabled = false;
+    edit(() => selection.endSaving(false));
+    showError(message);
+    $("#class-name").focus();
     return false;
   }
+  photo.hasGiven = true;
+  edit(() => selection.endSaving(true));
+  refreshSprites();
+  return wasCutOut && selection.isEmpty;
+}
+
+function savedText({ files, already }, label) {
+  const named = (names) => (names.length === 1 ? fileName(names[0]) : counted(names.length, "sprite"));
+  if (!files.length) return `Not saved again: ${label} has this already, as ${named(already)}.`;
+  return `Saved ${named(files)} in ${label}.${already.length ? ` It had ${named(already)} already.` : ""}`;
 }
 
 async function loaded(src) {

@@ -1,6 +1,6 @@
 // One key's field. The server describes it from the recipe's schema, so no key is named here.
 import { element, showMessage } from "./dom.js";
-import { draft, setKey } from "./draft.js";
+import { setKey } from "./draft.js";
 import { slider } from "./slider.js";
 
 const TYPING_PAUSE_MS = 600; // half a value is not worth an error
@@ -28,9 +28,8 @@ export function field(spec, isWide) {
     description && element("p", { id: `help-${key}`, className: "help" }, description),
   );
 
-  /** What the user typed is shown as they typed it. */
   function show({ values, changed, autoValues = {} }, error) {
-    const text = draft.settings[key] ?? values[key];
+    const text = values[key];
     if (kind === "switch") input.checked = text === "true";
     else if (!input.dataset.isTyping) input.value = text;
     range?.show(text === "auto" ? (autoValues[key] ?? "") : text);

@@ -1,22 +1,17 @@
 // The recipe's form: the preset, the fields that are up front, and the folded groups.
 import { $, element } from "./dom.js";
-import { changeDraft, draft } from "./draft.js";
+import { changeRecipe, draft, edits } from "./draft.js";
 import { field } from "./field.js";
+import { setup } from "./setup.js";
 
 const fields = new Map();
-let presets; // each one's values
 
-export function buildForm(setup) {
-  const { form } = setup;
-  presets = setup.presets;
+export function buildForm() {
+  const { form, presets } = setup;
   $("#preset").append(...Object.keys(presets).map((preset) => new Option(preset)));
-  $("#preset").value = draft.preset;
-  const showAdvice = () => ($("#plain-help").hidden = draft.preset !== "plain");
-  $("#preset").onchange = ({ target }) => {
-    changeDraft({ preset: target.value });
-    showAdvice();
-  };
-  showAdvice();
+  $("#preset").onchange = ({ target }) => changeRecipe({ preset: target.value });
+  edits.addEventListener("change", showPreset);
+  showPreset();
   $("#form").onsubmit = (event) => event.preventDefault();
   $("#fields").append(
     ...form.upFront.map((spec) => row(spec, false)),
@@ -24,14 +19,14 @@ export function buildForm(setup) {
   );
 }
 
-/** `preview` is the server's description of a valid recipe. */
+/** `preview` is the server's description of a valid recipe. Its values are those in force, with all that `like` fits. */
 export function showValues(preview) {
   for (const each of fields.values()) each.show(preview);
 }
 
 /** With no such description: the settings over the preset's values, and a message for each key in `errors`. */
 export function showSettings(errors = {}) {
-  const state = { values: presets[draft.preset], changed: Object.keys(draft.settings) };
+  const state = { values: { ...setup.presets[draft.preset], ...draft.settings }, changed: Object.keys(draft.settings) };
   for (const [key, each] of fields) each.show(state, errors[key]);
 }
 
@@ -39,6 +34,11 @@ export function focusField(key) {
   const { input } = fields.get(key);
   input.closest("details")?.setAttribute("open", "");
   input.focus();
+}
+
+function showPreset() {
+  $("#preset").value = draft.preset;
+  $("#plain-help").hidden = draft.preset !== "plain";
 }
 
 function row(spec, isWide) {

@@ -1,14 +1,17 @@
-// Starting the page, and switching between its two views.
-import { get, server } from "./api.js";
+// Starting the page, switching between its two views, and carrying on after a restart.
+import { server } from "./connection.js";
 import { $, showMessage } from "./dom.js";
-import { startDraft } from "./draft.js";
+import { hasUnkeptSettings, startDraft } from "./draft.js";
 import { startJobs } from "./job.js";
-import { startPhotos } from "./photos.js";
+import { hasUnsavedPhotos, showPhotoSetup, startPhotos } from "./photos.js";
 import { refreshPreview, startPreview } from "./preview.js";
+import { showRealColumn } from "./real.js";
 import { startSaving } from "./saving.js";
+import { loadSetup, setup } from "./setup.js";
 import { refreshSprites, showFirstStep } from "./sprites.js";
 
 const VIEWS = { recipe: refreshPreview, sprites: refreshSprites };
+let focusedBefore = null;
 
 /** The view is read afresh each time, since the user may have changed the sprites, here or in another program. */
 function showView() {
@@ -20,30 +23,45 @@ function showView() {
   VIEWS[shown]();
 }
 
+function showSetup() {
+  $("#working-folder").textContent = setup.workingFolder;
+  showRealColumn();
+  showPhotoSetup();
+  showView();
+}
+
+/** A tab in the background may miss a whole restart. If the setup fails, the view says why. */
+const catchUp = () => loadSetup().then(showSetup, showView);
+
 function showGone(isGone) {
-  if ($("#gone").hidden !== isGone) return;
+  if (isGone) {
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    focusedBefore = document.activeElement;
+  }
   $("#gone").hidden = !isGone;
   for (const view of document.querySelectorAll("main")) view.inert = isGone;
-  if (isGone) for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  else showView();
+  if (!isGone) focusedBefore.focus();
 }
 
 server.addEventListener("gone", () => showGone(true));
-server.addEventListener("answered", () => showGone(false));
+server.addEventListener("back", () => showGone(false));
 
-const setup = await get("setup").catch((error) => {
-  if (error.status) showMessage($("#start-error"), error.message);
+await loadSetup().catch((error) => {
+  showMessage($("#start-error"), error.message);
   throw error;
 });
-$("#working-folder").textContent = setup.workingFolder;
 $("#reopen-command").textContent = setup.reopenCommand;
 startDraft(setup.draft);
-startPreview(setup);
+startPreview();
 startSaving();
-startPhotos(setup);
+startPhotos();
 showFirstStep(!setup.hasSprites);
 if (!location.hash) history.replaceState(null, "", setup.needsSprites ? "#sprites" : "#recipe");
 addEventListener("hashchange", showView);
-addEventListener("focus", showView);
-showView();
-startJobs(setup.draft.out);
+addEventListener("focus", catchUp);
+server.addEventListener("back", catchUp);
+addEventListener("beforeunload", (event) => {
+  if (hasUnsavedPhotos() || hasUnkeptSettings()) event.preventDefault();
+});
+showSetup();
+startJobs();

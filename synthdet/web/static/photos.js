@@ -1,30 +1,25 @@
 // The photos that wait their turn in the editor. Each is uploaded when its turn comes.
-import { post } from "./api.js";
 import { $, counted, showMessage } from "./dom.js";
 import { onFiles } from "./dropping.js";
-import { closePhoto, hasSelection, openPhoto, showReading, startEditor } from "./editor.js";
-import { recall } from "./storage.js";
+import { hasUnsavedCutout, hideEditor, openPhoto, showReading, startEditor } from "./editor.js";
+import { setup } from "./setup.js";
+import { recall, remember } from "./storage.js";
+import { fetchedBack, uploaded } from "./uploads.js";
 
 const waiting = [];
 let problems = [];
-let setup;
+let isReading = false;
 
-export function startPhotos(given) {
-  setup = given;
-  $("#sprites-folder").textContent = setup.spritesFolder;
-  $("#needs-extra").hidden = !setup.installCommand;
-  $("#needs-extra .command").textContent = setup.installCommand;
-  $("#close-photo").onclick = () => (hasSelection() ? $("#discard-dialog").showModal() : openNext());
+export const hasUnsavedPhotos = () => waiting.length > 0 || isReading || hasUnsavedCutout();
+
+export function startPhotos() {
+  $("#close-photo").onclick = () => (hasUnsavedCutout() ? $("#discard-dialog").showModal() : leavePhoto());
   $("#keep-editing").onclick = () => $("#discard-dialog").close();
   $("#discard").onclick = () => {
     $("#discard-dialog").close();
-    openNext();
+    leavePhoto();
   };
-  // A reload keeps the open photo and its clicks, but no photo that the server has yet to read.
-  addEventListener("beforeunload", (event) => {
-    if (waiting.length || $("#close-photo").disabled) event.preventDefault();
-  });
-  startEditor(openNext, !setup.installCommand);
+  startEditor(leavePhoto);
   showQueue();
   onFiles((files) => {
     showProblems([]);
@@ -33,37 +28,60 @@ export function startPhotos(given) {
     else showQueue();
   });
   const earlier = recall("editor");
-  if (earlier) openPhoto(earlier.photo, earlier.steps).catch(closePhoto);
+  if (earlier) reopen(earlier.photo);
 }
 
-/** A photo that cannot be used is named, and does not stop the rest. */
+export function showPhotoSetup() {
+  $("#sprites-folder").textContent = setup.spritesFolder;
+  $("#needs-extra").hidden = !setup.installCommand;
+  $("#needs-extra .command").textContent = setup.installCommand;
+  $("#editor").classList.toggle("no-model", Boolean(setup.installCommand));
+}
+
+function leavePhoto() {
+  remember("editor", null);
+  openNext();
+}
+
+async function reopen(description) {
+  const named = ({ message }) => Promise.reject(new Error(`${description.name}: ${message}`));
+  if (!(await opens(description.name, fetchedBack(description).catch(named)))) openNext();
+}
+
 async function openNext() {
-  $("#close-photo").disabled = true;
   let isOpen = false;
   while (waiting.length && !isOpen) {
     const file = waiting.shift();
     showQueue();
-    showReading(file.name);
-    try {
-      await openPhoto(await uploaded(file));
-      isOpen = true;
-    } catch ({ message }) {
-      showProblems([...problems, message]);
-    }
+    isOpen = await opens(file.name, photoOf(file));
   }
-  $("#close-photo").disabled = false;
-  if (!isOpen) closePhoto();
+  if (!isOpen) hideEditor();
   $(isOpen ? "#photo" : "#choose").focus();
 }
 
-async function uploaded(file) {
+/** A photo that cannot be used is named, and does not stop the rest. */
+async function opens(name, coming) {
+  showReading(name);
+  isReading = $("#close-photo").disabled = true;
+  try {
+    openPhoto(await coming);
+    return true;
+  } catch ({ message }) {
+    showProblems([...problems, message]);
+    return false;
+  } finally {
+    isReading = $("#close-photo").disabled = false;
+  }
+}
+
+async function photoOf(file) {
   if (file.size > setup.maxUploadBytes) {
     throw new Error(`${file.name}: over the limit of ${setup.maxUploadBytes / 1e6} MB. Save a smaller copy.`);
   }
   const bytes = await file.arrayBuffer().catch(() => {
     throw new Error(`${file.name}: cannot be read. If it is a folder, drop the photos that are in it.`);
   });
-  const photo = await post(`photos?${new URLSearchParams({ name: file.name })}`, new Blob([bytes]));
+  const photo = await uploaded(file.name, new Blob([bytes]));
   if (setup.installCommand && !photo.readySprites) {
     throw new Error(`${file.name}: cutting an object out of a photo needs the extract extra.`);
   }

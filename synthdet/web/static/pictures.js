@@ -1,6 +1,6 @@
 // Images with their bounding boxes: in a grid of tiles, and in the large view.
 import { get } from "./api.js";
-import { $, element, place } from "./dom.js";
+import { $, element } from "./dom.js";
 
 const TOP_STRIP = 0.06; // of the image; a box that starts in it has its caption below
 const STALE_MS = 600; // most images are replaced sooner, and dimming those would flicker
@@ -69,8 +69,9 @@ function picture({ url, width, height, objects }) {
   const boxes = objects.map(({ label, box: [left, top, right, bottom], text, colour }) => {
     const isLow = text || top < TOP_STRIP * height; // above a line of text are the captions of its characters
     const box = element("div", { className: "box" }, element("span", { className: isLow ? "low" : "" }, label));
-    box.style.setProperty("--colour", colour);
-    return place(box, [left / width, top / height, right / width, bottom / height]);
+    const look = { colour, left: left / width, top: top / height, right: right / width, bottom: bottom / height };
+    for (const [name, value] of Object.entries(look)) box.style.setProperty(`--${name}`, value);
+    return box;
   });
   const made = element("div", { className: "picture" }, element("img", { src: url, alt: "" }), ...boxes);
   made.style.aspectRatio = `${width} / ${height}`;

@@ -22,7 +22,15 @@ export function onPointing(canvas, { onClick, onBox, onMove }) {
 
   function isDrag(point) {
     const [left, top, right, bottom] = boxBetween(corner, point);
-    return Math.min((right - left) * canvas.clientWidth, (bottom - top) * canvas.clientHeight) >= LEAST_DRAG;
+    return Math.max((right - left) * canvas.clientWidth, (bottom - top) * canvas.clientHeight) >= LEAST_DRAG;
+  }
+
+  /** A drag along a thin object is a box too, of some thickness. */
+  function boxTo(point) {
+    const [left, top, right, bottom] = boxBetween(corner, point);
+    const lacking = (side, pixels) => Math.max(0, LEAST_DRAG / pixels - side) / 2;
+    const [x, y] = [lacking(right - left, canvas.clientWidth), lacking(bottom - top, canvas.clientHeight)];
+    return [left - x, top - y, right + x, bottom + y].map(clamped);
   }
 
   function cancel() {
@@ -37,11 +45,11 @@ export function onPointing(canvas, { onClick, onBox, onMove }) {
     corner = pointOf(event);
   };
   canvas.onpointermove = (event) => {
-    if (corner && event.buttons && isDrag(pointOf(event))) onMove({ box: boxBetween(corner, pointOf(event)) });
+    if (corner && event.buttons && isDrag(pointOf(event))) onMove({ box: boxTo(pointOf(event)) });
   };
   canvas.onpointerup = (event) => {
     if (!corner) return;
-    if (isDrag(pointOf(event))) onBox(boxBetween(corner, pointOf(event)));
+    if (isDrag(pointOf(event))) onBox(boxTo(pointOf(event)));
     else onClick(corner, event.shiftKey || event.button === 2);
     cancel();
   };
@@ -56,7 +64,7 @@ export function onPointing(canvas, { onClick, onBox, onMove }) {
     } else if (key === "Enter" || key === " ") {
       onClick(cursor, shiftKey);
     } else if (key.toLowerCase() === "b") {
-      if (corner && isDrag(cursor)) onBox(boxBetween(corner, cursor));
+      if (corner && isDrag(cursor)) onBox(boxTo(cursor));
       corner = corner ? null : cursor;
     } else if (key === "Escape") {
       corner = null;

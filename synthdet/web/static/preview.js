@@ -1,27 +1,39 @@
 // The Recipe view. After each edit it asks for the recipe's description, and then for its images one by one.
 import { get, post } from "./api.js";
 import { $, counted, element, showMessage } from "./dom.js";
-import { changeDraft, draft, edits, setKey } from "./draft.js";
+import { canUndo, changeRecipe, draft, edits, undoEdit } from "./draft.js";
 import { buildForm, focusField, showSettings, showValues } from "./form.js";
 import { latestOnly } from "./latest.js";
 import { markStale, setTileCount, showInTile, startLargeView } from "./pictures.js";
+import { showRealImages, startFitting } from "./real.js";
+import { onUndoKey } from "./undoing.js";
 
 const PLACEHOLDERS = 12;
 const SEEDS = 100_000; // few digits, for a short command
-let editedKey = null;
 
-export function startPreview(setup) {
-  buildForm(setup);
+export function startPreview() {
+  buildForm();
   showSettings();
   startLargeView();
+  startFitting();
   setTileCount($("#generated"), PLACEHOLDERS);
-  if (setup.real) showRealColumn(setup);
-  $("#shuffle").onclick = () => setKey("seed", String(1 + Math.floor(Math.random() * SEEDS)));
-  $("#reset").onclick = () => changeDraft({ settings: {} });
-  edits.addEventListener("change", ({ detail }) => {
-    editedKey = detail;
-    refreshPreview();
-  });
+  $("#shuffle").onclick = () => {
+    const seed = String(1 + Math.floor(Math.random() * SEEDS));
+    changeRecipe({ settings: { ...draft.settings, seed } });
+  };
+  $("#reset").onclick = () => changeRecipe({ settings: {} });
+  $("#undo-edit").onclick = undoEdit;
+  onUndoKey($("#recipe-view"), undoEdit);
+  edits.addEventListener("change", showToolbar);
+  edits.addEventListener("change", refreshPreview);
+  showToolbar();
+}
+
+function showToolbar() {
+  const hadFocus = $("#reset:focus, #undo-edit:focus");
+  $("#reset").hidden = !Object.keys(draft.settings).length;
+  $("#undo-edit").disabled = !canUndo();
+  if (hadFocus?.matches("[hidden], :disabled")) $(canUndo() ? "#undo-edit" : "#shuffle").focus();
 }
 
 export const refreshPreview = latestOnly(async (isOutdated) => {
@@ -42,7 +54,7 @@ export const refreshPreview = latestOnly(async (isOutdated) => {
     await Promise.all(decoding);
   } catch (error) {
     if (error.status === undefined) throw error;
-    if (error.status && !isOutdated()) showError(error);
+    if (!isOutdated()) showError(error);
   }
   if (!isOutdated()) grid.ariaBusy = "false";
 });
@@ -62,12 +74,9 @@ function showRecipe(preview, isOutdated) {
   showRealImages(preview.real);
 }
 
-/** A message that names no key is about the key that was just edited, unless it is about a file. */
-function showError({ message, byKey, isUsage }) {
-  const isAboutEdit = isUsage && editedKey in draft.settings && !Object.keys(byKey).length;
-  const errors = isAboutEdit ? { [editedKey]: message } : byKey;
-  const [firstKey] = Object.keys(errors);
-  showSettings(errors);
+function showError({ message, byKey }) {
+  const [firstKey] = Object.keys(byKey);
+  showSettings(byKey);
   setValid(false);
   for (const stale of ["#summary", "#starter-note", "#notices"]) $(stale).hidden = true;
   showMessage($("#recipe-error"), message);
@@ -84,29 +93,5 @@ function showCommand(command) {
 function setValid(isValid) {
   $("#loading").hidden = true;
   $("#recipe-view").classList.toggle("invalid", !isValid);
-  $("#reset").hidden = !Object.keys(draft.settings).length;
   for (const button of document.querySelectorAll(".needs-recipe")) button.disabled = !isValid;
-}
-
-function showRealColumn({ real, fittedKeys }) {
-  $("#generated-heading").hidden = $("#real-column").hidden = false;
-  $("#real-column small").textContent = counted(real.count, "image");
-  $("#fit").hidden = !real.hasLabels;
-  const isFitted = () => draft.settings.like === real.folder;
-  const showFit = () => {
-    $("#fit").textContent = isFitted() ? "✓ Fitted to these" : "Fit to these";
-  };
-  $("#fit").onclick = () => setKey("like", isFitted() ? "" : real.folder, fittedKeys);
-  edits.addEventListener("change", showFit);
-  showFit();
-}
-
-let shownReal = "";
-
-/** Their colours follow the generated classes, and so may change. */
-function showRealImages(images) {
-  if (shownReal === JSON.stringify(images)) return;
-  shownReal = JSON.stringify(images);
-  setTileCount($("#real"), images.length);
-  images.forEach((image, index) => showInTile($("#real").children[index], image));
 }

@@ -1,7 +1,9 @@
 // Taking the recipe away: as a command, or as a file.
 import { post } from "./api.js";
 import { $, showMessage } from "./dom.js";
-import { draft } from "./draft.js";
+import { currentRecipe, draft, markKept } from "./draft.js";
+import { setup } from "./setup.js";
+import { recall, remember } from "./storage.js";
 import { toast } from "./toast.js";
 
 const EXISTS = 409;
@@ -9,10 +11,12 @@ const EXISTS = 409;
 export function startSaving() {
   $("#copy").onclick = async () => {
     await navigator.clipboard.writeText($("#command").textContent);
+    markKept(currentRecipe());
     toast("Copied the command.");
   };
   $("#save-recipe").onclick = () => {
     showProblem(null);
+    $("#recipe-name").value = recall("recipe name") ?? setup.recipeName;
     $("#save-dialog").showModal();
   };
   $("#recipe-name").oninput = () => showProblem(null);
@@ -25,8 +29,11 @@ export function startSaving() {
 }
 
 async function save(replace) {
+  const [recipe, name] = [currentRecipe(), $("#recipe-name").value.trim()];
   try {
-    const { command } = await post("recipe-file", { ...draft, name: $("#recipe-name").value.trim(), replace });
+    const { command } = await post("recipe-file", { ...draft, name, replace });
+    markKept(recipe);
+    remember("recipe name", name);
     $("#save-dialog").close();
     toast(`Saved. To use it: ${command}`);
   } catch (error) {

@@ -1,0 +1,56 @@
+// Renaming a class, and moving a sprite to another. Both put sprites in the class that the user names.
+import { post } from "./api.js";
+import { $, counted, showMessage } from "./dom.js";
+import { toast } from "./toast.js";
+
+/** It sends "moved". For a class that was renamed, the `detail` is its name `from` before and its name `to`. */
+export const moves = new EventTarget();
+
+/** `names` are all the sprites of the class, with the removed ones. */
+export function askToRename(label, names) {
+  ask(`Rename ${label}`, { names, from: label, isWholeClass: true });
+}
+
+export function askToMove(label, name, shownName) {
+  ask(`Move ${shownName} out of ${label}`, { names: [name], from: label, isWholeClass: false });
+}
+
+function ask(title, request) {
+  const [dialog, input] = [$("#class-dialog"), $("#new-class")];
+  $("#class-title").textContent = title;
+  input.value = request.isWholeClass ? request.from : "";
+  input.oninput = () => showEffect(request, input.value.trim());
+  $("#cancel-class").onclick = () => dialog.close();
+  $("form", dialog).onsubmit = async (event) => {
+    event.preventDefault();
+    $("#confirm-class").disabled = true;
+    try {
+      await move(request, input.value.trim(), () => dialog.close());
+    } catch ({ message }) {
+      showMessage($(".problem", dialog), message);
+      input.focus();
+    }
+  };
+  input.oninput();
+  dialog.showModal();
+  input.select();
+}
+
+function showEffect({ names, from, isWholeClass }, to) {
+  const exists = [...$("#class-names").options].some(({ value }) => value === to);
+  const merges = isWholeClass && exists && to !== from;
+  const sprites = counted(names.length, "sprite");
+  showMessage($("#class-dialog .problem"), null);
+  showMessage($("#merging"), merges ? `That class exists, and would get the ${sprites} of this one.` : null);
+  $("#confirm-class").textContent = merges ? "Merge" : isWholeClass ? "Rename" : "Move";
+  $("#confirm-class").disabled = to === from;
+}
+
+async function move(request, to, onDone) {
+  const { from, isWholeClass } = request;
+  const { names } = await post("moves", { names: request.names, label: to });
+  onDone?.();
+  const undo = () => move({ names, from: to, isWholeClass }, from).catch(({ message }) => toast(message));
+  toast(`Moved ${counted(names.length, "sprite")} from ${from} to ${to}.`, undo);
+  moves.dispatchEvent(new CustomEvent("moved", { detail: isWholeClass ? { from, to } : null }));
+}

@@ -43,7 +43,8 @@ class RemovedSprites:
         """Where they are now."""
         self._absent: list[Entry] = []  # they may be put back
         for entry in self._entries:
-            if file := self._find(entry):
+            file = self._find(entry)
+            if file:
                 self.files.add(file)
             else:
                 self._absent.append(entry)

@@ -167,13 +167,14 @@ def test_leave_to_replace_a_dataset_does_not_pass_to_one_that_is_put_there_later
 def test_the_report_stays_within_reach(tuner):
     button(tuner, "Generate").click()
     expect(tuner.locator("#job h3")).to_have_text("The dataset is ready")
-    assert "--config" not in tuner.inner_text("#job .message")
+    summary = tuner.inner_text("#job .message")
     button(tuner, "Close").click()
     enter(tuner, "rotation", "20")
     tuner.get_by_label("Folder").fill("next")
     with tuner.context.expect_page() as opened:
         tuner.get_by_role("link", name="Report", exact=True).click()
     expect(opened.value.locator("#balance")).to_contain_text("red")
+    assert "Choose a Preset" in summary
 
 
 @pytest.fixture

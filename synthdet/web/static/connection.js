@@ -1,6 +1,8 @@
 // Whether the studio is there. While it is stopped another user may hold its port, and must not be sent the token.
 
-const TRUSTED_MS = 250; // after a proof, so that a burst of calls needs only one
+// A proof before each call would slow the sliders. So one lasts from poll to poll, while the user is on the page and
+// cannot be stopping the studio.
+const TRUSTED_MS = 2500;
 const RETRY_MS = 500;
 const bytesOf = (text) => new TextEncoder().encode(text);
 const token = bytesOf(location.pathname.split("/")[1]);
@@ -13,12 +15,15 @@ export const server = new EventTarget();
 
 /** Wait until the server has proved that it knows the token. */
 export async function connected() {
-  if (performance.now() - provedAt < TRUSTED_MS) return;
+  if (document.hasFocus() && performance.now() - provedAt < TRUSTED_MS) return;
   proving ??= untilProved().finally(() => (proving = null));
   await proving;
 }
 
+/** The next call waits for a proof. */
 export const distrust = () => (provedAt = -Infinity);
+
+addEventListener("focus", distrust);
 
 async function untilProved() {
   let wasGone = false;

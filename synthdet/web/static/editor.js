@@ -120,6 +120,7 @@ function showButtons() {
 function showError(message, mayRetry = false) {
   showMessage($("#editor-error"), message);
   $("#retry").hidden = !mayRetry;
+  if (message) $("#save-sprite").scrollIntoView({ block: "nearest" }); // the message is just above it
 }
 
 const refreshMask = latestOnly(async (isOutdated) => {

@@ -8,7 +8,7 @@ const TYPING_PAUSE_MS = 600; // half a value is not worth an error
 export function field(spec, isWide) {
   const { key, title, description, kind } = spec;
   const set = (text) => setKey(key, text.trim(), spec.rivals);
-  const input = control(spec, set);
+  const input = control(spec, set, isWide);
   input.id = `key-${key}`;
   input.setAttribute("aria-describedby", `problem-${key} help-${key}`);
   const range = ["number", "range"].includes(kind) ? slider(spec, (text) => set((input.value = text))) : null;
@@ -41,7 +41,7 @@ export function field(spec, isWide) {
   return { row, input, show };
 }
 
-function control({ kind, choices }, set) {
+function control({ kind, choices }, set, isWide) {
   if (kind === "switch") {
     return element("input", { type: "checkbox", onchange: ({ target }) => set(String(target.checked)) });
   }
@@ -49,12 +49,13 @@ function control({ kind, choices }, set) {
     const options = choices.map((choice) => new Option(choice));
     return element("select", { onchange: ({ target }) => set(target.value) }, ...options);
   }
-  return textInput(set);
+  // A wide field grows, so that a long value such as the sizes of many classes is shown whole.
+  return textInput(isWide && kind === "text" ? element("textarea", { rows: 1 }) : element("input"), set);
 }
 
 /** It takes what is typed after a pause, on Enter, or on leaving. Until then, nothing overwrites it. */
-function textInput(set) {
-  const input = element("input", { type: "text", spellcheck: false });
+function textInput(input, set) {
+  input.spellcheck = false;
   let timer;
   input.oninput = () => {
     input.dataset.isTyping = "yes";
@@ -68,8 +69,10 @@ function textInput(set) {
     set(input.value);
   };
   input.onblur = finish;
-  input.onkeydown = ({ key }) => {
-    if (key === "Enter") finish();
+  input.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault(); // a value has one line
+    finish();
   };
   return input;
 }

@@ -1,5 +1,6 @@
 // Generating the dataset. Asking how that is going also shows whether the server is still there.
 import { get, post } from "./api.js";
+import { distrust } from "./connection.js";
 import { $, counted, showMessage } from "./dom.js";
 import { currentRecipe, draft, markKept, setFolder } from "./draft.js";
 import { setup } from "./setup.js";
@@ -48,6 +49,7 @@ async function act(address, body) {
 /** A finished job is shown once, so that it can be closed. */
 async function poll(isFirst = false) {
   const wasRunning = isRunning;
+  distrust();
   const status = await get("job").catch(() => null);
   const isFollowed = wasRunning && isRunning; // or the answer is older than what is shown
   if (status?.state === "idle" && isFollowed) show({ state: "interrupted" });

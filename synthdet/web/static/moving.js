@@ -28,6 +28,7 @@ function ask(title, request) {
       await move(request, input.value.trim(), () => dialog.close());
     } catch ({ message }) {
       showMessage($(".problem", dialog), message);
+      $("#confirm-class").disabled = false;
       input.focus();
     }
   };

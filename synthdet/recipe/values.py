@@ -76,11 +76,12 @@ def _object_size(value: Any, as_number: ValidatorFunctionWrapHandler) -> float:
     return share
 
 
-def _with_unit(size: float) -> float | str:
+def with_unit(size: float) -> float | str:
     return f"{size:g}px" if isinstance(size, InPixels) else size
 
 
 def _hex_colour(value: str) -> str:
+    value = value.strip("'\"")  # only YAML and some shells take the quotes off
     if not re.fullmatch("#?[0-9a-fA-F]{6}", value):
         raise ValueError("write a colour as six hex digits in quotes, such as '#1e90ff'")
     return "#" + value[-6:].lower()
@@ -104,7 +105,7 @@ Lengths = Annotated[tuple[_Length, _Length], BeforeValidator(_ends), AfterValida
 _Width = Annotated[float, Field(ge=0.25, le=2)]
 Widths = Annotated[tuple[_Width, _Width], BeforeValidator(_ends), AfterValidator(_ordered)]
 
-_ObjectSize = Annotated[float, WrapValidator(_object_size), PlainSerializer(_with_unit)]
+_ObjectSize = Annotated[float, WrapValidator(_object_size), PlainSerializer(with_unit)]
 ObjectSizes = Annotated[tuple[_ObjectSize, _ObjectSize], BeforeValidator(_same_unit), AfterValidator(_ordered)]
 
 _Angle = Annotated[float, Field(ge=-360, le=360), AfterValidator(lambda degrees: degrees + 0.0)]  # -0.0 becomes 0.0

@@ -12,6 +12,7 @@ from synthdet.core.files import SIGNATURE
 from synthdet.recipe import RecipeOptions
 from synthdet.recipe.layers import merged
 from synthdet.recipe.load import DEFAULT_PRESET, nested
+from synthdet.recipe.values import InPixels, with_unit
 
 SpellPath = Callable[[Path], str]
 
@@ -64,6 +65,8 @@ def _plain(key: str, value: Any, spell_path: SpellPath) -> Any:
     match value:
         case Path():
             return spell_path(value)
+        case InPixels():
+            return with_unit(value)
         case float() if value.is_integer():
             return int(value)
         case dict():

@@ -13,7 +13,7 @@ from synthdet.detector.inference.detector import Detector
 from synthdet.detector.scoring.matching import confidence_of
 
 DOUBTFUL = 0.2  # a detection with less confidence is taken for background
-THRESHOLDS = 0.4, 0.6  # the lowest and the highest that a class may have
+THRESHOLDS = 0.4, 0.7  # the lowest and the highest that a class may have
 WITHHELD_SHARE = 0.3  # of each class's detections, the least confident
 FAR_SCALE = 0.55  # of the second look, which finds objects that are larger than any in training
 PART_SHARE = 0.7  # a box with so much of its area in such an object is a part of it

@@ -95,6 +95,6 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -
 
 
 def _as_typed(value: object) -> str:
-    if isinstance(value, list) and len(value) == 2:
+    if isinstance(value, list) and len(value) == 2 and str(value[0]).lstrip("-")[:1].isdigit():
         return "{}:{}".format(*value)
     return "not set" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -16,6 +16,7 @@ from synthdet.detector.schedule import Cropping, DataProfile, Schedule
 from synthdet.detector.trainer import Mix, Settings, Stream, Trainer, TrainingJob
 from synthdet.detector.training_data import TrainingData, validation_for_stream
 
+PASTED_SHARE = 2 / 3  # of the training images, which are sprites on real ones
 MIX_SHARE = 0.25  # of an epoch, at least, so that even a few real images count
 
 
@@ -34,7 +35,7 @@ class Planner:
     """Where any crops are written."""
 
     def plan(self, trainer: Trainer, settings: Settings, run: Path, pasted: Dataset | None = None) -> Plan:
-        """`pasted` holds sprites on real images, which take the place of as many of the dataset's, up to half."""
+        """`pasted` holds sprites on real images, which take the place of as many of the dataset's."""
         dataset, recipe, mixed = self.data.dataset, self.data.dataset.recipe, self.mixed
         train, valid = self._splits()
         mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _length(train))) if mixed else 0
@@ -101,7 +102,10 @@ class Planner:
 
 def _joined(own: Dataset, pasted: Dataset) -> Dataset:
     """Its images have absolute paths."""
-    kept = picked(own.annotations(), evenly_spaced(range(own.count), max(own.count - pasted.count, own.count // 2)))
+    kept = picked(
+        own.annotations(),
+        evenly_spaced(range(own.count), max(own.count - pasted.count, round((1 - PASTED_SHARE) * own.count))),
+    )
     annotations = [
         replace(each, image=(part.images.resolve() / each.image).as_posix())
         for part, its_annotations in ((own, kept), (pasted, pasted.annotations()))

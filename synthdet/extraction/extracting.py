@@ -100,7 +100,11 @@ def _summary(run: Run, folder: SpriteFolder, held_out: int, from_labels: bool) -
         notice(bullets(f"Skipped {counted(len(run.unreadable), 'photo')}:", run.unreadable.values()))
     if flawed := [f"{entry.file} ({entry.reason})" for entry in kept if entry.reason]:
         notice(f"Kept for want of a better sprite of their class: {a_few(flawed, 10)}. Look at these.")
-    labels = {entry.label for entry in entries if entry.reason != Reason.RELABELLED}
+    renamed = {entry.label: entry.moved_to for entry in kept if entry.moved_to}
+    staying = {entry.label for entry in kept if not entry.moved_to}
+    if run.new_sprites and (divided := [f"{old} to {new}" for old, new in renamed.items() if old in staying]):
+        notice(f"You have moved sprites from {a_few(divided)}. To rename a whole class, rename it in the photos too.")
+    labels = {entry.moved_to or entry.label for entry in entries if entry.reason != Reason.RELABELLED}
     if bare := sorted(label for label in labels if not folder.has_sprites(label)):
         notice(f"There is no sprite of {a_few(bare, 10)}. Add photos that show the whole object, clear of others.")
     return Extracted(

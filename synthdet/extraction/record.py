@@ -47,13 +47,11 @@ class CutRecord(BaseModel):
 
     def moved(self, file: str, label: str | None) -> Self:
         """After the user has put it at `file`, which is in the class `label` or among the distractors."""
-        if label and self.is_by_hand:
-            return self.model_copy(update={"file": file, "label": label})
         return self.model_copy(update={"file": file, "moved_to": None if label == self.label else label})
 
     def may_show(self, label: str) -> bool:
         """Whether it may be the object that `extract` knows by this class. The user's own cut never changes class."""
-        return not self.is_by_hand or self.label == label
+        return not self.is_by_hand or label in (self.label, self.moved_to)
 
 
 _ENTRIES = TypeAdapter(list[CutRecord])

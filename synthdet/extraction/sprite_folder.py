@@ -3,6 +3,7 @@
 import json
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
@@ -40,6 +41,7 @@ class SpriteFolder:
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
         self._removed = RemovedSprites(root)
+        self._removed.record_bytes()
         self._taken |= {name.casefold() for name in self._removed.listed_names}
         for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
@@ -86,12 +88,13 @@ class SpriteFolder:
 
     def move(self, files: Sequence[Path], label: str) -> list[Path]:
         """Put sprites in a class, the user's own too. Returns where they are now. None replaces another file."""
-        self._refuse_links(files)
+        self._refuse_links([*files, self.root / self._class_folder(label)])
         recorded = {self.root / each[2].file: each for each in self.record.numbered()}
         moved = []
         for file in files:
             old = file.relative_to(self.root).as_posix()
             parts = self._below_classes(old)
+            self._taken.discard(old.casefold())  # or a change of letter case would find its own name taken
             name = self._free_name(PurePosixPath(self._class_folder(label), *(parts[1:] or parts or [file.name])))
             if file in recorded:  # first, so that after a kill the sprite is found by its bytes
                 photo, number, entry = recorded[file]
@@ -130,11 +133,17 @@ class SpriteFolder:
         if not (missing := [each for each in entries if not self.holds(each[2])]):
             return
         unclaimed = in_use.difference(entry.file for _, _, entry in entries)
-        by_digest = {digest(self.root / file): file for file in sorted(unclaimed) if (self.root / file).is_file()}
+        by_digest = defaultdict(list)
+        for file in sorted(unclaimed):
+            if (self.root / file).is_file():
+                by_digest[digest(self.root / file)].append(file)
         for photo, number, entry in missing:
             # One that was retouched as well is known only by its name, in its own class.
-            usual = entry.file.split("/", 2)[-1] if entry.file.startswith(SET_ASIDE) else None
-            if (file := by_digest.get(entry.sprite_digest or "", usual)) in unclaimed:
+            usual = entry.file.split("/", 2)[-1] if entry.file.startswith(SET_ASIDE) else ""
+            same = [file for file in by_digest[entry.sprite_digest or ""] if file in unclaimed]
+            namesakes = [file for file in same if posixpath.basename(file) == posixpath.basename(entry.file)]
+            file = [*namesakes, *same, usual][0]
+            if file in unclaimed:
                 unclaimed.remove(file)
                 self._taken.add(file.casefold())
                 moved = entry.moved(file, class_at(self._below_classes(file), self._renamed))

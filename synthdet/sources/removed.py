@@ -5,6 +5,7 @@ The list knows a sprite by its bytes, so it stays removed when it is moved or re
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -23,6 +24,8 @@ class Entry(BaseModel):
     size: int | None = None
     digest: str | None = None
     """A broken link has neither, and is known by its name."""
+    inode: int | None = None
+    """Which tells it from a copy, as long as it stays on its disk."""
     copies: list[str] = []
     """The files in use that have the same bytes."""
 
@@ -61,6 +64,12 @@ class RemovedSprites:
         self.files.discard(file)
         self._write()
 
+    def record_bytes(self) -> None:
+        """For a list from an earlier release, which has only names."""
+        if any(not entry.digest for entry in self._entries):
+            with suppress(OSError):  # it still serves by name
+                self._write()
+
     def follow(self, file: Path, was: Path | None = None) -> None:
         """Take note of a sprite that synthdet has just added, or has moved from `was`."""
         if was in self.files:
@@ -78,6 +87,9 @@ class RemovedSprites:
         same = self._copies(entry, self._all_by_size)
         if entry.name in same:
             return same[entry.name]
+        for name, file in same.items():
+            if file.stat().st_ino == entry.inode and name not in entry.copies:
+                return file
         if not same.keys() >= set(entry.copies):  # a copy has moved too, and the two cannot be told apart
             return None
         known = {*entry.copies, *self.listed_names}
@@ -108,7 +120,9 @@ class RemovedSprites:
 
     def _entry(self, file: Path) -> Entry:
         name = listed_name(self._folder, file)
-        return Entry(name=name, size=file.stat().st_size, digest=digest(file)) if file.is_file() else Entry(name=name)
+        if not file.is_file():
+            return Entry(name=name)
+        return Entry(name=name, size=file.stat().st_size, digest=digest(file), inode=file.stat().st_ino or None)
 
 
 def _read(file: Path) -> list[Entry]:

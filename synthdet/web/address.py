@@ -4,10 +4,11 @@ import hashlib
 import os
 import secrets
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from filelock import FileLock
 from platformdirs import user_state_path
@@ -28,6 +29,22 @@ class Address(NamedTuple):
     @property
     def url(self) -> str:
         return f"http://{HOST}:{self.port}/{self.token}/"
+
+
+class Invitation:
+    """A link that leads to the studio once. Other users can read a browser's command line, so no token goes on it."""
+
+    def __init__(self, app: WSGIApplication, address: Address) -> None:
+        path = f"/{secrets.token_urlsafe(16)}"
+        self.link = f"http://{HOST}:{address.port}{path}"
+        self._app, self._unused = app, {path: address.url}
+
+    def __call__(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        url = self._unused.pop(request["PATH_INFO"], None)
+        if not url:
+            return self._app(request, respond)
+        respond("303 See Other", [("Location", url), ("Content-Length", "0")])
+        return []
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import threading
 import time
 import webbrowser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
@@ -13,7 +13,7 @@ from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.load import preset_under
-from synthdet.web.address import HOST, claimed_address
+from synthdet.web.address import HOST, Invitation, claimed_address
 from synthdet.web.draft import Draft
 from synthdet.web.folders import Folders
 from synthdet.web.session import Session
@@ -33,13 +33,10 @@ def studio(
 
     `sprites` may be an empty or a new folder. The images in `real` are shown beside the generated ones.
     """
-    with (
-        suppress(KeyboardInterrupt),
-        running_studio(sprites, config=config, real=real, model=model, device=device, **options) as address,
-    ):
+    browser = None if no_browser else webbrowser.open
+    running = running_studio(sprites, config=config, real=real, model=model, device=device, browser=browser, **options)
+    with suppress(KeyboardInterrupt), running as address:
         print(f"The studio is at {address}\nPress Ctrl-C to stop it.", flush=True)
-        if not no_browser:
-            webbrowser.open(address)
         while True:
             time.sleep(3600)  # on Windows, Ctrl-C ends a sleep but not a wait on a lock
 
@@ -52,9 +49,13 @@ def running_studio(
     real: StrPath | None = None,
     model: StrPath | Segmenter | None = None,
     device: str | None = None,
+    browser: Callable[[str], object] | None = None,
     **options: Unpack[RecipeOptions],
 ) -> Iterator[str]:
-    """The same on a thread, for as long as the `with` block lasts. It gives the page's address."""
+    """The same on a thread, for as long as the `with` block lasts. It gives the page's address.
+
+    `browser` is given a link that leads there once.
+    """
     require("studio")
     from werkzeug.serving import make_server
 
@@ -66,11 +67,13 @@ def running_studio(
     draft = Draft.of(recipe, preset_under(source), folders.spelled)
     session = Session(folders, draft, folders.name_for_recipe(source), segmenter_for(model, device))
     with claimed_address(folders) as address:
-        app, listener = create_app(session, address.token), address.listener.fileno()
+        app, listener = Invitation(create_app(session, address.token), address), address.listener.fileno()
         server = make_server(HOST, address.port, app, threaded=True, request_handler=QuietHandler, fd=listener)
         serving = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True)
         serving.start()
         try:
+            if browser:
+                threading.Thread(target=browser, args=[app.link], daemon=True).start()  # a text browser would block
             yield address.url
         finally:
             server.shutdown()

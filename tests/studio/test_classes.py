@@ -60,8 +60,9 @@ def test_a_class_is_renamed_and_a_sprite_is_moved_on_the_page(studio, page):
     expect(page.locator("#classes h3 span")).to_have_text(["hammer"])
     page.locator("#toast").get_by_role("button", name="Undo").click()
     expect(page.locator("#classes h3 span")).to_have_text(["hammer", "nut/bolt"])
+    expect(page.locator("#class-name")).to_have_value("hammer")
     assert sprite_sizes() == {"hammer/one.png": (80, 80), "nut%2Fbolt/one~2.png": (40, 20)}
-    assert {each.label: each.file for each in RECORD.entries()} == dict(
+    assert {each.moved_to or each.label: each.file for each in RECORD.entries()} == dict(
         zip(classes(), sorted(sprite_sizes()), strict=True)
     )
 

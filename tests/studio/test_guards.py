@@ -1,16 +1,19 @@
 """What the server refuses."""
 
+import queue
 import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from helpers import COMMAND, drawn, save, tree
 
 import synthdet
+from synthdet.web.serving import running_studio
 
 PLAIN = {"preset": "plain", "settings": {"size": "64x64", "count": "1"}}
 
@@ -117,3 +120,13 @@ def test_the_command_prints_its_address_writes_nothing_and_ends_on_ctrl_c():
     assert b'"rotation":"30"' in setup
     assert server.returncode == 0
     assert not any(Path().iterdir())
+
+
+def test_the_browser_is_opened_with_a_link_that_works_once_and_holds_no_token(sprites):
+    links, direct = queue.Queue(), build_opener(ProxyHandler({}))
+    with running_studio(sprites, browser=links.put) as address:
+        link = links.get(timeout=10)
+        assert address.split("/")[-2] not in link
+        assert direct.open(link).url == address
+        with pytest.raises(HTTPError):
+            direct.open(link)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import SMALL, drawn, save, tree
+from pi_heif import open_heif
 from PIL import ExifTags, Image, ImageDraw
 
 import synthdet
@@ -105,7 +106,7 @@ def test_a_photo_as_people_save_it_gives_an_upright_sprite_at_full_size(studio, 
 def test_a_heic_photo_is_shown_and_an_oversized_one_is_refused(studio):
     client, heic = studio(), Path(__file__).parents[1] / "sources/card-sideways.heic"
     status, shown = client.request(f"photos/{client.call('photos?name=a.heic', heic.read_bytes())['id']}")
-    assert (status, Image.open(io.BytesIO(shown)).size) == (200, Image.open(heic).size)
+    assert (status, Image.open(io.BytesIO(shown)).size) == (200, open_heif(heic).size)
     Image.new("1", (11_000, 11_000)).save(data := io.BytesIO(), "PNG")
     assert client.call("photos?name=wall.png", data.getvalue(), 422)["message"].startswith("wall.png: over the limit")
 

@@ -23,7 +23,7 @@ from synthdet.detector.inference.detector import Detector
 from synthdet.detector.inference.scaling import resized, scaled_size
 from synthdet.detector.leaks import free_for_self_training
 from synthdet.detector.models import TEACHER, is_dinov2, open_trainer
-from synthdet.detector.planning import Plan, Planner
+from synthdet.detector.planning import PASTED_SHARE, Plan, Planner
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.self_training.images import copy_pictures
 from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
@@ -78,7 +78,7 @@ class SelfTraining:
         work = self._scratch / f"round-{round_number}"
         write_backgrounds(map(read, self.pictures), labels, work / "backgrounds")
         fewest, most = (each * len(self.pictures) for each in PASTED_AN_IMAGE)
-        count = int(np.clip(self._planner.data.train.count // 2, fewest, most))
+        count = int(np.clip(PASTED_SHARE * self._planner.data.train.count, fewest, most))
         if student.description.tiling:  # each then gives several crops
             count = math.ceil(count / LEAST_CROPS_AN_IMAGE)
         long_side = student.description.imgsz

@@ -37,9 +37,10 @@ function ask(title, request) {
   input.select();
 }
 
+const isClass = (name) => [...$("#class-names").options].some(({ value }) => value === name);
+
 function showEffect({ names, from, isWholeClass }, to) {
-  const exists = [...$("#class-names").options].some(({ value }) => value === to);
-  const merges = isWholeClass && exists && to !== from;
+  const merges = isWholeClass && isClass(to) && to !== from;
   const sprites = counted(names.length, "sprite");
   showMessage($("#class-dialog .problem"), null);
   showMessage($("#merging"), merges ? `That class exists, and would get the ${sprites} of this one.` : null);
@@ -49,9 +50,10 @@ function showEffect({ names, from, isWholeClass }, to) {
 
 async function move(request, to, onDone) {
   const { from, isWholeClass } = request;
+  const renames = isWholeClass && !isClass(to); // undoing a merge moves only some of the class
   const { names } = await post("moves", { names: request.names, label: to });
   onDone?.();
-  const undo = () => move({ names, from: to, isWholeClass }, from).catch(({ message }) => toast(message));
+  const undo = () => move({ names, from: to, isWholeClass: renames }, from).catch(({ message }) => toast(message));
   toast(`Moved ${counted(names.length, "sprite")} from ${from} to ${to}.`, undo);
   moves.dispatchEvent(new CustomEvent("moved", { detail: isWholeClass ? { from, to } : null }));
 }

@@ -19,6 +19,7 @@ StrPath = str | os.PathLike[str]
 
 DATASET_MARK = ".synthdet"
 EXPORT_MARK = ".synthdet-export"
+AUTO_MARK, AUTO_DATASET = ".synthdet-auto", "dataset"  # in the folder that `auto` writes
 EXTRACT_MARK = ".synthdet-extract"
 SIGNATURE = b"Written by synthdet"
 BLOCK = 4096  # the least room that a file takes

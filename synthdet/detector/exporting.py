@@ -33,7 +33,8 @@ def export(
         raise UsageError("--format is coreml or onnx.")
     image_size = load_recipe(size=size).size if size else None
     weights = model_file(model, WEIGHTS_SUFFIXES)
-    target = Path(out) if out else unused(weights.with_suffix(_SUFFIXES[format]))
+    stem = "{}-{}x{}".format(weights.stem, *image_size) if image_size else weights.stem
+    target = Path(out) if out else unused(weights.with_name(stem + _SUFFIXES[format]))
     if target.suffix != _SUFFIXES[format]:
         raise UsageError(f"--out must end in {_SUFFIXES[format]}, not `{target.name}`.")
     if target.exists():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import StrPath
+from synthdet.core.files import AUTO_DATASET, StrPath
 from synthdet.detector.inference.onnx_pipeline import SIZE_KEY, PipelineRunner
 from synthdet.detector.inference.onnx_session import OnnxSession
 from synthdet.detector.inference.runner import Runner
@@ -16,7 +16,6 @@ from synthdet.detector.trainer import UNFINISHED, Trainer
 from synthdet.detector.ultralytics import backend as ultralytics
 from synthdet.detector.ultralytics.runners import YoloOnnxRunner
 
-AUTO_DATASET = "dataset"  # in the folder that `auto` writes
 TEACHER = NAME  # of self-training
 WEIGHTS_SUFFIXES = (pytorch.WEIGHTS_SUFFIX, ultralytics.WEIGHTS_SUFFIX)
 EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"

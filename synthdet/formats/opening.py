@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack, get_args
 
 from synthdet.core.errors import SynthdetError, UsageError, muted
-from synthdet.core.files import DATASET_MARK, StrPath, absolute
+from synthdet.core.files import AUTO_DATASET, AUTO_MARK, DATASET_MARK, StrPath, absolute
 from synthdet.core.shell import quoted
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.export_folder import is_edited
@@ -110,10 +110,15 @@ def lists_splits(folder: Path) -> bool:
 
 
 def dataset_root(folder: StrPath) -> Path:
-    """`output/createml` means `output`. So does `output/yolo`, until the user edits it."""
+    """`output/createml` means `output`. So does `output/yolo`, until the user edits it.
+
+    The folder of `auto` means its dataset.
+    """
     root = Path(folder)
     if not root.is_dir():
         raise SynthdetError(f"{root} is not a folder. Give the folder that holds the images and their labels.")
+    if (root / AUTO_MARK).is_dir():
+        return root / AUTO_DATASET
     place = root.resolve()
     if place.name not in ("createml", "yolo") or not (place.parent / DATASET_MARK).is_dir():
         return root

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from synthdet.core.errors import SynthdetError, UsageError, notice
+from synthdet.core.errors import SynthdetError, UsageError, counted, notice
 from synthdet.core.extras import require
-from synthdet.core.files import StrPath, absolute, is_empty, sole_writer
+from synthdet.core.files import AUTO_DATASET, AUTO_MARK, StrPath, absolute, is_empty, sole_writer
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.split import has_latest_split, settled_splits
 from synthdet.dataset.store import Store
 from synthdet.detector.evaluation import Evaluation, evaluate
 from synthdet.detector.evaluation_page import PAGE
 from synthdet.detector.exporting import export
-from synthdet.detector.models import AUTO_DATASET, is_dinov2
+from synthdet.detector.models import is_dinov2
 from synthdet.detector.runs import unfinished_runs
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.streaming import RecipeAndTrainOptions, divided_options
@@ -32,7 +32,6 @@ from synthdet.show.page import report
 
 Result = TypeVar("Result")
 
-MARK = ".synthdet-auto"
 ENOUGH_TO_HOLD_OUT, SHARES = 20, "75/25"  # photos; a score on fewer than five would say nothing
 
 
@@ -60,7 +59,7 @@ class Builder:
 
     def __init__(self, out: Path, announce: Callable[[str], None]) -> None:
         self._out, self._announce = out, announce
-        self._journal = Journal(out / MARK)
+        self._journal = Journal(out / AUTO_MARK)
         self._dataset = out / AUTO_DATASET
 
     def build(self, pictures: Path, config: RecipeSource, options: RecipeAndTrainOptions) -> Built:
@@ -74,7 +73,7 @@ class Builder:
         if not is_dinov2(training["model"]):
             require("onnx")
 
-        with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / MARK):
+        with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / AUTO_MARK):
             split = self._held_out(pictures, reading) if kind == "labelled" and "real" not in training else None
             if split:
                 pictures, training["real"] = split, split / "valid"
@@ -92,7 +91,7 @@ class Builder:
 
     def _check_out(self, pictures: Path) -> None:
         out = self._out
-        if out.exists() and not (out.is_dir() and ((out / MARK).is_dir() or is_empty(out))):
+        if out.exists() and not (out.is_dir() and ((out / AUTO_MARK).is_dir() or is_empty(out))):
             raise SynthdetError(f"{out} is not empty, and `auto` did not write it. Choose another folder with --out.")
         if absolute(out).is_relative_to(absolute(pictures)):
             raise UsageError(f"{out} is inside {pictures}. Choose a folder apart from it with --out.")
@@ -113,7 +112,8 @@ class Builder:
 
     def _extracted(self, photos: Path, reading: dict[str, Any]) -> Path:
         made = self._step(extract, photos, out=self._out / "sprites", **reading)
-        notice(f"Look through {made.contact_sheet}. If a sprite is wrong, delete it, and run the same command again.")
+        sprites = counted(sum(map(len, made.sprites.values())), "sprite")
+        notice(f"{made.contact_sheet} shows the {sprites}. If one is wrong, delete it, and run the same command again.")
         return made.folder
 
     def _generate(self, sprites: Path, options: dict[str, Any]) -> None:
@@ -127,6 +127,7 @@ class Builder:
                     f"The labels in {store.root} have been edited, and generating would undo that. "
                     "Train on it with `synthdet train`, or choose another --out."
                 ) from None
+            notice(f"The sprites or the options have changed, so {self._dataset} is made afresh.")
             self._step(generate, sprites, **options, out=self._dataset, overwrite=True)
 
     def _trained(self, dataset: Path, options: dict[str, Any]) -> Trained:
@@ -136,6 +137,8 @@ class Builder:
         entry = self._journal.entry(dataset, key)
         if entry and entry.trained and entry.trained.weights.is_file():
             self._announce(f"{command}  # done already")
+            if entry.trained.diagnosis:
+                notice(entry.trained.diagnosis)
             return entry.trained
         if not entry or entry.trained:
             entry = Entry(key=key, abandoned=unfinished_runs(dataset))

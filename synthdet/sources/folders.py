@@ -18,7 +18,8 @@ def pictures_in(place: Path, role: str, videos: bool = False) -> list[Path]:
     Other files, such as a licence, are named and passed over.
     """
     if not place.exists():
-        raise SynthdetError(f"{role}: {place} does not exist. Give a picture, or a folder of them.")
+        wanted = "a picture or a video" if videos else "a picture"
+        raise SynthdetError(f"{role}: {place} does not exist. Give {wanted}, or a folder of them.")
     pictures: list[Path] = []
     others: list[Path] = []
     for file in walk(place) if place.is_dir() else [place]:

@@ -49,6 +49,7 @@ def test_sprites_become_weights_an_onnx_file_and_a_page(fake, sprites):
     made = synthdet.auto(sprites, **FEW)
     assert all(file.is_file() and file.parts[0] == "auto" for file in (made.weights, made.onnx, made.page))
     assert (synthdet.Detector("auto").file, tree(sprites)) == (made.weights, before)
+    assert synthdet.to_yolo("auto").folder == Path("auto/dataset/yolo")
     (job,) = fake.jobs
     recipe = job.dataset.recipe
     assert (job.settings.model, recipe.object_size, recipe.rotation) == ("dinov2", (0.06, 0.7), (-180, 180))

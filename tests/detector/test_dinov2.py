@@ -150,10 +150,11 @@ def test_the_onnx_export_runs_as_documented_with_onnxruntime_alone(run, exported
 
 
 def test_the_documented_script_gives_what_a_detector_does(run):
-    synthdet.export(run.folder / "output", "onnx", "detector.onnx", size="96x80")
-    shutil.copy(run.real / "00000001.jpg", "photo.jpg")
+    synthdet.export(run.folder / "output", "onnx", "detector.onnx", size="601x499")
+    Image.open(run.real / "00000001.jpg").resize((601, 499), Image.Resampling.NEAREST).save("photo.jpg")
     found, printed = synthdet.Detector(run.weights)("photo.jpg"), run_documented_onnx_script()
     assert sorted(name for name, *_ in printed) == sorted(found.names) != []
+    assert [score for _, score, *_ in printed] == pytest.approx(found.confidences, abs=0.015)
     assert np.sort([box for _, _, *box in printed], axis=0) == pytest.approx(np.sort(found.boxes, axis=0), abs=1)
 
 

@@ -9,8 +9,9 @@ from PIL import Image
 
 from synthdet.core.arrays import Pixels
 from synthdet.core.decode import on_white, read_rgb, upright
-from synthdet.core.errors import UsageError
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.files import StrPath
+from synthdet.core.video import VIDEO_SUFFIXES
 
 AnyImage = Image.Image | Pixels | StrPath
 Batch = list[Any] | tuple[AnyImage, ...]  # a list of one kind of image is no list[AnyImage] to a type checker
@@ -18,6 +19,8 @@ Batch = list[Any] | tuple[AnyImage, ...]  # a list of one kind of image is no li
 
 def as_rgb(image: AnyImage) -> Pixels:
     if isinstance(image, str | os.PathLike):
+        if not Path(image).is_file() or Path(image).suffix.lower() in VIDEO_SUFFIXES:
+            raise SynthdetError(f"{image} is not a picture's file. Give one; `predict` takes folders and videos.")
         return np.asarray(read_rgb(Path(image)))
     if isinstance(image, np.ndarray):
         _check_array(image)

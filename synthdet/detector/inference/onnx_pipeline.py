@@ -11,20 +11,22 @@ from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.inference.layout import PADDING, layout_for
 from synthdet.detector.inference.onnx_session import OnnxSession
 from synthdet.detector.inference.runner import Candidates
+from synthdet.detector.inference.scaling import resizing_steps
 from synthdet.detector.inference.suppression import NMS_IOU
 
-OPSET = 18  # the first whose Resize can antialias
+OPSET = 18
 SIZE_KEY = "size"
 
-# `Network` stands for the nodes of the exported network. The names that no node defines are the constants below.
+# `RESIZING` stands for its steps, and `Network` for the nodes of the exported network.
+# The names that no node defines are the constants below.
 GRAPH = """
 detector (uint8[height, width, 3] image, optional(float) threshold)
     => (float[objects, 4] boxes, int64[objects] labels, float[objects] scores)
 {
     floats = Cast <to = 1> (image)
     planes = Transpose <perm = [2, 0, 1]> (floats)
-    batch = Unsqueeze (planes, zero)
-    scaled = Resize <mode = "linear", antialias = 1> (batch, , , scaled_shape)
+    resized_0 = Unsqueeze (planes, zero)
+    RESIZING
     padded = Pad (scaled, pads, grey)
     normalised = Div (padded, white)
 
@@ -97,7 +99,8 @@ def wrap_in_pipeline(file: Path, description: Description, size: Size) -> None:
     feed = onnx.helper.make_node("Identity", ["tile"], [network.input[0].name])
     outputs = onnx.parser.parse_graph(YOLO_OUTPUTS if description.model == "yolo" else DINOV2_OUTPUTS)
 
-    graph = onnx.parser.parse_graph(GRAPH)
+    steps = resizing_steps(size, layout_for(size, description).scaled)
+    graph = onnx.parser.parse_graph(GRAPH.replace("RESIZING", _resizing(steps)))
     body = next(node for node in graph.node if node.op_type == "Loop").attribute[0].g
     nodes = []
     for node in body.node:
@@ -113,12 +116,19 @@ def wrap_in_pipeline(file: Path, description: Description, size: Size) -> None:
     onnx.save(model, file)
 
 
+def _resizing(steps: list[Size]) -> str:
+    lines = []
+    for number, (width, height) in enumerate(steps, 1):
+        lines.append(f"shape_{number} = Constant <value_ints = [1, 3, {height}, {width}]> ()")
+        lines.append(f'resized_{number} = Resize <mode = "linear"> (resized_{number - 1}, , , shape_{number})')
+    return "\n".join([*lines, f"scaled = Identity (resized_{len(steps)})"])
+
+
 def _constants(description: Description, size: Size) -> dict[str, Any]:
     layout = layout_for(size, description)
     windows, (width, height) = [tile.window for tile in layout.tiles], layout.input
     last = windows[-1]
     integers = {
-        "scaled_shape": [1, 3, *layout.scaled[::-1]],
         "pads": [0, 0, 0, 0, 0, 0, height - last.height, width - last.width],
         "tile_count": len(windows),
         "tile_starts": [(window.top, window.left) for window in windows],

@@ -14,10 +14,19 @@ def scaled_size(size: Size, long_side: float) -> Size:
 
 
 def resized(image: Pixels, size: Size) -> Pixels:
-    """Halving by area and then interpolating aliases little, in a fraction of the time of INTER_AREA all the way."""
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_AREA)
-    return image if image.shape[1::-1] == size else cv2.resize(image, size)
+    for step in resizing_steps((image.shape[1], image.shape[0]), size):
+        if step != image.shape[1::-1]:
+            image = cv2.resize(image, step)
+    return image
+
+
+def resizing_steps(size: Size, target: Size) -> list[Size]:
+    """Bilinear steps of a half at most alias little, in a fraction of the time of averaging over areas."""
+    steps = []
+    while size[0] > 2 * target[0] and size[1] > 2 * target[1]:
+        size = size[0] // 2, size[1] // 2
+        steps.append(size)
+    return [*steps, target]
 
 
 def rounded_up(length: float, stride: int) -> int:

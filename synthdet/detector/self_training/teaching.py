@@ -74,6 +74,10 @@ class SelfTraining:
         labels = pseudo_labels([candidates_in(read(file), teacher, taught_by.profile.large_share) for file in pictures])
         found = counted(sum(len(each.confident) for each in labels), "object")
         notice(f"The teacher has labelled {found} in {counted(len(labels), 'unlabelled image')}.")
+        if not any(each.confident for each in labels):
+            notice(
+                "So all that they show is taught as background. If your objects are in them, leave out --unlabelled."
+            )
 
         work = self._scratch / f"round-{round_number}"
         write_backgrounds(map(read, self.pictures), labels, work / "backgrounds")

@@ -16,7 +16,7 @@ from synthdet.detector.schedule import Cropping, DataProfile, Schedule
 from synthdet.detector.trainer import Mix, Settings, Stream, Trainer, TrainingJob
 from synthdet.detector.training_data import TrainingData, validation_for_stream
 
-PASTED_SHARE = 2 / 3  # of the training images, which are sprites on real ones
+LEAST_OWN_SHARE = 0.15  # of the training images, which stay the dataset's own in self-training
 MIX_SHARE = 0.25  # of an epoch, at least, so that even a few real images count
 
 
@@ -35,7 +35,7 @@ class Planner:
     """Where any crops are written."""
 
     def plan(self, trainer: Trainer, settings: Settings, run: Path, pasted: Dataset | None = None) -> Plan:
-        """`pasted` holds sprites on real images, which take the place of as many of the dataset's."""
+        """`pasted` holds the images of self-training, which take the place of as many of the dataset's."""
         dataset, recipe, mixed = self.data.dataset, self.data.dataset.recipe, self.mixed
         train, valid = self._splits()
         mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _length(train))) if mixed else 0
@@ -64,7 +64,8 @@ class Planner:
         if pasted:
             assert isinstance(train, Dataset)
             epoch_images = min(train.count, schedule.image_limit or train.count)
-            train = _joined(train, pasted)
+            kept = max(train.count - pasted.count, round(LEAST_OWN_SHARE * train.count))
+            train = joined(_some_of(train, kept), pasted)
             schedule = replace(schedule, image_limit=epoch_images)
         job = TrainingJob(
             run=run,
@@ -100,18 +101,19 @@ class Planner:
         return cropped(dataset, cropping, Path(mkdtemp(dir=self.scratch)), count, every_image)
 
 
-def _joined(own: Dataset, pasted: Dataset) -> Dataset:
-    """Its images have absolute paths."""
-    kept = picked(
-        own.annotations(),
-        evenly_spaced(range(own.count), max(own.count - pasted.count, round((1 - PASTED_SHARE) * own.count))),
-    )
+def joined(*parts: Dataset) -> Dataset:
+    """With the classes of the first. Its images have absolute paths."""
     annotations = [
         replace(each, image=(part.images.resolve() / each.image).as_posix())
-        for part, its_annotations in ((own, kept), (pasted, pasted.annotations()))
-        for each in its_annotations
+        for part in parts
+        for each in part.annotations()
     ]
-    return replace(own, annotations=lambda: annotations, count=len(annotations), is_generated=False)
+    return replace(parts[0], annotations=lambda: annotations, count=len(annotations), is_generated=False)
+
+
+def _some_of(dataset: Dataset, count: int) -> Dataset:
+    annotations = picked(dataset.annotations(), evenly_spaced(range(dataset.count), count))
+    return replace(dataset, annotations=lambda: annotations, count=len(annotations))
 
 
 def _length(train: Dataset | Stream) -> int:

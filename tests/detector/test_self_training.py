@@ -187,7 +187,7 @@ def test_evaluate_says_when_the_run_learnt_from_the_images(fake, dataset, caplog
     assert "the run's --unlabelled" in caplog.text
 
 
-def test_a_few_real_images_get_less_than_half_of_an_epoch(fake, sprites):
+def test_a_few_real_images_get_a_small_share_of_an_epoch(fake, sprites):
     made = synthdet.generate(sprites, count=400, **SMALL)
     synthdet.train(made.folder, epochs=1, unlabelled=scenes("mine"))
     assert (len(fake.pasted[-1]), fake.jobs[-1].train.count) == (48, synthdet.to_yolo(made.folder).images["train"])

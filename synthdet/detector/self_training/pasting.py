@@ -71,25 +71,42 @@ def write_backgrounds(images: Iterable[Pixels], labels: Iterable[PseudoLabels], 
         write_createml(annotations, folder)
 
 
-def paste_on(backgrounds: Path, recipe: Recipe, long_side: int, count: int, round_number: int, out: Path) -> Dataset:
-    """The canvas takes the real images' proportions, and the objects their counts and sizes, as with --like."""
-    shapes = sorted(map(picture_size, backgrounds.glob("*.jpg")), key=lambda size: (size[0] / size[1], size))
+def recipe_for_round(recipe: Recipe, real: Path, long_side: int, number: int) -> Recipe:
+    """The canvas has the proportions of the images in `real`, and the objects the counts and sizes of their labels."""
+    shapes = sorted(map(picture_size, real.glob("*.jpg")), key=lambda size: (size[0] / size[1], size))
     size = shapes[len(shapes) // 2]
     if not recipe.sizes_are_pixels:
         size = scaled_size(size, long_side)
-    pasting = recipe.model_copy(
-        update={
-            "backgrounds": backgrounds.resolve(),
-            "like": backgrounds.resolve() if holds_labels(backgrounds) else None,
-            "background": BackgroundConfig(),  # only photos, with no made-up clutter
-            "layout": recipe.layout.model_copy(update={"overlap": False}),  # the real objects stay in view
-            "seed": (recipe.seed + (round_number + 1) * SEED_STEP) % 2**64,
-            "size": tuple(max(side, LEAST_CANVAS_SIDE) for side in size),
-        }
-    )
-    kept = frozenset(["size", "object_size"] if recipe.sizes_are_pixels else ["size"])
+    changes = {
+        "like": real.resolve() if holds_labels(real) else None,
+        "seed": _later_seed(recipe.seed, 2 * number + 1),
+        "size": tuple(max(side, LEAST_CANVAS_SIDE) for side in size),
+    }
+    not_fitted = frozenset(["size", "object_size"] if recipe.sizes_are_pixels else ["size"])
+    return recipe.model_copy(update=changes).with_choices(Choices(over_like=not_fitted))
+
+
+def paste_on(real: Path, recipe: Recipe, count: int, out: Path) -> Dataset:
+    changes = {
+        "backgrounds": real.resolve(),
+        "background": BackgroundConfig(),  # only photos, with no made-up clutter
+        "layout": recipe.layout.model_copy(update={"overlap": False}),  # the real objects stay in view
+    }
+    return _generated(recipe.model_copy(update=changes), count, out)
+
+
+def refitted(recipe: Recipe, count: int, out: Path) -> Dataset:
+    """On the recipe's made-up backgrounds."""
+    return _generated(recipe.model_copy(update={"seed": _later_seed(recipe.seed, 1)}), count, out)
+
+
+def _later_seed(seed: int, steps: int) -> int:
+    return (seed + steps * SEED_STEP) % 2**64
+
+
+def _generated(recipe: Recipe, count: int, out: Path) -> Dataset:
     with muted():  # generating the dataset gave the notices
-        write_dataset(Generator(config=pasting.with_choices(Choices(over_like=kept))), out, count)
+        write_dataset(Generator(config=recipe), out, count)
         return open_dataset(out, masks=False)
 
 

@@ -23,10 +23,16 @@ from synthdet.detector.inference.detector import Detector
 from synthdet.detector.inference.scaling import resized, scaled_size
 from synthdet.detector.leaks import free_for_self_training
 from synthdet.detector.models import TEACHER, is_dinov2, open_trainer
-from synthdet.detector.planning import PASTED_SHARE, Plan, Planner
+from synthdet.detector.planning import Plan, Planner, joined
 from synthdet.detector.progress import ProgressBar
 from synthdet.detector.self_training.images import copy_pictures
-from synthdet.detector.self_training.pasting import paste_on, recipe_for_pasting, write_backgrounds
+from synthdet.detector.self_training.pasting import (
+    paste_on,
+    recipe_for_pasting,
+    recipe_for_round,
+    refitted,
+    write_backgrounds,
+)
 from synthdet.detector.self_training.pseudo_labels import candidates_in, pseudo_labels
 from synthdet.detector.trainer import Settings, Trainer, TrainingJob
 from synthdet.sources.held_out import Division
@@ -34,6 +40,7 @@ from synthdet.sources.held_out import Division
 TEACHERS = "teachers"  # in the run's folder, until the run has finished
 ROUND_SHARE = 0.5  # of the length of the teacher's first run
 ROUND_RATE = 0.4  # of its learning rate
+PASTED_SHARE, REFITTED_SHARE = 0.55, 0.3  # of the training images
 PASTED_AN_IMAGE = 2, 12  # the fewest and the most; with more, a model would learn a few scenes by heart
 HEADROOM = 1.25  # a real image's long side over a model's, for cropping
 
@@ -67,7 +74,10 @@ class SelfTraining:
             return self._planner.plan(trainer, settings, run, pasted)
 
     def _pasted(self, weights: Path, taught_by: Plan, student: TrainingJob, round_number: int) -> Dataset:
-        """Sprites on the real images, which have the labels of the teacher in `weights`."""
+        """Sprites on the real images, which have the labels of the teacher in `weights`.
+
+        More go on made-up backgrounds. Those teach the real objects' sizes with boxes that are exact.
+        """
         teacher = Detector(weights, device=taught_by.job.settings.device)
         read = partial(_read, [teacher.description, student.description])
         pictures = tqdm(self.pictures, "Labelling", unit="image", delay=2, leave=False, disable=None)
@@ -80,13 +90,17 @@ class SelfTraining:
             )
 
         work = self._scratch / f"round-{round_number}"
-        write_backgrounds(map(read, self.pictures), labels, work / "backgrounds")
+        real, own_count = work / "real", self._planner.data.train.count
+        write_backgrounds(map(read, self.pictures), labels, real)
         fewest, most = (each * len(self.pictures) for each in PASTED_AN_IMAGE)
-        count = int(np.clip(PASTED_SHARE * self._planner.data.train.count, fewest, most))
+        count = int(np.clip(PASTED_SHARE * own_count, fewest, most))
         if student.description.tiling:  # each then gives several crops
             count = math.ceil(count / LEAST_CROPS_AN_IMAGE)
-        long_side = student.description.imgsz
-        return paste_on(work / "backgrounds", self._recipe, long_side, count, round_number, work / "pasted")
+        recipe = recipe_for_round(self._recipe, real, student.description.imgsz, round_number)
+        pasted = paste_on(real, recipe, count, work / "pasted")
+        if not recipe.like or student.description.tiling:  # there are no sizes to fit
+            return pasted
+        return joined(pasted, refitted(recipe, math.ceil(REFITTED_SHARE * own_count), work / "refitted"))
 
 
 def remove_teachers(run: Path) -> None:

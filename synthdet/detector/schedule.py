@@ -76,7 +76,8 @@ class DataProfile:
     def cropping(self, usual: int, given: int | None) -> Cropping | None:
         """None if whole images serve. `usual` is the model's image size, and `given` is the user's."""
         largest_side = given or TRAINING_SIDE
-        if self.small_share * largest_side >= COMFORTABLE_SIDE and not self.sizes_are_pixels:
+        shrinks_too_far = self.canvas > TRAINING_SIDE and self.small_share * largest_side < COMFORTABLE_SIDE
+        if not (shrinks_too_far or self.sizes_are_pixels):
             return None
         small, large = self.small_share * self.canvas, self.large_share * self.canvas
         scale = min(max(1, COMFORTABLE_SIDE / small), AMPLE_SIDE / small, MOST_ENLARGEMENT)

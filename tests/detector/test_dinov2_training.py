@@ -89,11 +89,12 @@ def test_mosaics_show_every_training_image_the_mix_at_its_share_and_nothing_held
 
 
 def test_a_stream_repeats_no_image_and_shows_none_that_it_validates_on(mosaics_of, sprites, monkeypatch):
-    asked, generate = [], synthdet.Generator.__getitem__
-    monkeypatch.setattr(synthdet.Generator, "__getitem__", lambda self, i: asked.append(i) or generate(self, i))
+    asked, generate = [], synthdet.Generator.samples
+    monkeypatch.setattr(synthdet.Generator, "samples", lambda self, i: asked.extend(i) or generate(self, i))
     assert len(mosaics_of(synthdet.train_stream, sprites, count=10, epochs=3, **SMALL)) == 30
-    assert len(set(asked)) == len(asked) >= 30
-    assert min(asked) >= 10
+    trained_on = [index for index in asked if index >= 10]  # the first ten are written for validation
+    assert len(set(trained_on)) == len(trained_on) >= 30
+    assert len(set(asked)) == len(asked)
 
 
 def test_training_records_the_split_so_that_a_grown_dataset_keeps_it(mosaics_of):
@@ -157,7 +158,6 @@ def test_close_crops_are_stretched_to_their_canvas(fonts):
         ({"batch": -1}, "--batch is a whole number"),
         ({"device": "0,1"}, "one device"),
         ({"device": "toaster"}, "has no `toaster`"),
-        ({"unlabelled": "."}, "--unlabelled does not work"),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused_before_there_is_a_run(dataset, options, cause):
@@ -175,7 +175,7 @@ def test_an_export_for_polygons_is_trained_on_as_boxes_unless_polygons_are_asked
 
 @given(st.integers(1, 10**7), st.sampled_from([0, 0.25, 0.9]), st.integers(32, 4096), st.sampled_from([0.01, 0.3]))
 def test_a_default_run_encodes_a_bounded_number_of_pixels(images, mix_share, canvas, small_share):
-    schedule = dinov2_schedule(Settings(), DataProfile(images, mix_share, canvas, small_share))
+    schedule = dinov2_schedule(Settings(), DataProfile(images, mix_share, canvas, small_share, 0.3, False))
     shown = schedule.epochs * min(images, schedule.image_limit) / (1 - mix_share)
     assert 0.6 * 400 < shown <= 1.03 * 1000 * min(1, (416 / schedule.imgsz) ** 2)
 

@@ -69,7 +69,7 @@ def test_a_run_that_has_learnt_is_scored_on_the_valid_split_alone(fake, sprites)
 
 @pytest.mark.parametrize(("step", "said"), [(1 / 180, "about 3 minutes."), (1 / 7200, "about 2.0 hours. Try less.")])
 def test_the_time_is_estimated_once_and_early(monkeypatch, caplog, step, said):
-    with progress.ProgressBar("Try less.") as bar:
+    with progress.ProgressBar(advice="Try less.") as bar:
         for second in range(20):
             monkeypatch.setattr(progress.time, "monotonic", lambda second=second: second)
             bar(second * step)

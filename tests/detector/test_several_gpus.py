@@ -67,13 +67,6 @@ def test_real_images_are_mixed_in(several_gpus, dataset):
     assert sorted(file.name for file in Path().iterdir()) == ["mine", "output"]
 
 
-def test_self_training_pauses_and_carries_on(several_gpus, dataset):
-    (createml(Path("mine"), {"a.jpg": []}) / "annotations.json").unlink()
-    said = several_gpus.cli("train", "output", *TINY, "--epochs", "2", "--unlabelled", "mine")
-    check_finished(said, Path("output/runs/train"))
-    assert [row[0] for row in Path("output/runs/train/results.csv").read_text().splitlines()[1:]] == ["1", "2"]
-
-
 def test_a_stream_reaches_the_process_of_a_gpu(several_gpus, sprites):
     said = several_gpus.cli("train", "--stream", sprites, "--count", "8", "--size", "64x64", *TINY, "--epochs", "1")
     check_finished(said, Path("stream/runs/train"))

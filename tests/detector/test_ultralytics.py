@@ -93,7 +93,8 @@ def test_what_cannot_be_trained_or_run_is_refused_at_once(monkeypatch, watched):
     watched.ultralytics("from ultralytics import RTDETR; RTDETR('yolov8n-rtdetr.yaml').save('mine.pt')")
     monkeypatch.setattr(download, "RELEASE", "no address, so that a download would fail in other words")
     Path("damaged.onnx").write_text("not a model")
-    onnx.save(onnx.ModelProto(), "foreign.onnx")
+    graph = '<ir_version: 8, opset_import: ["" : 18]> same (float[1] x) => (float[1] y) { y = Identity (x) }'
+    onnx.save(onnx.parser.parse_model(graph), "foreign.onnx")
     with open_trainer(None) as trainer:
         for settings, message in [
             (Settings("rtdetr-l.pt"), "not RT-DETR"),

@@ -32,6 +32,7 @@ def enter(page, key, text):
 
 
 def on_photo(page, x, y):
+    expect(page.locator("#photo")).to_be_visible()
     frame = page.locator("#photo").bounding_box()
     return frame["x"] + x / 320 * frame["width"], frame["y"] + y / 240 * frame["height"]
 

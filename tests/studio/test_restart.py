@@ -22,6 +22,7 @@ def test_the_open_tab_carries_on_with_all_its_work(studio, page):
     open_photos(page, photo("one.png"))
     click(page, SQUARE)
     page.reload()  # after which the page has the photo only from the server
+    expect(page.locator("#photo")).to_be_visible()
     expect(page.locator("#save-sprite")).to_be_enabled()
     page.set_input_files("#files", [photo("two.png", "green"), photo("three.png")])
 

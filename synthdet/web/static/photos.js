@@ -24,7 +24,7 @@ export function startPhotos() {
   onFiles((files) => {
     showProblems([]);
     waiting.push(...files);
-    if ($("#editor").hidden) openNext();
+    if ($("#editor").hidden && !isReading) openNext();
     else showQueue();
   });
   const earlier = recall("editor");

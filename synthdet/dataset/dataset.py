@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation
+from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.recipe import Recipe
 
 LEVELS_UP = 3  # how far above a folder the rest of its dataset is looked for, as from DATASET/images/train
@@ -34,3 +35,7 @@ class Dataset:
     """Whether synthdet generated it, even if its labels have been edited since."""
     is_edited: bool = False
     """Whether it was generated, and its labels have been corrected or added to."""
+
+    def sample(self, most: int) -> list[Annotation]:
+        """Its images at even steps, or all of them if there are no more than `most`."""
+        return picked(self.annotations(), evenly_spaced(range(self.count), most))

@@ -24,7 +24,6 @@ from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.arrays import Pixels
 from synthdet.core.decode import read_bgr
 from synthdet.core.processes import cores
-from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.inference.layout import PADDING
 from synthdet.detector.inference.scaling import resized, scaled_size
@@ -45,7 +44,7 @@ QUALITY = 95
 def cropped(dataset: Dataset, cropping: Cropping, folder: Path, count: int, every_image: bool = False) -> Dataset:
     """About `count` packed images, written in `folder`. With `every_image`, a large dataset gives more."""
     images = dataset.count if every_image else math.ceil(count / LEAST_CROPS_AN_IMAGE)
-    sources = picked(dataset.annotations(), evenly_spaced(range(dataset.count), images))
+    sources = dataset.sample(images)
     each = max(LEAST_CROPS_AN_IMAGE, math.ceil(count / len(sources)))
     write = partial(_write_crops, dataset.images, cropping, folder, each)
     threads = ThreadPoolExecutor(cores())

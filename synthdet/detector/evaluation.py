@@ -10,7 +10,6 @@ from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.files import StrPath
-from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.core.tables import tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
@@ -82,8 +81,7 @@ def score(detector: Detector, real: Real, out: Path) -> Evaluation | TextEvaluat
 
 def validate(detector: Detector, job: TrainingJob) -> Scores:
     """The scores on the job's valid split, or on an even sample of a large one."""
-    sample = evenly_spaced(range(job.valid.count), job.schedule.validation_images)
-    annotations = picked(job.valid.annotations(), sample)
+    annotations = job.valid.sample(job.schedule.validation_images)
     files = [job.valid.images / each.image for each in annotations]
     detections = _detect(detector, files, LEAST_CONFIDENCE, job.schedule.imgsz)
     is_oriented = job.settings.task == "obb"

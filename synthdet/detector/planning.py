@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, notice
-from synthdet.core.sampling import evenly_spaced, picked
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.crops import LEAST_CROPS_AN_IMAGE, TRAINING_CROPS, VALIDATION_CROPS, CropGenerator, cropped
 from synthdet.detector.inference.description import Description
@@ -112,7 +111,7 @@ def joined(*parts: Dataset) -> Dataset:
 
 
 def _some_of(dataset: Dataset, count: int) -> Dataset:
-    annotations = picked(dataset.annotations(), evenly_spaced(range(dataset.count), count))
+    annotations = dataset.sample(count)
     return replace(dataset, annotations=lambda: annotations, count=len(annotations))
 
 

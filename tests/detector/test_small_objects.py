@@ -123,7 +123,7 @@ def test_real_images_are_cropped_at_the_same_scale_and_held_out_ones_stay_out(fa
     assert max(each.box.width for _, each in real) == 30
 
 
-def test_a_stream_is_derived_too(fake, sprites):
+def test_a_stream_is_cropped_too(fake, sprites):
     synthdet.train_stream(sprites, object_size="20px:40px", **LARGE)
     (sample,) = fake.jobs[0].train.generator.samples([99])
     assert sample.pixels.shape == (256, 256, 3)

@@ -32,7 +32,7 @@ def candidates_in(rgb: Pixels, teacher: Detector, large_share: float) -> list[Ob
         return near
     far = teacher(rgb, conf=DOUBTFUL, imgsz=max(IMGSZ_LIMITS[0], round(FAR_SCALE * teacher.description.imgsz)))
     large = [each for each in far.objects if max(each.box.width, each.box.height) > large_share * max(rgb.shape)]
-    # A box around several sure objects is no object.
+    # A doubtful box does not replace the detections that it holds.
     wholes = [each for each in large if confidence_of(each) >= THRESHOLDS[0] or not _parts_of(each.box, near)]
     parts = {part for each in wholes for part in _parts_of(each.box, near)}
     return wholes + [each for each in near if each not in parts]

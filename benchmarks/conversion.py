@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.system.scratch import ScratchFolder
 from synthdet.dataset.split_record import RECORD
 from synthdet.formats.outlines import polygon
 

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 import synthdet
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.system.scratch import ScratchFolder
 
 
 def iou_in_photo(sprite, photo, truth):

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 
 import synthdet
-from synthdet.core.decode import read_rgb
+from synthdet.core.imaging.decode import read_rgb
 from synthdet.detector.scoring.text import text_scores
 from synthdet.detector.truth import TRUTH, read_truth
 from synthdet.sources.folders import pictures_in

@@ -16,7 +16,7 @@ from timings.clock import COMMAND
 from timings.inputs import write_sprites
 
 import synthdet
-from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.core.system.files import STARTER_SPRITES
 
 # Each moves a slider. A new object size also resizes the sprites.
 CHANGES = [("Rotation, slider", degrees) for degrees in (30, 60, 90, 120)]

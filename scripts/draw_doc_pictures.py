@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import synthdet
-from synthdet.core.drawing import contact_sheet, marked, save_signed
+from synthdet.core.imaging.drawing import contact_sheet, marked, save_signed
 
 DOCS = Path(__file__).parents[1] / "docs"
 # Each tile is a preset and an image's index.

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from synthdet.core.opencv import require_opencv as _require_opencv
+from synthdet.core.system.opencv import require_opencv as _require_opencv
 from synthdet.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
     from synthdet.detector.inference.detections import Detections as Detections
     from synthdet.detector.inference.detector import Detector as Detector
     from synthdet.detector.prediction import predict as predict
-    from synthdet.detector.streaming import train_stream as train_stream
     from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
-    from synthdet.detector.training import train as train
+    from synthdet.detector.training.streaming import train_stream as train_stream
+    from synthdet.detector.training.train import train as train
     from synthdet.extraction.extracting import extract as extract
-    from synthdet.formats.coco import to_coco as to_coco
-    from synthdet.formats.createml import to_createml as to_createml
-    from synthdet.formats.crops import to_crops as to_crops
-    from synthdet.formats.voc import to_voc as to_voc
-    from synthdet.formats.yolo import to_yolo as to_yolo
+    from synthdet.formats.write.coco import to_coco as to_coco
+    from synthdet.formats.write.createml import to_createml as to_createml
+    from synthdet.formats.write.crops import to_crops as to_crops
+    from synthdet.formats.write.voc import to_voc as to_voc
+    from synthdet.formats.write.yolo import to_yolo as to_yolo
     from synthdet.pipeline.building import auto as auto
     from synthdet.recipe import Recipe as Recipe
     from synthdet.recipe import load_recipe as load_recipe
@@ -55,13 +55,13 @@ _HOMES = {
     "preview": "show.sheet",
     "report": "show.page",
     "studio": "web.serving",
-    "to_coco": "formats.coco",
-    "to_createml": "formats.createml",
-    "to_crops": "formats.crops",
-    "to_voc": "formats.voc",
-    "to_yolo": "formats.yolo",
-    "train": "detector.training",
-    "train_stream": "detector.streaming",
+    "to_coco": "formats.write.coco",
+    "to_createml": "formats.write.createml",
+    "to_crops": "formats.write.crops",
+    "to_voc": "formats.write.voc",
+    "to_yolo": "formats.write.yolo",
+    "train": "detector.training.train",
+    "train_stream": "detector.training.streaming",
 }
 _WITHOUT_OPENCV = "Recipe", "SynthdetError", "UsageError", "load_recipe"
 __all__ = [name for name in _HOMES if name != "TorchDataset"]  # which needs torch

@@ -1,4 +1,4 @@
-"""An installation that lacks something says how to mend it."""
+"""An installation that lacks something says how to fix it."""
 
 import os
 import re
@@ -11,11 +11,11 @@ import pytest
 from helpers import cli
 from packaging.requirements import Requirement
 
-from synthdet.core.extras import install_command
+from synthdet.core.system.extras import install_command
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 EXTRAS = {name: lines for name, lines in PROJECT["optional-dependencies"].items() if name != "dev"}
-MEND = 'pip install --force-reinstall --no-deps "opencv-python-headless>=5"'
+FIX = 'pip install --force-reinstall --no-deps "opencv-python-headless>=5"'
 
 
 def with_cv2(source):
@@ -34,13 +34,13 @@ def with_cv2(source):
 def test_the_wrong_opencv_is_one_line_with_the_mend(source, cause, command):
     (line,) = cli(*command.split(), env=with_cv2(source), status=1).splitlines()
     assert cause in line
-    assert line.endswith(MEND)
+    assert line.endswith(FIX)
 
 
 def test_the_wrong_opencv_is_a_synthdet_error_in_python():
     script = "import synthdet\ntry: synthdet.generate()\nexcept synthdet.SynthdetError as error: print(error)"
     said = subprocess.check_output([sys.executable, "-c", script], env=with_cv2("__version__ = '4.12.0'"), text=True)
-    assert MEND in said
+    assert FIX in said
 
 
 def requirements_of(extra):

@@ -1,7 +1,7 @@
 from concurrent.futures import Future
 from threading import Condition, Timer
 
-from synthdet.core.processes import awaited
+from synthdet.core.system.processes import awaited
 
 
 def test_waiting_for_a_child_never_blocks_without_a_timeout(monkeypatch):

@@ -19,7 +19,7 @@ from helpers import box, createml, yolo_rows, yolo_splits
 from PIL import Image
 
 from synthdet import to_yolo
-from synthdet.core.decode import read_picture
+from synthdet.core.imaging.decode import read_picture
 
 DATA = Path(os.environ.get("SYNTHDET_TEST_DATA", ""))
 pytestmark = pytest.mark.skipif(not DATA.name, reason="needs SYNTHDET_TEST_DATA")

@@ -6,7 +6,7 @@ import shutil
 from functools import partial
 
 import synthdet
-from synthdet.core.files import cache_folder
+from synthdet.core.system.files import cache_folder
 from timings.clock import Timing, time_both, time_call, time_command, time_script
 
 # synthdet's own settings folder has Ultralytics' reporting turned off, and the fonts that it would download.

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import synthdet
-from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.core.system.files import STARTER_SPRITES
 
 PHONE_PHOTO = 4032, 3024
 

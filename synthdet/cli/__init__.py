@@ -7,8 +7,8 @@ import warnings
 
 from synthdet.cli.app import app
 from synthdet.core.errors import SynthdetError, UsageError, explained
-from synthdet.core.opencv import require_opencv
-from synthdet.core.scratch import remove_abandoned
+from synthdet.core.system.opencv import require_opencv
+from synthdet.core.system.scratch import remove_abandoned
 
 
 class _Notes(logging.Handler):

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option, echo
 
-from synthdet.cli.dataset_options import Reading
+from synthdet.cli.dataset_options import ReadOptions
+from synthdet.cli.groups import if_interrupted
 from synthdet.cli.recipe_options import Recipe
-from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training import trained
 from synthdet.cli.training_options import Training
-from synthdet.core.shell import quoted
+from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
-    from synthdet.detector.streaming import RecipeAndTrainOptions
+    from synthdet.detector.training.streaming import RecipeAndTrainOptions
     from synthdet.pipeline.building import Built
 
 INPUT_HELP = "Sprites (cut-outs), photos of one object each (mug/*.jpg), or a labelled dataset."
@@ -25,7 +25,7 @@ def auto(
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("auto"),
     training: Training,
     recipe: Recipe,
-    reading: Reading,
+    read_options: ReadOptions,
 ) -> None:
     """Go from a folder of pictures to a trained detector, in one command.
 
@@ -34,7 +34,7 @@ def auto(
     """
     from synthdet.pipeline.building import Builder
 
-    options = training.given() | recipe.given() | reading.given()
+    options = training.given() | recipe.given() | read_options.given()
     options.pop("resume", None)  # it always carries on
     config = options.pop("config", None)
     with if_interrupted("Run the same command to carry on."):

@@ -26,7 +26,7 @@ Classes = Annotated[
 
 
 @dataclass
-class Reading(Group):
+class ReadOptions(Group):
     anchor: Annotated[
         str | None,
         option(

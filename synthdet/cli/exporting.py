@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Exporting, Folder, Link, Reading
+from synthdet.cli.dataset_options import Exporting, Folder, Link, ReadOptions
 from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import counted
-from synthdet.core.shell import quoted
+from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
-    from synthdet.formats.exporting import Exported
+    from synthdet.formats.write.exporting import Exported
 
 
 def to_yolo(
@@ -25,33 +25,33 @@ def to_yolo(
         Option(help="Label type: bounding boxes, segmentation polygons or oriented boxes."),
     ] = "detect",
     link: Link = False,
-    reading: Reading,
+    read_options: ReadOptions,
     train: Train = False,
     training: Training,
 ) -> None:
     """Export for Ultralytics YOLO."""
-    place, options = exporting.out or folder, training.given() | reading.given()
+    place, options = exporting.out or folder, training.given() | read_options.given()
     if not train:
         training.refuse()
     with then_training(place, task, options) if train else nullcontext():
-        echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **reading.given())))
+        echo(exported(synthdet.to_yolo(folder, task=task, link=link, **exporting.given(), **read_options.given())))
     if not train:
         echo(f"Next: synthdet train {quoted(place)}{' --model dinov2' if task == 'detect' else ''}")
 
 
-def to_coco(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
+def to_coco(*, folder: Folder, exporting: Exporting, link: Link = False, read_options: ReadOptions) -> None:
     """Export as COCO with masks, laid out for RF-DETR."""
-    echo(exported(synthdet.to_coco(folder, link=link, **exporting.given(), **reading.given())))
+    echo(exported(synthdet.to_coco(folder, link=link, **exporting.given(), **read_options.given())))
 
 
-def to_voc(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
+def to_voc(*, folder: Folder, exporting: Exporting, link: Link = False, read_options: ReadOptions) -> None:
     """Export as Pascal VOC."""
-    echo(exported(synthdet.to_voc(folder, link=link, **exporting.given(), **reading.given())))
+    echo(exported(synthdet.to_voc(folder, link=link, **exporting.given(), **read_options.given())))
 
 
-def to_createml(*, folder: Folder, exporting: Exporting, link: Link = False, reading: Reading) -> None:
+def to_createml(*, folder: Folder, exporting: Exporting, link: Link = False, read_options: ReadOptions) -> None:
     """Export for Apple's Create ML, with a folder for each split."""
-    echo(exported(synthdet.to_createml(folder, link=link, **exporting.given(), **reading.given())))
+    echo(exported(synthdet.to_createml(folder, link=link, **exporting.given(), **read_options.given())))
 
 
 def to_crops(
@@ -66,10 +66,10 @@ def to_crops(
     lines: Annotated[
         bool, Option("--lines", help="Crop whole lines of text, with their transcripts, into DIR/lines.")
     ] = False,
-    reading: Reading,
+    read_options: ReadOptions,
 ) -> None:
     """Export each object as a cropped image, for classifiers and OCR."""
-    options = exporting.given() | reading.given()
+    options = exporting.given() | read_options.given()
     echo(exported(synthdet.to_crops(folder, size=size, margin=margin, grey=grey, lines=lines, **options)))
 
 

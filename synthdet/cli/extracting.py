@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Reading
-from synthdet.cli.terminal import if_interrupted
+from synthdet.cli.dataset_options import ReadOptions
+from synthdet.cli.groups import if_interrupted
 from synthdet.cli.training_options import Device
 from synthdet.core.errors import a_few, counted
-from synthdet.core.shell import quoted
+from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.extraction.extracting import Extracted
@@ -34,11 +34,11 @@ def extract(
     out: Annotated[Path, Option(metavar="DIR", help="The sprites folder to write, or to add to.")] = Path("sprites"),
     model: Model = None,
     device: Device = None,
-    reading: Reading,
+    read_options: ReadOptions,
 ) -> None:
     """Cut the objects out of photos, and save them as sprites."""
     with if_interrupted("Run the same command to finish."):
-        made = synthdet.extract(photos, out, model=model, device=device, **reading.given())
+        made = synthdet.extract(photos, out, model=model, device=device, **read_options.given())
     echo(extracted(made, photos))
     if not (made.sprites or made.deleted):
         raise Exit(1)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Classes, Folder, Reading
+from synthdet.cli.dataset_options import Classes, Folder, ReadOptions
+from synthdet.cli.groups import if_interrupted
 from synthdet.cli.recipe_options import Overwrite, Recipe
-from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training import then_training
 from synthdet.cli.training_options import Train, Training
 from synthdet.core.errors import UsageError, a_few, counted
-from synthdet.core.shell import quoted
+from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
     from synthdet.run.generation import Generated
@@ -70,10 +70,10 @@ def report(
     folder: Folder,
     out: Annotated[Path | None, Option(metavar="FILE", help="The page to write.  [default: DIR/report.html]")] = None,
     real: Annotated[Path | None, Option(metavar="DIR", help="Your own labelled images, to compare with.")] = None,
-    reading: Reading,
+    read_options: ReadOptions,
 ) -> None:
     """Write one HTML page that shows and checks a dataset."""
-    echo(reported(synthdet.report(folder, out, real=real, **reading.given())))
+    echo(reported(synthdet.report(folder, out, real=real, **read_options.given())))
 
 
 def generated(made: "Generated", suggest_next: bool) -> str:

@@ -1,12 +1,13 @@
-"""Options that several commands share. A group is a dataclass, which a command takes as one parameter."""
+"""What commands share. A group of options is a dataclass, which a command takes as one parameter."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import wraps
 from typing import Any
 
-from typer import Option
+from typer import Exit, Option, echo
 
 Command = Callable[..., None]
 
@@ -41,3 +42,12 @@ def with_groups(command: Command) -> Command:
     call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in flat}
     return call
+
+
+@contextmanager
+def if_interrupted(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        echo(f"\nInterrupted. {advice}", err=True)
+        raise Exit(130) from None

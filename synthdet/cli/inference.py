@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Reading
+from synthdet.cli.dataset_options import ReadOptions
 from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.training_options import Device, Imgsz
 from synthdet.core.errors import counted
@@ -27,12 +27,12 @@ def evaluate(
     model: Model,
     real: Annotated[Path, Option(metavar="DIR", help=REAL_HELP)],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("evaluation"),
-    reading: Reading,
+    read_options: ReadOptions,
     imgsz: Imgsz = None,
     device: Device = None,
 ) -> None:
     """Score a detector on real images, and show its worst mistakes."""
-    echo(evaluated(synthdet.evaluate(model, real, out, imgsz=imgsz, device=device, **reading.given())))
+    echo(evaluated(synthdet.evaluate(model, real, out, imgsz=imgsz, device=device, **read_options.given())))
 
 
 def predict(

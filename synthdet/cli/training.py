@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, echo
 
 import synthdet
-from synthdet.cli.dataset_options import Reading
+from synthdet.cli.dataset_options import ReadOptions
+from synthdet.cli.groups import if_interrupted
 from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.score_table import score_table, text_score_line
-from synthdet.cli.terminal import if_interrupted
 from synthdet.cli.training_options import Training
 from synthdet.core.errors import UsageError
-from synthdet.core.shell import quoted
+from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
-    from synthdet.detector.training import Trained
-    from synthdet.formats.yolo import Task
+    from synthdet.detector.training.train import Trained
+    from synthdet.formats.write.yolo import Task
 
 
 def train(
@@ -27,7 +27,7 @@ def train(
         str | None, Argument(metavar="DIR", help="A dataset in any format. With --stream, the folder of sprites.")
     ] = None,
     training: Training,
-    reading: Reading,
+    read_options: ReadOptions,
     stream: Annotated[
         bool, Option("--stream", help="Train on newly generated images in every epoch, by the recipe options below.")
     ] = False,
@@ -40,7 +40,7 @@ def train(
 ) -> None:
     """Train a detector. Start with --model dinov2, which needs no GPU."""
     folder = training.reclaim(folder)
-    options, keys = training.given() | reading.given(), recipe.given()
+    options, keys = training.given() | read_options.given(), recipe.given()
     if stream:
         with if_interrupted("Run the same command, with --resume if training had begun."):
             made = synthdet.train_stream(folder, out or "stream", overwrite=overwrite, **keys, **options)
@@ -56,7 +56,7 @@ def train(
 @contextmanager
 def then_training(folder: Path, task: "Task | None", options: dict[str, Any]) -> Iterator[None]:
     """Check the options before the `with` block makes the dataset, and train after it."""
-    from synthdet.detector.training import ready_to_train
+    from synthdet.detector.training.train import ready_to_train
 
     with ready_to_train(folder, task, **{key: value for key, value in options.items() if key != "resume"}):
         yield

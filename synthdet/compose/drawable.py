@@ -13,7 +13,7 @@ from synthdet.compose.effects.appearance import ObjectEffect
 from synthdet.compose.effects.markings import Markings
 from synthdet.compose.patch import Matrix, Patch
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.sprite import Sprite
 

@@ -13,8 +13,8 @@ from synthdet.compose.sample import Sample
 from synthdet.compose.scene import Scene
 from synthdet.compose.sprites import SpriteSource
 from synthdet.core.annotations import Annotation, image_name
-from synthdet.core.bundled import STARTER_SPRITES
 from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.ignored import refuse_ignored
 from synthdet.sources.catalog import load_catalog

@@ -10,7 +10,7 @@ from synthdet.compose.backgrounds.crop import PhotoObject
 from synthdet.compose.drawable import Part
 from synthdet.compose.placement.occlusion import in_frame, uncovered
 from synthdet.core.annotations import Box, Mask, Object
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 SURROUND = 3  # pixels round a window that count as its surroundings
 SAMPLED_ROWS = 24  # of a window, which mostly suffice to show its contrast

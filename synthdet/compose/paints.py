@@ -13,7 +13,7 @@ from synthdet.compose.backgrounds.fine_textures import fine_texture
 from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.sources.sprite import Sprite
 
 FACES, FACE_SIDE = 400, 96

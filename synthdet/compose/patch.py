@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 Matrix = tuple[float, ...]
 """A 3 x 3 homography, by rows."""

@@ -13,7 +13,7 @@ from synthdet.compose.measure import Drawn, contrast_of, labels_of, labels_of_ph
 from synthdet.compose.patch import Patch, paste
 from synthdet.compose.scene import Scene
 from synthdet.core.annotations import Box, Object
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.matte import object_mask
 

@@ -10,8 +10,8 @@ from synthdet.compose.drawable import Drawable, Part, Placement
 from synthdet.compose.paints import Paint
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.matte import object_mask

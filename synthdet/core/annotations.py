@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 if TYPE_CHECKING:
-    from synthdet.core.arrays import Pixels
+    from synthdet.core.imaging import Pixels
 
 Number = TypeVar("Number", bound=float, covariant=True)
 

@@ -1,4 +1,4 @@
-"""The two ways a call can fail for a reason that the user can mend, and the way to tell them something."""
+"""The two ways a call can fail for a reason that the user can fix, and the way to tell them something."""
 
 import errno
 import logging
@@ -11,7 +11,7 @@ notice = _log.warning
 
 
 class SynthdetError(Exception):
-    """A problem with the user's files. The message names the file or key, the cause and the mend."""
+    """A problem with the user's files. The message names the file or key, the cause and the fix."""
 
     def __init__(self, message: str, key: str | None = None) -> None:
         super().__init__(message)
@@ -41,11 +41,11 @@ def blaming(key: str) -> Iterator[None]:
 
 
 def explained(error: OSError) -> str:
-    """The file, the cause and the mend, with no full stop."""
+    """The file, the cause and the fix, with no full stop."""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    mend = "Free some space" if is_full else "Check the path and its permissions"
+    fix = "Free some space" if is_full else "Check the path and its permissions"
     where = f"{error.filename}: " if error.filename else ""
-    return f"{where}{error.strerror or error}. {mend}"
+    return f"{where}{error.strerror or error}. {fix}"
 
 
 def bullets(heading: str, items: Collection[object]) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
-from synthdet.core.files import EXPORT_MARK, is_litter, replacing, sole_writer
+from synthdet.core.system.files import EXPORT_MARK, is_junk, replacing, sole_writer
 from synthdet.dataset.file_index import changes_in, damaged, top_names, write_index
 
 METADATA, INDEX, JOURNAL = (f"{EXPORT_MARK}/{name}" for name in ("receipt", "files", "journal"))
@@ -57,7 +57,7 @@ def staged(target: Path, metadata: ExportMetadata) -> Iterator[Path]:
     """Yield an empty folder, and on success swap what is in it for what an earlier run put in `target`."""
     target = target.resolve() if ".." in target.parts else target
     mark, existed = target / EXPORT_MARK, target.exists()
-    if existed and not mark.is_dir() and (target.is_file() or not all(is_litter(p.name) for p in target.iterdir())):
+    if existed and not mark.is_dir() and (target.is_file() or not all(is_junk(p.name) for p in target.iterdir())):
         raise SynthdetError(f"{target} is not empty, and synthdet did not write it. Choose another folder with --out.")
     with ExitStack() as afterwards, sole_writer(mark):
         try:

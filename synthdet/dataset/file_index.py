@@ -13,8 +13,8 @@ from typing import NamedTuple, TextIO
 from pydantic import TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import is_system_litter
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.system.files import is_system_junk
+from synthdet.core.system.scratch import ScratchFolder
 
 _ROW = TypeAdapter(tuple[str, int])
 _TEXT = (".txt", ".json", ".xml", ".yaml", ".tsv")
@@ -56,13 +56,13 @@ def changes_in(folder: Path, entries: Iterable[Path], index: Path, replacement: 
             return row[0] if row else None
 
         def is_leftover(name: str) -> bool:
-            """A file browser's litter, or Ultralytics' cache of one of our folders or images."""
+            """A file browser's junk, or Ultralytics' cache of one of our folders or images."""
             stem, _, suffix = name.rpartition(".")
             if suffix == "cache":
                 return (folder / stem).is_dir()
             if suffix == "npy":
                 return any(listed(stem + image) is not None for image in (".jpg", ".png"))
-            return is_system_litter(name.rpartition("/")[2])
+            return is_system_junk(name.rpartition("/")[2])
 
         def is_changed(name: str, checksum: int) -> bool:
             if checksum != _UNCHECKED or name.endswith(_TEXT):

@@ -8,9 +8,9 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import counted, notice
-from synthdet.core.similarity import NEAR_IDENTICAL, descriptors, overlap
+from synthdet.core.imaging import Floats, Pixels
+from synthdet.core.imaging.similarity import NEAR_IDENTICAL, descriptors, overlap
 
 # Correlations. Unrelated photos stay under 0.6, and a pan of 3% of the width leaves about 0.8.
 NEXT_FRAME, SAME_FRAME = 0.65, 0.98

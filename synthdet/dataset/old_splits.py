@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 import platformdirs
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import DATASET_MARK, EXPORT_MARK, text_lines
-from synthdet.core.names import export_stem
+from synthdet.core.system.files import DATASET_MARK, EXPORT_MARK, text_lines
+from synthdet.core.system.names import export_stem
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.shares import SPLITS

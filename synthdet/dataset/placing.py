@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from synthdet.core.annotations import BACKGROUND_GROUP, IMAGES_PER_BACKGROUND, Annotation
-from synthdet.core.similarity import read_thumbnails
+from synthdet.core.imaging.similarity import read_thumbnails
 from synthdet.dataset.frames import group_images, in_frame_order
 from synthdet.dataset.shares import SPLITS, Shares, Tally
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation, is_generated_name
-from synthdet.core.duplicates import find_copies
 from synthdet.core.errors import UsageError, a_few, counted, notice
+from synthdet.core.imaging.duplicates import find_copies
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import exports_in
 from synthdet.dataset.old_splits import latest_old_record, old_files_of

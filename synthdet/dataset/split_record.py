@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import SIGNATURE, composed, digest, replacing, text_lines
-from synthdet.core.similarity import pixel_digest
+from synthdet.core.imaging.similarity import pixel_digest
+from synthdet.core.system.files import SIGNATURE, digest, nfc, replacing, text_lines
 from synthdet.dataset.shares import SPLITS, Shares
 
 RECORD = "synthdet-split.tsv"  # not JSON, of which Create ML wants just one in a folder
@@ -84,7 +84,7 @@ class SplitRecord:
 
 
 def name_in_record(image: str) -> str:
-    return composed(image).encode(errors="backslashreplace").decode()
+    return nfc(image).encode(errors="backslashreplace").decode()
 
 
 def _checked_shares(shares: list[float]) -> Shares | None:

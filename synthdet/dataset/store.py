@@ -13,9 +13,9 @@ from functools import cached_property
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation, image_name
-from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import DATASET_MARK, digest, is_litter, replacing
+from synthdet.core.imaging.decode import SUFFIXES
+from synthdet.core.system.files import DATASET_MARK, digest, is_junk, replacing
 from synthdet.dataset.manifest import FORMAT, Manifest
 
 SHARD_IMAGES = 64
@@ -77,7 +77,7 @@ class Store:
     def _is_label_file(self, name: str) -> bool:
         """As against the user's notes."""
         file = self.images / name
-        if is_litter(name):
+        if is_junk(name):
             return False
         return file.suffix == ".json" or any(file.with_suffix(suffix).exists() for suffix in SUFFIXES)
 

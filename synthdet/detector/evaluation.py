@@ -9,22 +9,21 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.files import StrPath
-from synthdet.core.tables import tsv_row
+from synthdet.core.system.files import StrPath, tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.evaluation_page import write_page
 from synthdet.detector.inference.detector import Detector
-from synthdet.detector.leaks import notice_if_trained_on
 from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
 from synthdet.detector.scoring.average_precision import box_scores
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
-from synthdet.detector.trainer import TrainingJob
+from synthdet.detector.training.leaks import notice_if_trained_on
+from synthdet.detector.training.trainer import TrainingJob
 from synthdet.detector.truth import Transcripts
 from synthdet.formats.masks import extent
-from synthdet.formats.opening import Reading
+from synthdet.formats.opening import ReadOptions
 from synthdet.formats.outlines import oriented_box
 
 LEAST_CONFIDENCE = 0.001  # mAP takes in the whole curve of precision and recall
@@ -53,14 +52,14 @@ def evaluate(
     *,
     imgsz: int | None = None,
     device: str | None = None,
-    **reading: Unpack[Reading],
+    **read_options: Unpack[ReadOptions],
 ) -> Evaluation | TextEvaluation:
     """Score `model` on the labelled folder `real`. Classes are matched by name.
 
     If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
     """
     detector = Detector(model, imgsz=imgsz, device=device)
-    images = open_real(Path(real), reading)
+    images = open_real(Path(real), read_options)
     check_outside(Path(out), images.images)
     notice_if_trained_on(images, detector.file)
     check_scorable(images, detector.description.task)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from synthdet.core.annotations import Object
-from synthdet.core.drawing import css_colour
+from synthdet.core.imaging.drawing import css_colour
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.scoring.matching import confidence_of, confusions

@@ -4,14 +4,14 @@ import shutil
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError, UsageError, notice
-from synthdet.core.files import StrPath, unused
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.system.files import StrPath, unused
+from synthdet.core.system.scratch import ScratchFolder
 from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.inference.layout import layout_for
 from synthdet.detector.inference.onnx_pipeline import wrap_in_pipeline
 from synthdet.detector.inference.scaling import rounded_up
 from synthdet.detector.models import WEIGHTS_SUFFIXES, model_file, open_trainer
-from synthdet.detector.trainer import ExportFormat, ExportJob
+from synthdet.detector.training.trainer import ExportFormat, ExportJob
 from synthdet.recipe import load_recipe
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}

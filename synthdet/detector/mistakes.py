@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from synthdet.core.annotations import Annotation, Box, Object
-from synthdet.core.decode import read_bgr
-from synthdet.core.drawing import Mark, caption_for, contact_sheet, marked, save_signed
+from synthdet.core.imaging.decode import read_bgr
+from synthdet.core.imaging.drawing import Mark, caption_for, contact_sheet, marked, save_signed
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.matching import Matches, confidence_of, match
 from synthdet.show.thumbnails import data_url, webp

@@ -12,12 +12,11 @@ from PIL import Image
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.drawing import save_signed
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import StrPath, check_room
-from synthdet.core.names import SafeNames
-from synthdet.core.tables import tsv_row
-from synthdet.core.video import Video, frames_of, is_video
+from synthdet.core.imaging.drawing import save_signed
+from synthdet.core.imaging.video import Video, frames_of, is_video
+from synthdet.core.system.files import StrPath, check_room, tsv_row
+from synthdet.core.system.names import SafeNames
 from synthdet.dataset.export_folder import ExportMetadata, staged
 from synthdet.detector.inference.detections import Detections
 from synthdet.detector.inference.detector import Detector
@@ -25,8 +24,8 @@ from synthdet.detector.real import check_reads_text
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import Text, text_of
 from synthdet.detector.video_writer import VideoWriter
-from synthdet.formats.createml import write_createml
-from synthdet.formats.exporting import JPEG_QUALITY, copy_image
+from synthdet.formats.write.createml import write_createml
+from synthdet.formats.write.exporting import JPEG_QUALITY, copy_image
 from synthdet.sources.folders import pictures_in
 
 DRAWN, LABELLED, COUNTS = "drawn", "createml", "counts.csv"

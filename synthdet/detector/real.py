@@ -9,25 +9,25 @@ from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.scoring.reading import is_character
 from synthdet.detector.truth import TRUTH, Transcripts, read_truth
-from synthdet.formats.opening import Reading, labelled_images, open_dataset
+from synthdet.formats.opening import ReadOptions, labelled_images, open_dataset
 from synthdet.sources.held_out import training_part
 
 Real = Dataset | Transcripts
 """What `--real` gives: images with bounding boxes, or with their text."""
 
 
-def open_real(folder: Path, reading: Reading) -> Real:
+def open_real(folder: Path, read_options: ReadOptions) -> Real:
     if (folder / TRUTH).is_file():
         return read_truth(folder)
-    dataset = open_dataset(folder, masks=False, **reading)
+    dataset = open_dataset(folder, masks=False, **read_options)
     if any(each.confidence is not None for annotation in dataset.annotations() for each in annotation.objects):
         notice(f"The labels in {folder} have confidences, so a model made them. Score on them only once corrected.")
     return dataset
 
 
-def open_mix(folder: Path, reading: Reading) -> Dataset:
+def open_mix(folder: Path, read_options: ReadOptions) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
-    dataset = labelled_images(folder, reading, masks=False) or open_dataset(folder)  # which names the formats
+    dataset = labelled_images(folder, read_options, masks=False) or open_dataset(folder)  # which names the formats
     training = training_part(folder, "--mix", dataset)
     if not any(annotation.objects for annotation in training.annotations()):
         raise SynthdetError(f"--mix: the training images in {folder} have no box. Give it with --real instead.")

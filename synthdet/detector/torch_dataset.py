@@ -9,7 +9,7 @@ import numpy as np
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.extras import install_command
+from synthdet.core.system.extras import install_command
 
 try:
     import torch

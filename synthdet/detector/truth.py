@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
-from synthdet.core.files import composed, text_lines
+from synthdet.core.system.files import nfc, text_lines
 from synthdet.sources.folders import pictures_in
 
 TRUTH = "truth.tsv"
@@ -38,7 +38,7 @@ def read_truth(folder: Path) -> Transcripts:
 class _Pictures:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.by_name = {composed(file.relative_to(folder).as_posix()): file for file in pictures_in(folder, "images")}
+        self.by_name = {nfc(file.relative_to(folder).as_posix()): file for file in pictures_in(folder, "images")}
         self._by_folded_name: dict[str, list[Path]] = defaultdict(list)
         for name, file in self.by_name.items():
             self._by_folded_name[name.casefold()].append(file)
@@ -66,7 +66,7 @@ def _rows(file: Path) -> Iterator[tuple[str, str, str]]:
             'put the cell in quotes and double that one: """AB" is the text "AB.'
         )
         try:
-            cells = [composed(cell).strip() for cell in next(reader)]
+            cells = [nfc(cell).strip() for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error:

@@ -6,9 +6,9 @@ from typing import Self
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError
-from synthdet.core.video import Video
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.video import Video
 
 CODEC = cv2.VideoWriter.fourcc(*"mp4v")  # MPEG-4 Part 2, as OpenCV's wheels have no H.264 encoder
 FRAME_RATES = 1, 240

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.extraction.masks import frame_of, parts_of
 from synthdet.extraction.matting import matted, trimmed
 from synthdet.sources.sheets import sheet_frames

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import read_animation
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import composed, is_litter
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import read_animation
+from synthdet.core.system.files import is_junk, nfc
 from synthdet.extraction.masks import frame_of
-from synthdet.formats.json_files import read_json
+from synthdet.formats.read.json_files import read_json
 
 
 class _Rectangle(BaseModel):
@@ -35,7 +35,7 @@ _FRAMES = TypeAdapter(list[_Frame])
 def atlases_of(pictures: Sequence[Path]) -> dict[Path, Path]:
     """Each picture that a JSON file beside it lists the frames of, with that file."""
     folders = {picture.parent for picture in pictures}
-    files = [file for folder in sorted(folders) for file in sorted(folder.glob("*.json")) if not is_litter(file.name)]
+    files = [file for folder in sorted(folders) for file in sorted(folder.glob("*.json")) if not is_junk(file.name)]
     atlases = [file for file in files if b'"frames"' in file.read_bytes().replace(b"\0", b"")]
     by_name = {(file.parent, name): file for file in atlases for name in _frames_by_picture(file)}
     found = {picture: [by_name.get((picture.parent, name)) for name in _names_of(picture)] for picture in pictures}
@@ -53,7 +53,7 @@ def read_frames(file: Path, rgba: Pixels, atlas: Path | None) -> list[tuple[Box[
 
 
 def _names_of(picture: Path) -> tuple[str, str]:
-    return composed(picture.name), composed(picture.stem)
+    return nfc(picture.name), nfc(picture.stem)
 
 
 def _frames_by_picture(atlas: Path) -> dict[str, Any]:
@@ -65,15 +65,13 @@ def _frames_by_picture(atlas: Path) -> dict[str, Any]:
         return {_stated(each): each.get("frames") for each in keys["textures"] if isinstance(each, dict)}
     frames = keys.get("frames")
     return (
-        dict.fromkeys([_stated(keys.get("meta")), composed(atlas.stem)], frames)
-        if isinstance(frames, list | dict)
-        else {}
+        dict.fromkeys([_stated(keys.get("meta")), nfc(atlas.stem)], frames) if isinstance(frames, list | dict) else {}
     )
 
 
 def _stated(keys: Any) -> str:
     name = str(keys.get("image")) if isinstance(keys, dict) else ""
-    return composed(name.replace("\\", "/").rpartition("/")[2])
+    return nfc(name.replace("\\", "/").rpartition("/")[2])
 
 
 def _listed(atlas: Path, picture: Path) -> list[_Frame]:

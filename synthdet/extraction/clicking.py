@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.extraction.masks import frame_of, parts_of
 from synthdet.extraction.prompting import SURE, Segmented, tidied, view_of
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter

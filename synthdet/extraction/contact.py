@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from synthdet.core.decode import read_picture
-from synthdet.core.drawing import contact_sheet, save_signed
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging.decode import read_picture
+from synthdet.core.imaging.drawing import contact_sheet, save_signed
 from synthdet.extraction.record import CutRecord
 
 TILE, CAPTION, SQUARE = 192, 34, 12  # pixels

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from synthdet.core.annotations import Annotation, Box, Mask
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import on_white, read_picture
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import on_white, read_picture
 from synthdet.extraction.artwork import ready_sprites
 from synthdet.extraction.atlas import read_frames
 from synthdet.extraction.mask_files import mask_in, read_masks, separate_objects

@@ -8,8 +8,8 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
-from synthdet.core.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
-from synthdet.core.shell import quoted
+from synthdet.core.system.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
+from synthdet.core.system.shell import quoted
 from synthdet.extraction.contact import write_contact_sheet
 from synthdet.extraction.photos import find_photos
 from synthdet.extraction.run import Run
@@ -17,7 +17,7 @@ from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.sprite_folder import SpriteFolder, may_hold_sprites
-from synthdet.formats.opening import Reading
+from synthdet.formats.opening import ReadOptions
 from synthdet.sources.folders import picture_files
 
 CONTACT_SHEET = "contact-sheet.jpg"
@@ -50,7 +50,7 @@ def extract(
     *,
     model: StrPath | Segmenter | None = None,
     device: str | None = None,
-    **reading: Unpack[Reading],
+    **read_options: Unpack[ReadOptions],
 ) -> Extracted:
     """Cut the objects out of labelled or unlabelled photos, or the frames out of sprite sheets, into `out`.
 
@@ -58,7 +58,7 @@ def extract(
     """
     place, root = Path(photos), Path(out)
     _check_out(place, root)
-    found, division = find_photos(place, reading)
+    found, division = find_photos(place, read_options)
     segmenter = segmenter_for(model, device)
     with sole_writer(root / EXTRACT_MARK):
         folder = SpriteFolder(root)

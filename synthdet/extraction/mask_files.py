@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import SUFFIXES, read_picture
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import composed, walk
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import SUFFIXES, read_picture
+from synthdet.core.system.files import nfc, walk
 from synthdet.extraction.masks import parts_of, without_scraps
-from synthdet.formats.mask_names import MASK_ENDING, mask_folder
+from synthdet.formats.read.mask_names import MASK_ENDING, mask_folder
 
 _NUMBER_AND_ENDING = re.compile(r"([-_.]mask)?([-_.]\d+)?([-_.]mask)?$", re.IGNORECASE)
 SPECK = 0.005  # of the largest part's area
@@ -37,9 +37,9 @@ def mask_files(images: Iterable[Path]) -> dict[Path, list[Path]]:
         folder = mask_folder(siblings[0])
         if folder is None or not folder.is_dir():
             continue
-        named = {composed(image.stem).casefold(): image for image in siblings}
+        named = {nfc(image.stem).casefold(): image for image in siblings}
         for file in walk(folder):
-            stem = composed(file.stem).casefold()
+            stem = nfc(file.stem).casefold()
             stems = [stem, MASK_ENDING.sub("", stem), _NUMBER_AND_ENDING.sub("", stem), Path(stem).stem]
             owner = next((named[each] for each in stems if each in named), None)
             if owner and file.parent == folder and file.suffix.lower() in SUFFIXES:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 
 def frame_of(pixels: Pixels) -> Box[int]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.extraction.masks import frame_of, painted, without_scraps
 
 LARGEST = 1280  # pixels; a longer sprite is shrunk, since no canvas needs more

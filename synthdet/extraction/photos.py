@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import a_few, counted, notice
-from synthdet.core.files import class_name
+from synthdet.core.system.files import class_name
 from synthdet.extraction.atlas import atlases_of
 from synthdet.extraction.mask_files import mask_files
-from synthdet.formats.mask_names import mask_folder, masks_beside_photos
-from synthdet.formats.opening import Reading, labelled_images
-from synthdet.formats.split_names import split_named, splits_among
-from synthdet.formats.unread_labels import refuse_unread_labels
+from synthdet.formats.opening import ReadOptions, labelled_images
+from synthdet.formats.read.mask_names import mask_folder, masks_beside_photos
+from synthdet.formats.read.split_names import split_named, splits_among
+from synthdet.formats.read.unread_labels import refuse_unread_labels
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, training_files
 
@@ -33,9 +33,9 @@ class Photo(NamedTuple):
     """The JSON that lists its frames."""
 
 
-def find_photos(place: Path, reading: Reading) -> tuple[list[Photo], Division]:
+def find_photos(place: Path, read_options: ReadOptions) -> tuple[list[Photo], Division]:
     """Those that may be trained on, and how they were divided from the held-out ones."""
-    dataset = labelled_images(place, reading, skip_unreadable=True)
+    dataset = labelled_images(place, read_options, skip_unreadable=True)
     if dataset:
         photos = [Photo(dataset.images / each.image, each) for each in dataset.annotations()]
     else:

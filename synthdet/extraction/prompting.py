@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.extraction.masks import frame_of, painted, parts_of, without_scraps
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter
 
@@ -85,7 +85,7 @@ def tidied(proposal: Proposal, view: Box[int], box: Box[float]) -> Segmented:
     allowed = box.padded(BOX_SLACK * _length(box) + 1).clipped(view)
     around = box.padded(SPILL_MARGIN * _length(box) + 2).clipped(view)
     logits = _logits_over(around, proposal.logits, view)
-    pixels = _with_holes_mended(without_scraps(logits > 0, SCRAP), logits)
+    pixels = _with_holes_filled(without_scraps(logits > 0, SCRAP), logits)
     inside = without_scraps(pixels[allowed.inside(around)], SCRAP)
     if not (mask := Mask.of(inside, allowed.left, allowed.top)):
         return Segmented(None, 0)
@@ -130,7 +130,7 @@ def _holes_in(mask: Pixels) -> list[Pixels]:
     return [parts[1:-1, 1:-1] == number for number in numbers if number != parts[0, 0]]
 
 
-def _with_holes_mended(pixels: Pixels, logits: Floats) -> Pixels:
+def _with_holes_filled(pixels: Pixels, logits: Floats) -> Pixels:
     """The model often leaves out a label or a highlight. A real hole, such as a mug's handle, stays."""
     parts, areas = parts_of(np.pad(pixels, 1) == 0)
     outside, parts = parts[0, 0], parts[1:-1, 1:-1]

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import digest, replacing, walk
+from synthdet.core.system.files import digest, replacing, walk
 from synthdet.extraction.screening import Reason
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from synthdet.core.annotations import Box, Object
 from synthdet.core.errors import SynthdetError, notice
-from synthdet.core.files import digest
-from synthdet.core.names import SafeNames
+from synthdet.core.system.files import digest
+from synthdet.core.system.names import SafeNames
 from synthdet.extraction.cutting import CutObject, cut_objects, load
 from synthdet.extraction.photos import Photo
 from synthdet.extraction.record import CutRecord, photo_key
@@ -101,7 +101,7 @@ class Run:
                     self.new_sprites += 1
 
     def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object, photo: Photo) -> bool:
-        """Whether this object has an entry. One that was set aside gets another try if its box has been mended."""
+        """Whether this object has an entry. One that was set aside gets another try if its box has been fixed."""
         matches, mask_digest = [], _mask_digest(labelled, photo)
         for number, entry in enumerate(entries):
             iou = labelled.box.iou(Box(*entry.box))
@@ -171,7 +171,7 @@ class Run:
         except SynthdetError as error:
             self.unreadable[photo.file] = str(error)
         except OSError as error:
-            self.unreadable[photo.file] = f"{error.filename or photo.file}: {error.strerror}. Mend it, or remove it."
+            self.unreadable[photo.file] = f"{error.filename or photo.file}: {error.strerror}. Fix it, or remove it."
 
 
 def _mask_digest(labelled: Object, photo: Photo) -> str:

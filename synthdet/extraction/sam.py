@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from synthdet.core.arrays import Pixels
-from synthdet.core.errors import SynthdetError, UsageError, notice
-from synthdet.core.extras import require
-from synthdet.core.files import StrPath
+from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.devices import chosen_device
+from synthdet.core.system.extras import require
+from synthdet.core.system.files import StrPath
 from synthdet.extraction.segmenter import Prompt, Proposal, Segmenter
 
 DEFAULT_MODEL = "facebook/sam2.1-hiera-tiny"
@@ -84,20 +85,6 @@ def segmenter_for(model: StrPath | Segmenter | None, device: str | None) -> Segm
     return Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | os.PathLike | None) else model
 
 
-def chosen_device(wanted: str | None) -> Any:
-    """`wanted` is cpu, mps, cuda or a GPU's number. By default, the best there is."""
-    import torch
-
-    if wanted is None:
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-    try:
-        return torch.ones(1, device=f"cuda:{wanted}" if wanted.isdigit() else wanted).device
-    except (RuntimeError, AssertionError, ImportError):
-        raise UsageError(f"--device: this machine has no `{wanted}`. Give cpu, mps or a GPU's number.") from None
-
-
 def _model_folder(name: str) -> Path:
     """The Hub is asked only if the model is not in its cache."""
     if Path(name).is_dir():
@@ -121,16 +108,16 @@ def _model_folder(name: str) -> Path:
 def _load(folder: Path, name: str) -> Any:
     from transformers import Sam2Model
 
-    mend = f"Give a SAM 2 model in the format of transformers, such as {DEFAULT_MODEL}."
+    fix = f"Give a SAM 2 model in the format of transformers, such as {DEFAULT_MODEL}."
     try:
         with _quiet_transformers():
             network, report = Sam2Model.from_pretrained(
                 folder, local_files_only=True, use_safetensors=True, output_loading_info=True
             )
     except Exception as error:  # each kind of wrong or damaged file raises its own
-        raise SynthdetError(f"--model: `{name}` cannot be loaded ({str(error).splitlines()[0]}). {mend}") from None
+        raise SynthdetError(f"--model: `{name}` cannot be loaded ({str(error).splitlines()[0]}). {fix}") from None
     if report["missing_keys"]:  # transformers would fill them with noise
-        raise SynthdetError(f"--model: `{name}` holds the weights of another kind of model. {mend}")
+        raise SynthdetError(f"--model: `{name}` holds the weights of another kind of model. {fix}")
     return network
 
 

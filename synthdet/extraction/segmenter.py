@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 
 Point = tuple[float, float]
 """x and y, in pixels from the top left."""

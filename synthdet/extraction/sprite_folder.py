@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, notice
-from synthdet.core.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, composed, digest, is_litter, replacing, walk
-from synthdet.core.names import MAX_BYTES, SafeNames
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.files import DATASET_MARK, EXPORT_MARK, EXTRACT_MARK, digest, is_junk, nfc, replacing, walk
+from synthdet.core.system.names import MAX_BYTES, SafeNames
 from synthdet.extraction.record import CutRecord, Record
 from synthdet.sources.class_names import CLASS_FOLDERS, class_at, class_folders, class_of_folder, real_folder
 from synthdet.sources.folders import picture_files
@@ -37,7 +37,7 @@ class SpriteFolder:
         self._renamed = class_folders(root)
         paths = [file.relative_to(root).parts for file in picture_files(root)]
         self._classes_in = real_folder(paths, self._renamed) or ""
-        self._folder_names = {composed(each.name) for each in (root / self._classes_in).iterdir() if each.is_dir()}
+        self._folder_names = {nfc(each.name) for each in (root / self._classes_in).iterdir() if each.is_dir()}
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
         self._removed = RemovedSprites(root)
@@ -179,7 +179,7 @@ class SpriteFolder:
         """The label itself wherever the disk allows, since `generate` takes the folder's name as the class."""
         if label not in self._class_folders:
             name = SafeNames().claim(label)
-            if os.name != "nt" and "/" not in label and not is_litter(label) and len(label.encode()) <= MAX_BYTES:
+            if os.name != "nt" and "/" not in label and not is_junk(label) and len(label.encode()) <= MAX_BYTES:
                 name = label
             parent = self.root / self._classes_in
             options = chain([name], (f"{name}~{number}" for number in count(2)))

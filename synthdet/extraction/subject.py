@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.extraction.masks import frame_of, parts_of, without_scraps
 from synthdet.extraction.prompting import SMALL, Segmented, segment_box, segment_boxes, tidied
 from synthdet.extraction.segmenter import EncodedPhoto, Prompt, Proposal, Segmenter

@@ -9,7 +9,7 @@ import numpy as np
 from pycocotools import mask as coco
 
 from synthdet.core.annotations import Box, Mask, Object
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 
 _COMPRESSED = re.compile(r"[0-o]*[0-O]")
 warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")

@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import Unpack, get_args
 
 from synthdet.core.errors import SynthdetError, UsageError, muted
-from synthdet.core.files import AUTO_DATASET, AUTO_MARK, DATASET_MARK, StrPath, absolute
-from synthdet.core.shell import quoted
+from synthdet.core.system.files import AUTO_DATASET, AUTO_MARK, DATASET_MARK, StrPath, absolute
+from synthdet.core.system.shell import quoted
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.export_folder import is_edited
 from synthdet.dataset.store import Store
-from synthdet.formats.edited import open_edited
-from synthdet.formats.folder import Folder
-from synthdet.formats.foreign import READERS, open_foreign
-from synthdet.formats.json_files import JSON_KINDS
-from synthdet.formats.labels import Anchor, Request, UnclearLabelsError, Units
-from synthdet.formats.labels import Reading as Reading
-from synthdet.formats.split_names import split_named
-from synthdet.formats.yolo_config import is_data_yaml
+from synthdet.formats.read.edited import open_edited
+from synthdet.formats.read.folder import Folder
+from synthdet.formats.read.foreign import READERS, open_foreign
+from synthdet.formats.read.json_files import JSON_KINDS
+from synthdet.formats.read.labels import Anchor, Request, UnclearLabelsError, Units
+from synthdet.formats.read.labels import ReadOptions as ReadOptions
+from synthdet.formats.read.split_names import split_named
+from synthdet.formats.read.yolo.config import is_data_yaml
 from synthdet.recipe import Recipe
 
 _IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations", "labeltxt")
 
 
 def open_dataset(
-    folder: StrPath, *, masks: bool = True, skip_unreadable: bool = False, **reading: Unpack[Reading]
+    folder: StrPath, *, masks: bool = True, skip_unreadable: bool = False, **read_options: Unpack[ReadOptions]
 ) -> Dataset:
     """Open a generated dataset, or a folder in any format that is read. Nothing is written.
 
@@ -34,17 +34,17 @@ def open_dataset(
     or missing is left out and named, and is no error.
     """
     for key, choices in (("anchor", get_args(Anchor)), ("units", get_args(Units))):
-        if reading.get(key) not in (None, *choices):
+        if read_options.get(key) not in (None, *choices):
             raise UsageError(f"--{key} is one of {', '.join(choices)}.")
     root = dataset_root(folder)
-    store, request = Store(root), Request(reading, masks, skip_unreadable=skip_unreadable)
+    store, request = Store(root), Request(read_options, masks, skip_unreadable=skip_unreadable)
     if not (manifest := store.read_manifest()):
         return open_foreign(Folder(root), request)
     if manifest.listing and (store.is_edited(manifest) or store.added_label_files):
         return open_edited(store, manifest, request)
     if not manifest.listing or store.missing(manifest):
         raise SynthdetError(
-            f"{root} is unfinished, or some images were lost or changed. Let the run end, or mend it with: "
+            f"{root} is unfinished, or some images were lost or changed. Let the run end, or fix it with: "
             f"synthdet generate --config {quoted(store.recipe_file)} --out {quoted(root)}"
         )
     return Dataset(
@@ -61,7 +61,7 @@ def open_dataset(
 
 
 def labelled_images(
-    place: StrPath, reading: Reading | None = None, *, masks: bool = True, skip_unreadable: bool = False
+    place: StrPath, read_options: ReadOptions | None = None, *, masks: bool = True, skip_unreadable: bool = False
 ) -> Dataset | None:
     """The labelled images in a dataset, or in a part of one such as its `images/train`. None for plain photos.
 
@@ -72,9 +72,9 @@ def labelled_images(
     if root is None:
         return None
     try:
-        dataset = open_dataset(root, masks=masks, skip_unreadable=skip_unreadable, **reading or {})
+        dataset = open_dataset(root, masks=masks, skip_unreadable=skip_unreadable, **read_options or {})
     except UnclearLabelsError as error:
-        if reading is not None:
+        if read_options is not None:
             raise
         raise SynthdetError(
             f"{error.cause} Convert it with `synthdet to-yolo {quoted(root)} --out NEW`, adding {error.option}. "

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Mask
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 
 MOST_ERROR, ERROR_BY_THICKNESS = 0.75, 0.1  # pixels that a simplified ring may stray, and less where it is thin
 RINGS_TRIED, POINTS_TRIED = 8, 64  # as the far end of a bridge; bounded, so that each hole takes the same time

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from synthdet.core.annotations import Box, Object
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 from synthdet.formats.masks import extent
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from synthdet.core.errors import SynthdetError, UsageError, counted, notice
-from synthdet.core.extras import require
-from synthdet.core.files import AUTO_DATASET, AUTO_MARK, StrPath, absolute, is_empty, sole_writer
+from synthdet.core.system.extras import require
+from synthdet.core.system.files import AUTO_DATASET, AUTO_MARK, StrPath, absolute, is_empty, sole_writer
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.split import has_latest_split, settled_splits
 from synthdet.dataset.store import Store
@@ -15,13 +15,13 @@ from synthdet.detector.evaluation import Evaluation, evaluate
 from synthdet.detector.evaluation_page import PAGE
 from synthdet.detector.exporting import export
 from synthdet.detector.models import is_dinov2
-from synthdet.detector.runs import unfinished_runs
 from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.streaming import RecipeAndTrainOptions, divided_options
-from synthdet.detector.training import Trained, ready_to_train, train
+from synthdet.detector.training.runs import unfinished_runs
+from synthdet.detector.training.streaming import RecipeAndTrainOptions, divided_options
+from synthdet.detector.training.train import Trained, ready_to_train, train
 from synthdet.extraction.extracting import extract
-from synthdet.formats.coco import to_coco
-from synthdet.formats.opening import Reading, holds_labels, open_dataset
+from synthdet.formats.opening import ReadOptions, holds_labels, open_dataset
+from synthdet.formats.write.coco import to_coco
 from synthdet.pipeline.choices import MODEL, kind_of, recipe_options
 from synthdet.pipeline.commands import command_for
 from synthdet.pipeline.journal import Entry, Journal, key_of
@@ -67,19 +67,19 @@ class Builder:
         config = for_recipe.pop("recipe", None) or config
         recipe, training = _without_none(for_recipe), _without_none(for_training)
         training.setdefault("model", MODEL)
-        reading = {key: value for key, value in training.items() if key in Reading.__annotations__}
+        read_options = {key: value for key, value in training.items() if key in ReadOptions.__annotations__}
         kind = kind_of(pictures, config, recipe)
         self._check_out(pictures)
         if not is_dinov2(training["model"]):
             require("onnx")
 
         with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / AUTO_MARK):
-            split = self._held_out(pictures, reading) if kind == "labelled" and "real" not in training else None
+            split = self._held_out(pictures, read_options) if kind == "labelled" and "real" not in training else None
             if split:
                 pictures, training["real"] = split, split / "valid"
                 # The reading options describe the labels as they came, and not their copy.
-                training, reading = {key: value for key, value in training.items() if key not in reading}, {}
-            sprites = pictures if kind == "sprites" else self._extracted(pictures, reading)
+                training, read_options = {key: value for key, value in training.items() if key not in read_options}, {}
+            sprites = pictures if kind == "sprites" else self._extracted(pictures, read_options)
             self._generate(sprites, recipe_options(config, recipe, pictures if kind == "labelled" else None))
             trained = self._trained(self._dataset, training)
             return Built(
@@ -96,9 +96,9 @@ class Builder:
         if absolute(out).is_relative_to(absolute(pictures)):
             raise UsageError(f"{out} is inside {pictures}. Choose a folder apart from it with --out.")
 
-    def _held_out(self, labelled: Path, reading: dict[str, Any]) -> Path | None:
+    def _held_out(self, labelled: Path, read_options: dict[str, Any]) -> Path | None:
         """A copy of the photos in their splits, if they have a valid split or are enough for one."""
-        dataset = open_dataset(labelled, masks=False, **reading) if holds_labels(labelled) else None
+        dataset = open_dataset(labelled, masks=False, **read_options) if holds_labels(labelled) else None
         splits = set(settled_splits(dataset).values()) if dataset else set()
         if not (dataset and ("valid" in splits or dataset.count >= ENOUGH_TO_HOLD_OUT)):
             notice(f"No photo is held out to score on: that takes a whole dataset of {ENOUGH_TO_HOLD_OUT} or more.")
@@ -108,10 +108,10 @@ class Builder:
         if metadata and metadata.fingerprint == dataset.fingerprint and has_latest_split(copy, dataset):
             return copy
         shares = {} if splits & {"valid", "test"} else {"split": SHARES}  # which would divide a split afresh
-        return self._step(to_coco, labelled, out=copy, **shares, **reading).folder
+        return self._step(to_coco, labelled, out=copy, **shares, **read_options).folder
 
-    def _extracted(self, photos: Path, reading: dict[str, Any]) -> Path:
-        made = self._step(extract, photos, out=self._out / "sprites", **reading)
+    def _extracted(self, photos: Path, read_options: dict[str, Any]) -> Path:
+        made = self._step(extract, photos, out=self._out / "sprites", **read_options)
         sprites = counted(sum(map(len, made.sprites.values())), "sprite")
         notice(f"{made.contact_sheet} shows the {sprites}. If one is wrong, delete it, and run the same command again.")
         return made.folder

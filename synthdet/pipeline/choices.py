@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from synthdet.core.bundled import PRESETS
-from synthdet.core.decode import has_alpha
-from synthdet.core.files import EXTRACT_MARK
+from synthdet.core.imaging.decode import has_alpha
+from synthdet.core.system.files import EXTRACT_MARK, PRESETS
 from synthdet.formats.opening import is_labelled
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.folders import picture_files, pictures_in

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from synthdet.core.shell import command_line
+from synthdet.core.system.shell import command_line
 
 
 def command_for(name: str, arguments: list[object], options: Mapping[str, Any]) -> str:

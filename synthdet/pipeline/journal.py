@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from synthdet.core.files import digest, replacing, walk
-from synthdet.detector.training import Trained
+from synthdet.core.system.files import digest, replacing, walk
+from synthdet.detector.training.train import Trained
 
 
 class Entry(BaseModel):

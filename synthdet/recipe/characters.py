@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from synthdet.core.files import composed
+from synthdet.core.system.files import nfc
 
 DEFAULT_CHARS = "0-9A-Z"
 MAX_CHARS = 30_000  # room for all the common Chinese characters
@@ -38,7 +38,7 @@ def stands_alone(letter: str) -> bool:
 
 
 def _checked_chars(given: str) -> str:
-    given = composed(given)
+    given = nfc(given)
     letters = expand_ranges(given)
     if not letters:
         raise ValueError("name some characters, such as 0-9A-Z")
@@ -51,7 +51,7 @@ def _checked_chars(given: str) -> str:
 
 
 def _checked_pattern(given: str) -> str:
-    given = composed(given)
+    given = nfc(given)
     try:
         re.compile(given)
     except (re.error, RecursionError, OverflowError) as error:

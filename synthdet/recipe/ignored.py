@@ -14,12 +14,12 @@ class Rule(NamedTuple):
     applies: object
     """Taken as true or false."""
     cause: str
-    mend: str
+    fix: str
 
 
 def refuse_ignored(recipe: Recipe, has_distractors: bool, has_labelled_photos: bool) -> None:
     lines = {
-        key: f"{key} would be ignored, because {rule.cause}. {rule.mend}, or leave {key} out."
+        key: f"{key} would be ignored, because {rule.cause}. {rule.fix}, or leave {key} out."
         for key, rule in ignored_keys(recipe, has_distractors, has_labelled_photos).items()
         if key in recipe.choices.changed
     }

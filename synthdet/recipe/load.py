@@ -11,9 +11,8 @@ from typing import Any, TypedDict, Unpack
 import yaml
 from pydantic import ValidationError
 
-from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError, notice
-from synthdet.core.files import DATASET_MARK, StrPath
+from synthdet.core.system.files import DATASET_MARK, PRESETS, StrPath
 from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
 from synthdet.recipe.ignored import ignored_keys
 from synthdet.recipe.layers import flattened, laid_over, merged, path_in
@@ -97,8 +96,8 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     try:
         return key, parse_yaml(value, key) if is_yaml else value or None
     except SynthdetError:
-        mend = "Write one as [a, b] or {cat: 1, dog: 2}, with each name once, and a Windows path in single quotes"
-        raise UsageError(f"{key}: `{value}` is not a list or a mapping. {mend}.", key) from None
+        fix = "Write one as [a, b] or {cat: 1, dog: 2}, with each name once, and a Windows path in single quotes"
+        raise UsageError(f"{key}: `{value}` is not a list or a mapping. {fix}.", key) from None
 
 
 def recipe_text(recipe: Recipe) -> str:
@@ -179,7 +178,7 @@ def _notice_ignored_edits(recipe: Recipe, file: Path) -> None:
             usual = flattened(_from_file(preset, Path(), ()))
             suspects = {key: rule for key, rule in suspects.items() if values[key] != usual[key]}
     for key, rule in suspects.items():
-        notice(f"{file}: {key} is ignored, because {rule.cause}. {rule.mend}.")
+        notice(f"{file}: {key} is ignored, because {rule.cause}. {rule.fix}.")
 
 
 def _from_keys(given: Mapping[str, Any], folder: Path, origin: str, chain: tuple[Path, ...]) -> Recipe:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
-from synthdet.core.files import composed
+from synthdet.core.system.files import nfc
 from synthdet.recipe.characters import Chars, Pattern
 from synthdet.recipe.values import (
     SIZE_LIMITS,
@@ -129,7 +129,7 @@ class LayoutConfig(Section):
 
 class TextConfig(Section):
     length: Lengths | None = None
-    label: Annotated[str, Field(min_length=2, pattern=r"^[^\p{C}]+$"), AfterValidator(composed)] = "line"
+    label: Annotated[str, Field(min_length=2, pattern=r"^[^\p{C}]+$"), AfterValidator(nfc)] = "line"
     width: Widths = (0.85, 1.1)
     ink: Colour | None = None
     ground: Colour | None = None

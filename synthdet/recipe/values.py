@@ -12,7 +12,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from synthdet.core.files import composed
+from synthdet.core.system.files import nfc
 from synthdet.recipe.characters import MAX_LINE
 
 LEAST_CANVAS_SIDE, MAX_CANVAS_SIDE = 16, 8192
@@ -89,7 +89,7 @@ def _hex_colour(value: str) -> str:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
-Name = Annotated[str, AfterValidator(composed)]
+Name = Annotated[str, AfterValidator(nfc)]
 Colour = Annotated[str, AfterValidator(_hex_colour)]
 
 _Count = Annotated[int, Field(ge=0, le=MAX_OBJECTS)]

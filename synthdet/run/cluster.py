@@ -13,7 +13,7 @@ import cv2
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, bullets, muted, notice
-from synthdet.core.extras import require
+from synthdet.core.system.extras import require
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
 from synthdet.recipe import Recipe

@@ -14,10 +14,10 @@ from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
-from synthdet.core.processes import awaited, child_processes, usable_processes
+from synthdet.core.system.processes import awaited, child_processes, usable_processes
 from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
-from synthdet.formats.createml import entry_of
+from synthdet.formats.write.createml import entry_of
 from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
 

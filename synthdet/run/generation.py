@@ -11,12 +11,12 @@ from tqdm import tqdm
 
 from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
-from synthdet.core.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
-from synthdet.core.scratch import is_scratch
+from synthdet.core.system.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
+from synthdet.core.system.scratch import is_scratch
 from synthdet.dataset.manifest import Manifest, add_to, totals_of
 from synthdet.dataset.store import Store
-from synthdet.formats.createml import write_json_list
-from synthdet.formats.exporting import name_stale_exports
+from synthdet.formats.write.createml import write_json_list
+from synthdet.formats.write.exporting import name_stale_exports
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.model import MAX_IMAGES
 from synthdet.run.cluster import cluster_workers
@@ -116,8 +116,8 @@ def write_dataset(
                 else local_workers(generator, store, work.ranges, workers)
             ) as pool:
                 manifest = _finish(store, begin(store, old, wanted, saved, work), work, pool)
-            if mended := [file.name for file, was in before.items() if digest(file) != was]:
-                notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(mended, 20)}")
+            if remade := [file.name for file, was in before.items() if digest(file) != was]:
+                notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(remade, 20)}")
 
     name_stale_exports(store.root, manifest.fingerprint)
     if old and old.listing and old != manifest:

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 TALL, WIDE = 16, 64  # a tile is four of the 16-pixel blocks that JPEG codes colour in
 MOST_TILES = 65_500 // TALL  # stacked, they must make a legal JPEG

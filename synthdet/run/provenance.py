@@ -11,7 +11,7 @@ import numpy as np
 import PIL
 
 from synthdet.compose.generator import Generator
-from synthdet.core.files import composed, digest
+from synthdet.core.system.files import digest, nfc
 from synthdet.dataset.manifest import FORMAT, Manifest, settings_of
 from synthdet.version import PIXELS_VERSION
 
@@ -51,4 +51,4 @@ def fingerprints_of(generator: Generator) -> dict[str, str]:
 
 
 def source_name(file: Path, role: str) -> str:
-    return f"{composed(file.name)} ({role})"
+    return f"{nfc(file.name)} ({role})"

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from synthdet.core.annotations import is_generated_name
 from synthdet.core.errors import SynthdetError, a_few, bullets, muted
-from synthdet.core.files import digest, replacing
-from synthdet.core.shell import quoted
+from synthdet.core.system.files import digest, replacing
+from synthdet.core.system.shell import quoted
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
-from synthdet.formats.createml_reader import read_entries
 from synthdet.formats.opening import is_labelled
+from synthdet.formats.read.createml import read_entries
 from synthdet.recipe import Recipe, load_recipe, recipe_text
 from synthdet.run.provenance import source_name
 from synthdet.sources.backgrounds import divided_backgrounds

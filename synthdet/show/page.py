@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
-from synthdet.core.decode import read_rgb
-from synthdet.core.drawing import css_colour
 from synthdet.core.errors import SynthdetError, muted
-from synthdet.core.files import StrPath, check_replaceable, replacing
+from synthdet.core.imaging.decode import read_rgb
+from synthdet.core.imaging.drawing import css_colour
+from synthdet.core.system.files import StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
-from synthdet.formats.opening import Reading, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.recipe import load_recipe, recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
@@ -40,17 +40,17 @@ class Report:
 
 
 def report(
-    folder: StrPath, out: StrPath | None = None, *, real: StrPath | None = None, **reading: Unpack[Reading]
+    folder: StrPath, out: StrPath | None = None, *, real: StrPath | None = None, **read_options: Unpack[ReadOptions]
 ) -> Report:
     """Write `out` (by default `folder/report.html`). The labelled images in `real` are laid over the same charts."""
-    dataset = open_dataset(folder, **reading)
+    dataset = open_dataset(folder, **read_options)
     file = Path(out or dataset.root / "report.html")
     check_replaceable(file)
     made, recipe, catalog = DatasetStats(dataset), dataset.recipe, _catalog(dataset)
     all_stats = [made]
     findings: list[Finding] = []
     if real:
-        real_dataset = open_dataset(real, masks=False, **reading)
+        real_dataset = open_dataset(real, masks=False, **read_options)
         all_stats.append(DatasetStats(real_dataset))
         findings += real_findings(made, RealScenes.of(real_dataset.annotations()), Path(real), recipe)
     findings += dataset_findings(made)

@@ -7,9 +7,9 @@ from typing import Unpack
 import cv2
 
 from synthdet.compose.generator import Generator
-from synthdet.core.drawing import caption_for, contact_sheet, marked, save_signed
 from synthdet.core.errors import a_few, notice
-from synthdet.core.files import StrPath, check_replaceable
+from synthdet.core.imaging.drawing import caption_for, contact_sheet, marked, save_signed
+from synthdet.core.system.files import StrPath, check_replaceable
 from synthdet.recipe import RecipeOptions, RecipeSource
 from synthdet.sources.in_memory import Sprites
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import a_few
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.recipe import Recipe
 from synthdet.show.findings import Finding
 from synthdet.sources.catalog import Catalog, names_with

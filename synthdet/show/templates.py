@@ -2,7 +2,7 @@
 
 import jinja2
 
-from synthdet.core.files import SIGNATURE
+from synthdet.core.system.files import SIGNATURE
 
 
 def rendered(template: str, **values: object) -> str:

@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from synthdet.core.annotations import PHOTO_GROUP, Annotation
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
-from synthdet.core.files import walk
-from synthdet.core.similarity import is_copy, is_near_identical, read_thumbnails, thumbnail
-from synthdet.core.video import Video, frames_of, is_video
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.similarity import is_copy, is_near_identical, read_thumbnails, thumbnail
+from synthdet.core.imaging.video import Video, frames_of, is_video
+from synthdet.core.system.files import walk
 from synthdet.dataset.frames import group_images, in_frame_order
-from synthdet.formats.mask_names import first_mask
 from synthdet.formats.masks import with_mask_of_corners
 from synthdet.formats.opening import labelled_images
-from synthdet.formats.unread_labels import refuse_unread_labels
+from synthdet.formats.read.mask_names import first_mask
+from synthdet.formats.read.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, divide, training_files, training_part

@@ -15,8 +15,8 @@ import lz4.block
 import numpy as np
 from cachetools import LRUCache
 
-from synthdet.core.arrays import Pixels
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.scratch import ScratchFolder
 
 MEMORY_BYTES = 48 << 20
 HEADER_BYTES = 64

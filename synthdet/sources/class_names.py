@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from synthdet.core.decode import SUFFIXES
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
-from synthdet.core.files import EXTRACT_MARK, class_name, composed
-from synthdet.core.shell import quoted
-from synthdet.formats.mask_names import first_mask
+from synthdet.core.imaging.decode import SUFFIXES
+from synthdet.core.system.files import EXTRACT_MARK, class_name, nfc
+from synthdet.core.system.shell import quoted
 from synthdet.formats.opening import is_labelled
+from synthdet.formats.read.mask_names import first_mask
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.removed import REMOVED_LIST, RemovedSprites
 
@@ -29,9 +29,9 @@ def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     if not removed:
         return labelled
     in_use = [(file, label) for file, label in labelled if file not in removed]
-    mend = f"Restore sprites in `synthdet studio`, or delete {home / REMOVED_LIST}."
+    fix = f"Restore sprites in `synthdet studio`, or delete {home / REMOVED_LIST}."
     if not in_use:
-        raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {mend}")
+        raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {fix}")
     if left_out := len(labelled) - len(in_use):
         notice(f"Leaving out {counted(left_out, 'removed sprite')}, which {home / REMOVED_LIST} lists.")
     return in_use
@@ -57,7 +57,7 @@ def all_labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
 
 def class_at(parts: tuple[str, ...], renamed: Mapping[str, str]) -> str | None:
     """Of the file with these path parts below the folder of the classes. A distractor has no such parts."""
-    return renamed.get(composed(parts[0])) or _class_name(parts) if parts else None
+    return renamed.get(nfc(parts[0])) or _class_name(parts) if parts else None
 
 
 def extracted_home(folder: Path) -> Path:

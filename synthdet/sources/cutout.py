@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Floats, Pixels
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 8, 40  # how far a pixel's colour may be from the backdrop's, in levels
 SPECK = 0.002  # a part under this share of the largest is dust or noise

@@ -5,7 +5,7 @@ from enum import Enum, auto
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 PADDING_RIM = 2  # pixels; the edge of a picture that was pasted on a transparent canvas may be soft
 OPAQUE = 250  # alpha

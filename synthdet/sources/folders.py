@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from synthdet.core.decode import SUFFIXES, NotAPictureError, picture_size
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.files import is_signed, walk
-from synthdet.core.svg import is_svg
-from synthdet.core.video import is_video
+from synthdet.core.imaging.decode import SUFFIXES, NotAPictureError, picture_size
+from synthdet.core.imaging.svg import is_svg
+from synthdet.core.imaging.video import is_video
+from synthdet.core.system.files import is_signed, walk
 
 
 def pictures_in(place: Path, role: str, videos: bool = False) -> list[Path]:

@@ -10,16 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from synthdet.core.decode import SUFFIXES
-from synthdet.core.duplicates import find_copies
 from synthdet.core.errors import SynthdetError, counted, muted, notice
-from synthdet.core.files import absolute, walk
-from synthdet.core.video import is_video
+from synthdet.core.imaging.decode import SUFFIXES
+from synthdet.core.imaging.duplicates import find_copies
+from synthdet.core.imaging.video import is_video
+from synthdet.core.system.files import absolute, walk
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.split import record_in, settled_splits
 from synthdet.dataset.split_record import name_in_record
 from synthdet.formats.opening import lists_splits, open_dataset
-from synthdet.formats.split_names import HELD_OUT, splits_among
+from synthdet.formats.read.split_names import HELD_OUT, splits_among
 
 
 @dataclass(frozen=True)

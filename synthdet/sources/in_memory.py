@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import UsageError
-from synthdet.core.files import StrPath, class_name
-from synthdet.core.names import SafeNames
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.files import StrPath, class_name
+from synthdet.core.system.names import SafeNames
 from synthdet.sources.class_names import CLASS_FOLDERS
 
 Picture = Image.Image | Pixels

@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, bullets, counted
-from synthdet.core.files import StrPath
-from synthdet.core.video import is_video
+from synthdet.core.imaging.video import is_video
+from synthdet.core.system.files import StrPath
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Annotation, Mask
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import picture_size, read_bgr
-from synthdet.core.files import digest
-from synthdet.core.svg import is_svg
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import picture_size, read_bgr
+from synthdet.core.imaging.svg import is_svg
+from synthdet.core.system.files import digest
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.shape import resized
 

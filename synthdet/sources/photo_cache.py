@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import PIL
 
-from synthdet.core.files import cache_folder
+from synthdet.core.system.files import cache_folder
 from synthdet.sources.cache import ArrayCache
 from synthdet.version import __version__
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 from synthdet.sources.shape import Cutout, measure_cutout
 
 SIDE = 128

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.files import composed, digest, replacing, walk
+from synthdet.core.system.files import digest, nfc, replacing, walk
 
 REMOVED_LIST = ".synthdet-removed.json"
 FilesBySize = dict[int | None, list[Path]]
@@ -35,7 +35,7 @@ _ENTRIES = TypeAdapter(list[Entry | str])  # earlier releases listed only names
 
 def listed_name(folder: Path, file: Path) -> str:
     """The same on every system, so that the folder can be shared."""
-    return composed(file.relative_to(folder).as_posix()).encode(errors="backslashreplace").decode()
+    return nfc(file.relative_to(folder).as_posix()).encode(errors="backslashreplace").decode()
 
 
 class RemovedSprites:

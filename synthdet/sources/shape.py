@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.sources.flaws import Flaw
 from synthdet.sources.matte import matte_of, object_mask, scraps_in
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 
 DRAWN = 16  # alpha; anything fainter may lie between frames
 LEAST_CELL = 8  # pixels

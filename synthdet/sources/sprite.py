@@ -10,9 +10,9 @@ from typing import Self
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import is_scalable, read_picture
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import is_scalable, read_picture
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.cutout import cut_out, has_plain_backdrop, leaves_backdrop
 from synthdet.sources.flaws import Flaw, is_ragged, opaque_rectangle

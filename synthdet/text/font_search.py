@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from synthdet.core.errors import SynthdetError, a_few, notice
-from synthdet.core.fonts import fonts_in, installed_fonts
+from synthdet.core.imaging.fonts import fonts_in, installed_fonts
 from synthdet.text.fonts import PROBE_SIZE, Font, characters_in, drawn_characters, is_plain_type, opened
 
 FONTS_FOR_EACH_CHARACTER = 24  # variety enough to carry over to unseen type, and quick to check

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageFont
 
-from synthdet.core.arrays import Floats
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Floats
 
 Font = Path | None
 """None is the one that comes with Pillow."""

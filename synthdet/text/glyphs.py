@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from PIL import Image, ImageDraw
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.text.fonts import Font, opened
 
 WEIGHTS = 0, 0.02, 0.04  # ink added around each stroke, as shares of the font's size

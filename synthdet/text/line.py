@@ -11,7 +11,7 @@ from synthdet.compose.drawable import Part, Placement
 from synthdet.compose.effects.base import LUMA
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.sources.matte import object_mask
 from synthdet.sources.sprite import Sprite
 from synthdet.text.fonts import Font

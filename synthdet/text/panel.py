@@ -14,7 +14,7 @@ import numpy as np
 from synthdet.compose.backgrounds.clutter import text_size, write
 from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natural_colour, printed_colour, texture
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 LEAST_LINE_HEIGHT = 4  # pixels, so that the details of a distant panel can still be drawn
 PICTURE_OPACITIES = 0.1, 0.35  # faint enough to leave the characters legible

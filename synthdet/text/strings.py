@@ -7,7 +7,7 @@ from random import Random
 from unicodedata import bidirectional
 
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import composed, text_lines
+from synthdet.core.system.files import nfc, text_lines
 from synthdet.recipe import Recipe
 from synthdet.recipe.characters import DEFAULT_CHARS, MAX_LINE, expand_ranges, stands_alone
 from synthdet.text.pattern import Pattern
@@ -92,7 +92,7 @@ class Strings:
 def _read_words(file: Path) -> list[str]:
     if not file.is_file():
         raise SynthdetError(f"words: {file} is not a file. Give a text file with one string on each line.")
-    words = [re.sub(r"[^\S\t]+", " ", composed(line)).strip() for line in text_lines(file)]
+    words = [re.sub(r"[^\S\t]+", " ", nfc(line)).strip() for line in text_lines(file)]
     for number, word in enumerate(words, 1):
         if len(word) > MAX_LINE:
             raise SynthdetError(f"{file}, line {number} is over {MAX_LINE} characters. Put one string on each line.")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import UsageError
-from synthdet.core.files import EXTRACT_MARK, class_name, sole_writer
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.files import EXTRACT_MARK, class_name, sole_writer
+from synthdet.core.system.scratch import ScratchFolder
 from synthdet.extraction.sprite_folder import SpriteFolder
 from synthdet.sources.class_names import extracted_home
 from synthdet.sources.folders import picture_files

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import UsageError
+from synthdet.core.system.files import PRESETS
 from synthdet.recipe import Recipe, load_recipe, parse_setting
 from synthdet.recipe.ignored import ignored_keys
 from synthdet.recipe.layers import flattened

@@ -7,9 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import StrPath, is_litter, is_signed, unused
+from synthdet.core.system.files import PRESETS, StrPath, is_junk, is_signed, unused
 from synthdet.extraction.sprite_folder import may_hold_sprites
 from synthdet.recipe import Recipe, RecipeSource
 from synthdet.recipe.layers import PATH_KEYS, path_in
@@ -45,13 +44,13 @@ class Folders:
         readable = [self.working, self.sprites, *self.sources, *filter(None, [self.real])]
         for key, path in _paths_in(recipe):
             if not any(map(path.is_relative_to, readable)):
-                mend = f"Copy it into {self.working}, or name it in the command that starts the studio"
-                raise OutsideError(f"{key}: {path} is outside the studio's folders. {mend}.", key)
+                fix = f"Copy it into {self.working}, or name it in the command that starts the studio"
+                raise OutsideError(f"{key}: {path} is outside the studio's folders. {fix}.", key)
 
     def writable(self, name: str) -> Path:
         """Where to write a file or folder that the user has named."""
         path = path_in(self.working, name).resolve()
-        if self.working not in path.parents or any(map(is_litter, path.relative_to(self.working).parts)):
+        if self.working not in path.parents or any(map(is_junk, path.relative_to(self.working).parts)):
             raise OutsideError(f"The studio cannot write to `{name}`. Give a plain name inside {self.working}.")
         return path
 

@@ -13,12 +13,12 @@ from PIL import Image
 from pydantic import BaseModel, Field
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import on_white
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import digest
-from synthdet.core.names import SafeNames
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import on_white
+from synthdet.core.system.files import digest
+from synthdet.core.system.names import SafeNames
+from synthdet.core.system.scratch import ScratchFolder
 from synthdet.extraction.artwork import ready_sprites
 from synthdet.extraction.clicking import MOST_CLICKS, Click, ClickedPhoto
 from synthdet.extraction.cutting import load

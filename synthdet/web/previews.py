@@ -9,8 +9,8 @@ from cachetools import LRUCache
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
-from synthdet.core.drawing import css_colour
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging.drawing import css_colour
 from synthdet.recipe import Recipe
 from synthdet.run.engine import encoded
 from synthdet.show.thumbnails import data_url

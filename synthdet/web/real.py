@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.decode import read_rgb
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging.decode import read_rgb
 from synthdet.core.sampling import evenly_spaced
 from synthdet.formats.opening import holds_labels, labelled_images
 from synthdet.show.sheet import IMAGES

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
-from synthdet.core.extras import require
-from synthdet.core.files import StrPath
+from synthdet.core.system.extras import require
+from synthdet.core.system.files import StrPath
 from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe

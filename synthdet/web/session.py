@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from synthdet.core.bundled import PRESETS
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.extras import install_command, is_installed
-from synthdet.core.files import is_signed, replacing
-from synthdet.core.shell import command_line
+from synthdet.core.system.extras import install_command, is_installed
+from synthdet.core.system.files import PRESETS, is_signed, replacing
+from synthdet.core.system.shell import command_line
 from synthdet.extraction.clicking import MOST_CLICKS
 from synthdet.extraction.sam import Sam
 from synthdet.extraction.segmenter import Segmenter

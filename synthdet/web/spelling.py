@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from synthdet.core.files import SIGNATURE
+from synthdet.core.system.files import SIGNATURE
 from synthdet.recipe import RecipeOptions
 from synthdet.recipe.layers import merged
 from synthdet.recipe.load import DEFAULT_PRESET, nested

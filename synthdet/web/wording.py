@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from synthdet.core.bundled import PRESETS
+from synthdet.core.system.files import PRESETS
 from synthdet.web.fields import titles
 
 _PHRASES = {

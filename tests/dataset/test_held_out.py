@@ -18,9 +18,9 @@ from labelled import PHOTO, coco, folder_of, scene, splits_of, yolo_files
 from PIL import Image
 
 from synthdet import Generator, SynthdetError, generate
-from synthdet.core.duplicates import find_copies
+from synthdet.core.imaging.duplicates import find_copies
 from synthdet.detector.real import image_files, open_mix
-from synthdet.detector.self_training.images import open_unlabelled
+from synthdet.detector.training.self_training.images import open_unlabelled
 from synthdet.extraction.photos import find_photos
 from synthdet.sources import like
 from synthdet.sources.backgrounds import background_files

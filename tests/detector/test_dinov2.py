@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 
 import synthdet
 from synthdet.detector.hub import backbone_file
-from synthdet.detector.pytorch.pretrained import BACKBONE
+from synthdet.detector.pytorch.dinov2 import BACKBONE
 
 IMAGES = {"size": "96x80", "objects": "1:3", "object_size": "0.3:0.5"}
 LEARNT = 0.8  # mAP50; without the optimiser's step it is under 0.05

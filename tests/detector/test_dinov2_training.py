@@ -13,16 +13,16 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 import synthdet
-from synthdet.detector.progress import ProgressBar
-from synthdet.detector.pytorch import feature_cache, training
 from synthdet.detector.pytorch.backend import PyTorchTrainer
-from synthdet.detector.pytorch.heads import Dense
-from synthdet.detector.pytorch.mosaics import Mosaics
-from synthdet.detector.pytorch.network import proposed_cells
-from synthdet.detector.pytorch.schedule import dinov2_schedule
-from synthdet.detector.schedule import DataProfile
-from synthdet.detector.trainer import Settings
-from synthdet.detector.training import ready_to_train
+from synthdet.detector.pytorch.dinov2 import feature_cache, training
+from synthdet.detector.pytorch.dinov2.heads import Dense
+from synthdet.detector.pytorch.dinov2.mosaics import Mosaics
+from synthdet.detector.pytorch.dinov2.network import proposed_cells
+from synthdet.detector.pytorch.dinov2.schedule import dinov2_schedule
+from synthdet.detector.training.progress import ProgressBar
+from synthdet.detector.training.schedule import DataProfile
+from synthdet.detector.training.train import ready_to_train
+from synthdet.detector.training.trainer import Settings
 
 QUICK = {"model": "dinov2", "epochs": 1, "imgsz": 64}
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import synthdet
 from synthdet.core.annotations import Box, Object
-from synthdet.detector import progress
 from synthdet.detector.scoring.average_precision import box_scores
+from synthdet.detector.training import progress
 
 
 def at(place, label="a", confidence=None, width=10):

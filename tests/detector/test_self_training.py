@@ -14,7 +14,7 @@ from PIL import Image
 import synthdet
 from synthdet import SynthdetError
 from synthdet.core.annotations import Box, Object
-from synthdet.detector.self_training.pseudo_labels import pseudo_labels
+from synthdet.detector.training.self_training.pseudo_labels import pseudo_labels
 from synthdet.detector.ultralytics.data import training_data
 
 PLACE = Box(140, 100, 260, 200)
@@ -155,7 +155,7 @@ def test_a_video_gives_four_frames_a_second(fake, dataset):
 
 
 def test_too_many_images_are_thinned_evenly(fake, dataset, monkeypatch):
-    monkeypatch.setattr("synthdet.detector.self_training.images.MOST_IMAGES", 4)
+    monkeypatch.setattr("synthdet.detector.training.self_training.images.MOST_IMAGES", 4)
     video(str(scenes("mine") / "clip.avi"), range(10, 18))
     labels = model_labelled(synthdet.train(dataset, epochs=2, unlabelled="mine"))
     assert list(labels) == ["0.png", "2.png", "clip-000000.jpg", "clip-000004.jpg"]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import synthdet
-from synthdet.core.scratch import ScratchFolder
+from synthdet.core.system.scratch import ScratchFolder
 
 TABLE, RED, BLUE, YELLOW = (40, 160, 60), (220, 30, 30), (30, 30, 220), (240, 220, 40)
 CLASSES = ["plum", "box"]

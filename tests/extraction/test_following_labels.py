@@ -14,10 +14,10 @@ from PIL import Image
 
 import synthdet
 from synthdet import SynthdetError, extract, generate
-from synthdet.core.bundled import PRESETS
-from synthdet.detector.leaks import check_not_trained_on
+from synthdet.core.system.files import PRESETS
 from synthdet.detector.real import open_real
-from synthdet.detector.training_data import in_splits
+from synthdet.detector.training.data import in_splits
+from synthdet.detector.training.leaks import check_not_trained_on
 from synthdet.formats.opening import open_dataset
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 import synthdet
 from synthdet.core.annotations import Box
-from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.extraction.clicking import Click, ClickedPhoto
 from synthdet.extraction.masks import frame_of, painted
 from synthdet.extraction.sam import Sam

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
-from synthdet.core.bundled import STARTER_SPRITES
+from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.sources.sheets import sheet_frames
 
 FONTS = Path(matplotlib.get_data_path(), "fonts/ttf")

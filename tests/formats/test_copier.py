@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import synthdet
-from synthdet.formats.copier import BATCH_FILES, FILES_WORTH_A_PROCESS, copier
+from synthdet.formats.write.copier import BATCH_FILES, FILES_WORTH_A_PROCESS, copier
 
 
 def test_a_large_export_holds_every_image_and_knows_them_as_its_own(sprites):

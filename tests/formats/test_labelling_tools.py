@@ -13,8 +13,8 @@ from labelled import PHOTO, ROW, coco, converted, folder_of, rows_of, scene, voc
 from PIL import Image
 
 from synthdet import SynthdetError, generate, to_yolo
-from synthdet.formats import folder as folder_module
 from synthdet.formats.opening import open_dataset
+from synthdet.formats.read import folder as folder_module
 from synthdet.sources.backgrounds import background_files
 
 CAT = "cat" + ROW[1:]

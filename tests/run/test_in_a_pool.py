@@ -4,7 +4,7 @@ import multiprocessing
 from pathlib import Path
 
 import synthdet
-from synthdet.formats.copier import FILES_WORTH_A_PROCESS
+from synthdet.formats.write.copier import FILES_WORTH_A_PROCESS
 
 
 def test_a_pool_worker_can_generate_and_export(sprites):

@@ -15,11 +15,11 @@ def disc(number):
     return drawn("ellipse", (0, 0, 99, 99), (255, 20 * number, 0))
 
 
-def test_names_stay_text_and_litter_is_ignored(tmp_path, caplog):
+def test_names_stay_text_and_junk_is_ignored(tmp_path, caplog):
     for number, name in enumerate(["no.png", "007.png", "v1.2.png", "甘雨.png", "Cat.PNG", "e\u0301/a.png"]):
         save(disc(number), tmp_path / "s" / name)
-    for litter in (".DS_Store", "._Cat.PNG", "Thumbs.db", "desktop.ini"):
-        (tmp_path / "s" / litter).write_bytes(b"\0\1")
+    for junk in (".DS_Store", "._Cat.PNG", "Thumbs.db", "desktop.ini"):
+        (tmp_path / "s" / junk).write_bytes(b"\0\1")
     synthdet.to_yolo(synthdet.generate("s", per_class=3, **SMALL).folder)
     names = yaml.safe_load((tmp_path / "output/yolo/data.yaml").read_bytes())["names"]
     assert list(names.values()) == ["007", "Cat", "no", "v1.2", "é", "甘雨"]

@@ -24,8 +24,8 @@ STYLES = {
 SIGN = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 200 80"><rect width="200" height="80" fill="red"/>
 <text x="10" y="60" font-size="50" fill="white" {}>STOP</text></svg>"""
 DRAW_EACH = """
-import pathlib, PIL.Image, synthdet, synthdet.core.fonts
-synthdet.core.fonts.FONT_FOLDERS = ["fonts"]
+import pathlib, PIL.Image, synthdet, synthdet.core.imaging.fonts
+synthdet.core.imaging.fonts.FONT_FOLDERS = ["fonts"]
 for file in pathlib.Path().glob("*.svg"):
     recipe = {"size": "200x200", "objects": 1, "object_size": 1, "background": {"colour": "#000000"}}
     sample = synthdet.Generator(file, recipe)[0]

@@ -253,7 +253,7 @@ def test_by_keyboard_in_a_narrow_window(studio, page):
 
 
 def test_without_the_extract_extra_it_says_what_to_install_and_takes_cut_outs(studio, page, monkeypatch):
-    monkeypatch.setattr("synthdet.core.extras.find_spec", lambda name: name == "flask")
+    monkeypatch.setattr("synthdet.core.system.extras.find_spec", lambda name: name == "flask")
     page.goto(studio("mine", model=None).address)
     expect(page.locator("#needs-extra")).to_contain_text('pip install "torch')
     drop(page, photo("one.png"), save(drawn("ellipse", (10, 20, 89, 79)), Path("egg.png")))

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from studio.browsing import HANDLE, SQUARE, button, click, open_photos, photo, save_sprite, sprite_sizes
 
 import synthdet
-from synthdet.core.files import digest
+from synthdet.core.system.files import digest
 from synthdet.extraction.record import Record
 
 RECORD = Record(Path("mine/.synthdet-extract"))

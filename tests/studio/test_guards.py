@@ -97,7 +97,7 @@ def test_a_dataset_or_a_missing_folder_is_refused_at_the_start(studio, dataset):
 
 
 def test_without_its_extra_the_studio_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("synthdet.core.extras.find_spec", lambda name: name != "flask")
+    monkeypatch.setattr("synthdet.core.system.extras.find_spec", lambda name: name != "flask")
     with pytest.raises(synthdet.SynthdetError, match='pip install "flask'):
         synthdet.studio(no_browser=True)
 

@@ -11,7 +11,7 @@ from pi_heif import open_heif
 from PIL import ExifTags, Image, ImageDraw
 
 import synthdet
-from synthdet.core.files import digest
+from synthdet.core.system.files import digest
 from synthdet.extraction.record import Record
 
 PLAIN = {"preset": "plain", "settings": SMALL}

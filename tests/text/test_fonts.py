@@ -94,7 +94,7 @@ def test_a_changed_font_is_another_dataset():
 def installed(tmp_path, monkeypatch):
     """The machine's only folder of fonts."""
     (tmp_path / "installed").mkdir()
-    monkeypatch.setattr("synthdet.core.fonts.FONT_FOLDERS", [str(tmp_path / "installed")])
+    monkeypatch.setattr("synthdet.core.imaging.fonts.FONT_FOLDERS", [str(tmp_path / "installed")])
     return tmp_path / "installed"
 
 

@@ -18,7 +18,7 @@ from synthdet.compose.backgrounds.textures import (
     paper_colour,
 )
 from synthdet.compose.randomness import new_seed
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.photo import Photo
 

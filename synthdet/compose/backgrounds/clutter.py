@@ -9,7 +9,7 @@ import numpy as np
 
 from synthdet.compose.backgrounds.textures import Colour, natural_colour, printed_colour
 from synthdet.compose.randomness import scale_between
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 _FONTS = cv2.FontFace("sans"), cv2.FontFace("italic")
 _writing = Lock()  # a FontFace changes as it draws

@@ -10,7 +10,7 @@ import numpy as np
 from synthdet.compose.backgrounds.textures import filled
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.recipe import Recipe
 from synthdet.sources.matte import object_mask
 from synthdet.sources.photo import Photo

@@ -12,7 +12,7 @@ import numpy as np
 
 from synthdet.compose.backgrounds.textures import natural_colour
 from synthdet.compose.randomness import new_seed, scale_between
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 
 BANK, SIDE = 32, 192
 PERIODS = 3, 14  # pixels from one thread or hole to the next

@@ -17,7 +17,7 @@ from synthdet.compose.backgrounds.textures import (
 )
 from synthdet.compose.effects.base import lit
 from synthdet.compose.randomness import scale_between
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 WORKING_SIDE = 352  # textures are laid out no larger than this, and then enlarged
 CALM_TEXTURE_SHARES = 0.08, 0.7  # from paint to wood grain

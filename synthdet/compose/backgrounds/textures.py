@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.compose.randomness import scale_between
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 
 SIDE = 320
 BANK = 60

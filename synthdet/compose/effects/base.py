@@ -8,7 +8,7 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 
 LUMA = np.array([0.114, 0.587, 0.299])
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from synthdet.compose.effects.base import Effect, colour_cast, lit, scaling
 from synthdet.compose.randomness import scale_between
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 
 NOISE_SIDE = 512
 

@@ -8,7 +8,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.sources.sprite import Sprite
 
 REACHES = 0.028, 0.035, 0.045  # the size of the markings that change most, as shares of the object's

@@ -11,7 +11,7 @@ import numpy as np
 from synthdet.compose.drawable import Drawable, Source
 from synthdet.compose.placement.pose import Pose
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 from synthdet.recipe import Recipe
 
 MOST_CROPPED = 0.4  # the share of a window's side that may lie past the frame

@@ -9,7 +9,7 @@ import numpy as np
 from synthdet.compose.backgrounds.crop import PhotoObject
 from synthdet.compose.drawable import Placement
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.recipe import Recipe
 
 

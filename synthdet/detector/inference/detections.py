@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthdet.core.annotations import Box, Object
-from synthdet.core.arrays import Pixels
-from synthdet.core.drawing import Mark, caption_for, class_colour, marked, notebook_png
 from synthdet.core.errors import a_few, counted
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.drawing import Mark, caption_for, class_colour, marked, notebook_png
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,16 +7,15 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
-from synthdet.core.arrays import Pixels
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import StrPath
+from synthdet.core.imaging import Pixels
+from synthdet.core.system.files import StrPath
 from synthdet.detector.inference.description import Size
 from synthdet.detector.inference.detections import Detections
 from synthdet.detector.inference.images import AnyImage, Batch, as_rgb
 from synthdet.detector.inference.layout import PADDING, Layout, Tile, layout_for
 from synthdet.detector.inference.runner import Candidates
 from synthdet.detector.inference.scaling import resized
-from synthdet.detector.inference.suppression import suppressed
 from synthdet.detector.models import model_file, open_runner
 
 
@@ -63,7 +62,7 @@ class Detector:
     def _detect(self, rgb: Pixels, threshold: float, imgsz: int | None) -> Detections:
         height, width, _ = rgb.shape
         layout = layout_for((width, height), self.description.at_size(imgsz), self._runner.fixed_size)
-        found = suppressed(self._candidates(resized(rgb, layout.scaled), layout, threshold))
+        found = self._candidates(resized(rgb, layout.scaled), layout, threshold).suppressed()
 
         limits = np.array([width, height, width, height], np.float32)
         boxes = np.clip(found.boxes * (limits / (2 * layout.scaled)), 0, limits, dtype=np.float32)

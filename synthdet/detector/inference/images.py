@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from synthdet.core.arrays import Pixels
-from synthdet.core.decode import on_white, read_rgb, upright
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.files import StrPath
-from synthdet.core.video import VIDEO_SUFFIXES
+from synthdet.core.imaging import Pixels
+from synthdet.core.imaging.decode import on_white, read_rgb, upright
+from synthdet.core.imaging.video import VIDEO_SUFFIXES
+from synthdet.core.system.files import StrPath
 
 AnyImage = Image.Image | Pixels | StrPath
 Batch = list[Any] | tuple[AnyImage, ...]  # a list of one kind of image is no list[AnyImage] to a type checker

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.inference.layout import PADDING, layout_for
 from synthdet.detector.inference.onnx_session import OnnxSession
-from synthdet.detector.inference.runner import Candidates
+from synthdet.detector.inference.runner import NMS_IOU, Candidates
 from synthdet.detector.inference.scaling import resizing_steps
-from synthdet.detector.inference.suppression import NMS_IOU
 
 OPSET = 18
 SIZE_KEY = "size"

@@ -9,8 +9,8 @@ from typing import Any
 
 import cv2
 
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.detector.inference.description import Size
 
 NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple, Protocol, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthdet.core.arrays import Floats, Pixels
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.detector.inference.description import Description, Size
+
+NMS_IOU = 0.5
 
 
 class Candidates(NamedTuple):
@@ -28,6 +31,13 @@ class Candidates(NamedTuple):
 
     def only(self, rows: NDArray[np.int64] | NDArray[np.bool]) -> Self:
         return type(self)(*(column[rows] for column in self))
+
+    def suppressed(self) -> Self:
+        """The most confident box of each object, whatever classes its other boxes have. Their number has no limit."""
+        rectangles = self.boxes.astype(np.float64)
+        rectangles[:, 2:] -= rectangles[:, :2]
+        kept = cv2.dnn.NMSBoxes(rectangles, self.confidences, 0, NMS_IOU)  # type: ignore[arg-type]
+        return self.only(np.asarray(kept, int))
 
 
 class Runner(Protocol):

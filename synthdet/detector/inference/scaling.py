@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from synthdet.core.arrays import Pixels
+from synthdet.core.imaging import Pixels
 from synthdet.detector.inference.description import Size
 
 

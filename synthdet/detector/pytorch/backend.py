@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError, UsageError
-from synthdet.core.extras import require
+from synthdet.core.system.extras import require
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.runner import Runner
-from synthdet.detector.pytorch.pretrained import NAME, pretrained_backbone
-from synthdet.detector.pytorch.schedule import USUAL_SIDE, dinov2_schedule
-from synthdet.detector.schedule import DataProfile, Schedule
-from synthdet.detector.trainer import ExportJob, Report, Settings, Trainer, TrainingJob
+from synthdet.detector.pytorch.dinov2 import NAME, pretrained_backbone
+from synthdet.detector.pytorch.dinov2.schedule import USUAL_SIDE, dinov2_schedule
+from synthdet.detector.training.schedule import DataProfile, Schedule
+from synthdet.detector.training.trainer import ExportJob, Report, Settings, Trainer, TrainingJob
 
 WEIGHTS_SUFFIX = ".safetensors"
 WEIGHTS, CHECKPOINT = Path("weights", f"best{WEIGHTS_SUFFIX}"), "checkpoint"
@@ -29,14 +29,14 @@ def open_trainer() -> AbstractContextManager[Trainer]:
 
 def open_runner(weights: Path, device: str | None) -> Runner:
     require(NAME)
-    from synthdet.detector.pytorch.torch_runner import TorchRunner
+    from synthdet.detector.pytorch.dinov2.torch_runner import TorchRunner
 
     return TorchRunner(weights, device)
 
 
 class PyTorchTrainer:
     def prepare(self, settings: Settings) -> Settings:
-        from synthdet.extraction.sam import chosen_device
+        from synthdet.core.system.devices import chosen_device
 
         _check(settings)
         chosen_device(settings.device)
@@ -59,9 +59,9 @@ class PyTorchTrainer:
     def train(self, job: TrainingJob, report: Report) -> Path:
         import torch
 
-        from synthdet.detector.pytorch.backbone import Backbone
-        from synthdet.detector.pytorch.network import Network
-        from synthdet.detector.pytorch.training import Training
+        from synthdet.detector.pytorch.dinov2.backbone import Backbone
+        from synthdet.detector.pytorch.dinov2.network import Network
+        from synthdet.detector.pytorch.dinov2.training import Training
 
         weights, seed = job.run / WEIGHTS, _seed_of(job.settings)
         if not weights.exists():  # or the run was stopped with only its scoring left
@@ -78,12 +78,12 @@ class PyTorchTrainer:
         return weights
 
     def describe(self, weights: Path) -> Description:
-        from synthdet.detector.pytorch.network import read_description
+        from synthdet.detector.pytorch.dinov2.network import read_description
 
         return read_description(weights)
 
     def set_threshold(self, weights: Path, threshold: float) -> None:
-        from synthdet.detector.pytorch.network import Network
+        from synthdet.detector.pytorch.dinov2.network import Network
 
         network = Network.load(weights)
         network.description = network.description.changed(threshold=threshold)
@@ -91,7 +91,7 @@ class PyTorchTrainer:
 
     def export(self, job: ExportJob) -> None:
         require(NAME, EXPORTERS[job.format])
-        from synthdet.detector.pytorch.exporting import export
+        from synthdet.detector.pytorch.dinov2.exporting import export
 
         export(job)
 

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from synthdet.core.annotations import Object
-from synthdet.core.arrays import Floats
+from synthdet.core.imaging import Floats
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.scores import USUAL_THRESHOLD, Score, Scores
 

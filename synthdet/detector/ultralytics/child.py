@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from synthdet.core.errors import SynthdetError
-from synthdet.core.extras import require
-from synthdet.core.files import cache_folder
-from synthdet.core.processes import awaited, child_processes, cores
+from synthdet.core.system.extras import require
+from synthdet.core.system.files import cache_folder
+from synthdet.core.system.processes import awaited, child_processes, cores
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

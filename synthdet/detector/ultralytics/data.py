@@ -9,13 +9,13 @@ from pathlib import Path
 from random import Random
 
 from synthdet.core.errors import counted, notice
-from synthdet.core.files import is_litter
+from synthdet.core.system.files import is_junk
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.split import has_latest_split
-from synthdet.detector.trainer import Mix, Stream, TrainingJob
-from synthdet.formats.exporting import entries_of
-from synthdet.formats.yolo import Task, is_yolo_export, write_data_yaml, write_entries, write_yolo
+from synthdet.detector.training.trainer import Mix, Stream, TrainingJob
+from synthdet.formats.write.exporting import entries_of
+from synthdet.formats.write.yolo import Task, is_yolo_export, write_data_yaml, write_entries, write_yolo
 
 VALIDATION_SHARE = 0.1  # of the training images, where only some of a dataset are used
 
@@ -62,7 +62,7 @@ def _current_export(dataset: Dataset, task: Task) -> Path:
 
 def _subset(images: Path, count: int, listing: Path) -> Path:
     """List `count` of the images. A resumed run gets the same ones."""
-    files = sorted(file for file in images.iterdir() if not is_litter(file.name))
+    files = sorted(file for file in images.iterdir() if not is_junk(file.name))
     return _write_list(Random(0).sample(files, min(count, len(files))), listing)
 
 

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from tqdm import tqdm
 
 from synthdet.core.errors import SynthdetError, notice
-from synthdet.core.extras import install_command
-from synthdet.core.files import cache_folder
+from synthdet.core.system.extras import install_command
+from synthdet.core.system.files import cache_folder
 from synthdet.detector.hub import backbone_file
 
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"

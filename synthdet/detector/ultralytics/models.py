@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from synthdet.core.errors import SynthdetError
 from synthdet.detector.inference.description import KEY, Description
 from synthdet.detector.inference.onnx_pipeline import OPSET
-from synthdet.detector.inference.suppression import NMS_IOU
-from synthdet.detector.trainer import ExportJob
+from synthdet.detector.inference.runner import NMS_IOU
+from synthdet.detector.training.trainer import ExportJob
 from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.arguments import device_to_run_on
 

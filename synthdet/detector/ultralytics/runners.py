@@ -6,8 +6,8 @@ from ast import literal_eval
 
 import numpy as np
 
-from synthdet.core.arrays import Floats, Pixels
 from synthdet.core.errors import SynthdetError
+from synthdet.core.imaging import Floats, Pixels
 from synthdet.detector.inference.description import KEY, Description, Size
 from synthdet.detector.inference.onnx_session import OnnxSession
 from synthdet.detector.inference.runner import Candidates

@@ -10,7 +10,7 @@ from ultralytics.models import yolo
 from ultralytics.utils import RANK
 from ultralytics.utils.torch_utils import strip_optimizer
 
-from synthdet.core.processes import cores
+from synthdet.core.system.processes import cores
 from synthdet.detector.ultralytics import library, mobilenet  # noqa: F401  (library keeps each GPU's process offline)
 from synthdet.detector.ultralytics.job import ChildJob
 from synthdet.detector.ultralytics.models import record_description

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from synthdet.core.processes import before_abandoning
+from synthdet.core.system.processes import before_abandoning
 from synthdet.detector.ultralytics.arguments import training_arguments
 from synthdet.detector.ultralytics.child import send_output_to
 from synthdet.detector.ultralytics.job import ChildJob

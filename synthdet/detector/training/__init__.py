@@ -1,0 +1,1 @@
+"""What to train on, the leak checks, and the course of a run. No model is known here."""

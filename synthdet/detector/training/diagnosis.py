@@ -1,0 +1,41 @@
+"""Telling that a run has not learnt, and the likeliest reason."""
+
+from synthdet.core.system.shell import quoted
+from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.training.schedule import DataProfile
+from synthdet.detector.training.trainer import TrainingJob
+
+# The mAP50 on the valid split that a run must reach. Generated images are easy: a sound run passes 0.8 on them.
+LEAST_ON_SYNTHETIC, LEAST_ON_REAL = 0.5, 0.2
+FEW_IMAGES_A_CLASS = 20
+
+
+def diagnose(
+    validation: Scores, real: Scores | None, is_synthetic: bool, job: TrainingJob, data: DataProfile
+) -> str | None:
+    """None if the run has learnt."""
+    if real and real.overall.map50 >= LEAST_ON_SYNTHETIC:  # generated images may be harder than the real ones
+        return None
+    if not validation.overall.objects:
+        return "The valid split holds no objects, so there is no telling whether the detector has learnt. Add images."
+    if validation.overall.map50 >= (LEAST_ON_SYNTHETIC if is_synthetic else LEAST_ON_REAL):
+        return None
+    score = f"its mAP50 on the valid split is {validation.overall.map50:.2f}"
+    return f"The detector has not learnt: {score}. {_likely_cause(job, data)}"
+
+
+def _likely_cause(job: TrainingJob, data: DataProfile) -> str:
+    schedule, classes = job.schedule, len(job.dataset.classes)
+    if tiny := data.tiny_objects(schedule.imgsz):
+        return tiny
+    if not schedule.is_pretrained:
+        return "It began with no pretraining, which needs far more images and epochs. Try --model dinov2."
+    if data.images < FEW_IMAGES_A_CLASS * classes:
+        fix = "Generate more, with --count or --per-class." if job.dataset.recipe else "Add more, or generate them."
+        return f"The likely cause is too few training images: {data.images:,} for {classes:,} classes. {fix}"
+    if job.settings.epochs or schedule.image_limit or job.description.close_crop:
+        return f"The likely cause is too short a run. Try --epochs {4 * schedule.epochs}."
+    return (
+        "The likely cause is wrong labels, or classes that look alike. "
+        f"Look at them with: synthdet report {quoted(job.dataset.root)}"
+    )

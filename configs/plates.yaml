@@ -10,6 +10,8 @@ text:
   label: plate
   length: 5:8
   width: 0.4:1.4
+  plate_fonts: true
+  plate_formats: 0.9
   separators: 0.7
   emblems: 0.3
   bolts: 0.4

@@ -89,7 +89,8 @@ def generated(made: "Generated", suggest_next: bool) -> str:
         lines.append(FLAT_ADVICE)
     if suggest_next:
         folder = quoted(made.folder)
-        lines.append(f"Next: synthdet train {folder} --model dinov2, or synthdet to-yolo {folder}")
+        model, export = ("reader", "to-crops --lines") if made.recipe.is_for_reader else ("dinov2", "to-yolo")
+        lines.append(f"Next: synthdet train {folder} --model {model}, or synthdet {export} {folder}")
     return "\n".join(lines)
 
 

@@ -39,9 +39,7 @@ def predict(
     model: Model,
     images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Pictures, videos, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("predictions"),
-    text: Annotated[
-        bool, Option("--text", help="Read the detected characters, and print the text of each image.")
-    ] = False,
+    text: Annotated[bool, Option("--text", help="Print the text of each image. A reader always does.")] = False,
     conf: Annotated[
         float | None, Option(metavar="SHARE", help="The confidence threshold, from 0 to 1.  [default: the model's own]")
     ] = None,
@@ -50,7 +48,7 @@ def predict(
 ) -> None:
     """Run a detector on images or videos. Draw and count its detections, and write them as labels."""
     made = synthdet.predict(model, images, out, text=text, conf=conf, imgsz=imgsz, device=device)
-    echo(made.table.removesuffix("\n") if text else predicted(made))
+    echo(made.table.removesuffix("\n") if made.has_text else predicted(made))
 
 
 def export(
@@ -68,7 +66,8 @@ def evaluated(made: "Evaluation | TextEvaluation") -> str:
     from synthdet.detector.evaluation import TextEvaluation
 
     if isinstance(made, TextEvaluation):
-        return f"{text_score_line(made.images, made.scores)}\nscores.json and mistakes.tsv: {made.folder}"
+        line = text_score_line(counted(made.images, "real image"), made.scores)
+        return f"{line}\nscores.json and mistakes.tsv: {made.folder}"
     table = score_table({counted(made.images, "real image"): made.scores})
     return (
         f"{table}\n\nPrecision and recall are at the best threshold, --conf {made.scores.threshold:g}.\n"

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from synthdet.core.errors import counted
-
 if TYPE_CHECKING:
     from synthdet.detector.scoring.scores import Score, Scores
     from synthdet.detector.scoring.text import TextScores
@@ -24,8 +22,8 @@ def score_table(columns: dict[str, "Scores"]) -> str:
     return "\n".join((name.ljust(width) + "".join(cells)).rstrip() for name, cells in rows)
 
 
-def text_score_line(images: int, scores: "TextScores") -> str:
-    return f"{counted(images, 'real image')}: {scores.exact:.1%} read exactly, character error rate {scores.cer:.1%}."
+def text_score_line(images: str, scores: "TextScores") -> str:
+    return f"{images}: {scores.exact:.1%} read exactly, character error rate {scores.cer:.1%}."
 
 
 def _cells(score: "Score | None") -> str:

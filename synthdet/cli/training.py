@@ -13,7 +13,7 @@ from synthdet.cli.groups import if_interrupted
 from synthdet.cli.recipe_options import Overwrite, Recipe
 from synthdet.cli.score_table import score_table, text_score_line
 from synthdet.cli.training_options import Training
-from synthdet.core.errors import UsageError
+from synthdet.core.errors import UsageError, counted
 from synthdet.core.system.shell import quoted
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def train(
     overwrite: Overwrite = False,
     recipe: Recipe,
 ) -> None:
-    """Train a detector. Start with --model dinov2, which needs no GPU."""
+    """Train a detector, or a reader of plates and codes. Start with --model dinov2, which needs no GPU."""
     folder = training.reclaim(folder)
     options, keys = training.given() | read_options.given(), recipe.given()
     if stream:
@@ -70,13 +70,18 @@ def run_training(folder: Path, options: dict[str, Any]) -> None:
 
 def trained(made: "Trained") -> str:
     from synthdet.detector.evaluation import Evaluation, TextEvaluation
+    from synthdet.detector.scoring.text import TextScores
 
-    columns = {"synthetic" if made.is_synthetic else "validation": made.validation}
-    if isinstance(made.real, Evaluation):
-        columns["real"] = made.real.scores
-    lines = [score_table(columns), ""]
+    title = "synthetic" if made.is_synthetic else "validation"
+    if isinstance(made.validation, TextScores):
+        lines, threshold = [text_score_line(f"{title.capitalize()} images", made.validation)], []
+    else:
+        columns = {title: made.validation}
+        if isinstance(made.real, Evaluation):
+            columns["real"] = made.real.scores
+        lines, threshold = [score_table(columns), ""], [f"Confidence threshold: {made.threshold:g}"]
     if isinstance(made.real, TextEvaluation):
-        lines.append(text_score_line(made.real.images, made.real.scores))
+        lines.append(text_score_line(counted(made.real.images, "real image"), made.real.scores))
     if made.real:
         lines.append(f"Scores on the real images, and their worst mistakes: {made.real.folder}")
     elif made.is_synthetic and not made.diagnosis:
@@ -87,5 +92,5 @@ def trained(made: "Trained") -> str:
             f"Your unlabelled images, model-labelled. Correct them, and give them to --mix: {made.model_labelled}"
         )
     if made.diagnosis:
-        lines.append("Do not rely on these weights: the note above the table says why.")
-    return "\n".join([*lines, f"Confidence threshold: {made.threshold:g}", f"Weights: {made.weights}"])
+        lines.append("Do not rely on these weights: the note above says why.")
+    return "\n".join([*lines, *threshold, f"Weights: {made.weights}"])

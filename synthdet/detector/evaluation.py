@@ -63,7 +63,7 @@ def evaluate(
     check_outside(Path(out), images.images)
     notice_if_trained_on(images, detector.file)
     check_scorable(images, detector.description.task)
-    return score(detector, scorable_by(images, detector.classes, model), Path(out))
+    return score(detector, scorable_by(images, detector.classes, model, bool(detector.description.reader)), Path(out))
 
 
 def score(detector: Detector, real: Real, out: Path) -> Evaluation | TextEvaluation:
@@ -78,14 +78,17 @@ def score(detector: Detector, real: Real, out: Path) -> Evaluation | TextEvaluat
     return made
 
 
-def validate(detector: Detector, job: TrainingJob) -> Scores:
+def validate(detector: Detector, job: TrainingJob) -> Scores | TextScores:
     """The scores on the job's valid split, or on an even sample of a large one."""
     annotations = job.valid.sample(job.schedule.validation_images)
+    if job.settings.is_reader:
+        truth = Transcripts.of(job.valid, annotations)
+        return text_scores(truth.texts.values(), _read(detector, truth).values(), detector.classes)
     files = [job.valid.images / each.image for each in annotations]
     detections = _detect(detector, files, LEAST_CONFIDENCE, job.schedule.imgsz)
     is_oriented = job.settings.task == "obb"
-    truth = [_around_oriented_boxes(each) if is_oriented else each.objects for each in annotations]
-    return box_scores(truth, detections, detector.classes)
+    objects = [_around_oriented_boxes(each) if is_oriented else each.objects for each in annotations]
+    return box_scores(objects, detections, detector.classes)
 
 
 def _around_oriented_boxes(annotation: Annotation) -> list[Object]:
@@ -111,9 +114,13 @@ def _score_boxes(detector: Detector, real: Dataset, folder: Path) -> Scores:
     return scores
 
 
+def _read(detector: Detector, real: Transcripts) -> dict[Path, str]:
+    detections = _detect(detector, image_files(real), detector.conf)
+    return {file: text_of(found).text for file, found in zip(real.texts, detections, strict=True)}
+
+
 def _score_text(detector: Detector, real: Transcripts, folder: Path) -> TextScores:
-    classes, detections = detector.classes, _detect(detector, image_files(real), detector.conf)
-    readings = {file: text_of(found).text for file, found in zip(real.texts, detections, strict=True)}
+    classes, readings = detector.classes, _read(detector, real)
     mistakes = [
         tsv_row(file.relative_to(real.images).as_posix(), truth, readings[file])
         for file, truth in real.texts.items()

@@ -57,6 +57,8 @@ def export(
 
 
 def _check_exportable(description: Description, format: ExportFormat, size: Size | None, weights: Path) -> None:
+    if description.reader and (format == "coreml" or size):
+        raise UsageError(f"{weights} is a reader, which is exported with --format onnx, and with no --size.")
     if format == "coreml" and description.task != "detect":
         raise SynthdetError(f"Vision's labelled boxes need a detect model, and {weights} is for {description.task}.")
     if size and description.task not in ("detect", "segment"):
@@ -72,6 +74,8 @@ def _check_exportable(description: Description, format: ExportFormat, size: Size
 
 def _input_size(description: Description, image_size: Size | None) -> Size:
     """Without an image's size: a tile, or the square that any image fits in."""
+    if description.reader:
+        return description.reader.size
     if image_size or description.close_crop:
         return layout_for(image_size or (1, 1), description).input
     side = rounded_up(description.tiling.side if description.tiling else description.imgsz, description.stride)

@@ -1,13 +1,14 @@
 """The one place where a model picks its trainer and its runner."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError
 from synthdet.core.system.files import AUTO_DATASET, StrPath
+from synthdet.detector.inference.description import KEY, Description
 from synthdet.detector.inference.onnx_pipeline import SIZE_KEY, PipelineRunner
 from synthdet.detector.inference.onnx_session import OnnxSession
+from synthdet.detector.inference.reader import Reader
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch import backend as pytorch
 from synthdet.detector.pytorch.dinov2 import NAME
@@ -22,27 +23,29 @@ EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"
 
 
 def is_dinov2(model: StrPath | None) -> bool:
-    """`model` is a name or a file, as `--model` takes it."""
+    """Or a reader: Ultralytics has no part in either. `model` is a name or a file, as `--model` takes it."""
     return pytorch.trains(str(model))
 
 
-@contextmanager
-def open_trainer(model: StrPath | None) -> Iterator[Trainer]:
-    backend = pytorch if is_dinov2(model) else ultralytics
-    with backend.open_trainer() as trainer:
-        yield trainer
+def open_trainer(model: StrPath | None) -> AbstractContextManager[Trainer]:
+    return pytorch.open_trainer(str(model)) if pytorch.trains(str(model)) else ultralytics.open_trainer()
 
 
-def open_runner(file: Path, device: str | None) -> Runner:
+def open_model(file: Path, device: str | None) -> Runner | Reader:
     """`file` is trained weights, or their ONNX export."""
-    if file.suffix in WEIGHTS_SUFFIXES:
-        backend = pytorch if file.suffix == pytorch.WEIGHTS_SUFFIX else ultralytics
-        runner: Runner = backend.open_runner(file.resolve(), device)
-        return runner
+    if file.suffix == pytorch.WEIGHTS_SUFFIX:
+        return pytorch.open_runner(file.resolve(), device)
+    if file.suffix == ultralytics.WEIGHTS_SUFFIX:
+        return ultralytics.open_runner(file.resolve(), device)
     session = OnnxSession(file, device)
     if SIZE_KEY in session.metadata:
         return PipelineRunner(session)
-    return Dinov2OnnxRunner(session) if Dinov2OnnxRunner.runs(session) else YoloOnnxRunner(session)
+    description = Description.from_metadata(session.metadata, file) if KEY in session.metadata else None
+    if not description or description.model == "yolo":
+        return YoloOnnxRunner(session)
+    if description.reader:
+        return Reader(description, lambda crops: session.run({"images": crops})[0])
+    return Dinov2OnnxRunner(session, description)
 
 
 def model_file(model: StrPath, suffixes: tuple[str, ...] = (*WEIGHTS_SUFFIXES, ".onnx")) -> Path:

@@ -39,6 +39,7 @@ class Predicted:
     """By the image as it was given. The frames of `clip.mp4` are `clip.mp4#0`, `clip.mp4#1` and so on."""
     conf: float
     """The threshold that they passed."""
+    has_text: bool = False
 
     @property
     def texts(self) -> dict[Path, Text]:
@@ -63,11 +64,12 @@ def predict(
 ) -> Predicted:
     """Run `model` on pictures, videos, or folders of them. Write `drawn/`, `createml/` and `counts.csv` in `out`.
 
-    With `text`, the model must know characters, and `out/readings.tsv` is written too.
+    With `text`, the model must know characters, and `out/readings.tsv` is written too. A reader implies it.
     """
     target = Path(out)
     files = _files_in([images] if isinstance(images, str | os.PathLike) else images, target)
     detector = Detector(model, conf=conf, imgsz=imgsz, device=device)
+    text = text or bool(detector.description.reader)
     if text:
         check_reads_text(detector.classes, model)
 
@@ -79,7 +81,7 @@ def predict(
             else:
                 predictor.add_picture(file)
         write_createml(predictor.annotations, folder / LABELLED)
-        made = Predicted(target, predictor.detections, detector.conf)
+        made = Predicted(target, predictor.detections, detector.conf, text)
         _write_counts(made.detections, detector.classes, folder / COUNTS)
         if text:
             (folder / "readings.tsv").write_bytes(made.table.encode(errors="replace"))

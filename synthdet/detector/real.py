@@ -1,16 +1,22 @@
-"""The user's own labelled images: opening them for --real and --mix, and matching their classes."""
+"""The user's own labelled images: opening them for --real and --mix, and fitting their labels to a model."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from statistics import median
 
-from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.annotations import Annotation, Box, Object
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.scoring.reading import is_character
+from synthdet.detector.scoring.reading import is_character, transcript_of
+from synthdet.detector.scoring.text import without_separators
 from synthdet.detector.truth import TRUTH, Transcripts, read_truth
 from synthdet.formats.opening import ReadOptions, labelled_images, open_dataset
 from synthdet.sources.held_out import training_part
+
+SAMPLED_CROPS = 200
+LEAST_WIDTH_OF_TEXT = 0.5
 
 Real = Dataset | Transcripts
 """What `--real` gives: images with bounding boxes, or with their text."""
@@ -25,8 +31,12 @@ def open_real(folder: Path, read_options: ReadOptions) -> Real:
     return dataset
 
 
-def open_mix(folder: Path, read_options: ReadOptions) -> Dataset:
+def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
+    if (folder / TRUTH).is_file():
+        if not is_reader:
+            raise UsageError(f"--mix: {folder / TRUTH} gives text and no boxes, which only --model reader learns from.")
+        return read_truth(folder).as_dataset()
     dataset = labelled_images(folder, read_options, masks=False) or open_dataset(folder)  # which names the formats
     training = training_part(folder, "--mix", dataset)
     if not any(annotation.objects for annotation in training.annotations()):
@@ -51,12 +61,50 @@ def check_reads_text(classes: Collection[str], owner: object) -> None:
         )
 
 
-def scorable_by(real: Real, classes: Sequence[str], owner: object) -> Real:
+def scorable_by(real: Real, classes: Sequence[str], owner: object, is_reader: bool) -> Real:
     """What a model with these classes can be scored on. `owner` is the model, or the dataset that it is trained on."""
+    if is_reader and isinstance(real, Dataset):
+        check_close_crops(real)
+        return Transcripts.of(real, real.annotations())
     if isinstance(real, Transcripts):
         check_reads_text(classes, owner)
         return real
     return with_classes(real, classes)
+
+
+def check_close_crops(dataset: Dataset) -> None:
+    """Each image has one line at most, and most are filled by theirs."""
+    sample = list(islice(dataset.annotations(), SAMPLED_CROPS))
+    has_several = any(sum(bool(each.text) for each in annotation.objects) > 1 for annotation in sample)
+    if has_several or median(map(_width_of_text, sample)) < LEAST_WIDTH_OF_TEXT:
+        raise SynthdetError(
+            f"The reader takes close crops of one plate or code each, and {dataset.root} does not hold such. "
+            "Generate them with --config plates. To find text in a scene, train a detector."
+        )
+
+
+def _width_of_text(annotation: Annotation) -> float:
+    """With its carrier, as a share of the image's."""
+    if not transcript_of(annotation.objects):
+        return 0
+    lefts, _, rights, _ = zip(*(each.box for each in annotation.objects), strict=True)
+    return float((max(rights) - min(lefts)) / annotation.width)
+
+
+def with_transcripts(crops: Dataset, classes: Sequence[str]) -> Dataset:
+    """For a reader with these classes to train on: each crop with its text, less the separators."""
+    check_close_crops(crops)
+    annotations = []
+    for annotation in crops.annotations():
+        text = without_separators(transcript_of(annotation.objects), classes)
+        if unknown := sorted(set(text).difference(classes)):
+            raise SynthdetError(
+                f"--mix: {crops.images / annotation.image} says `{text}`, and the dataset has no {a_few(unknown)}. "
+                "Correct the text, or add that to the pattern. Letter case counts."
+            )
+        line = Object(crops.classes[0], Box(0, 0, annotation.width, annotation.height), text=text)
+        annotations.append(replace(annotation, objects=(line,) if text else ()))
+    return replace(crops, annotations=lambda: annotations)
 
 
 def with_classes(real: Dataset, classes: Sequence[str]) -> Dataset:

@@ -2,12 +2,18 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import nfc, text_lines
+from synthdet.dataset.dataset import Dataset
+from synthdet.detector.scoring.reading import transcript_of
+from synthdet.recipe.model import TextConfig
 from synthdet.sources.folders import pictures_in
 
 TRUTH = "truth.tsv"
@@ -19,6 +25,21 @@ class Transcripts:
     images: Path
     texts: dict[Path, str]
     """By the image's file."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, annotations: Iterable[Annotation]) -> Self:
+        """Of some of the images of a dataset of close crops."""
+        texts = {dataset.images / each.image: transcript_of(each.objects) for each in annotations}
+        return cls(dataset.root, dataset.images, texts)
+
+    def as_dataset(self) -> Dataset:
+        """Each image is one object, with its text."""
+        annotations = []
+        for file, text in self.texts.items():
+            size = picture_size(file)
+            line = Object(TextConfig().label, Box(0, 0, *size), text=text)
+            annotations.append(Annotation(file.relative_to(self.images).as_posix(), *size, (line,)))
+        return Dataset(self.root, self.images, (TextConfig().label,), len(annotations), lambda: annotations, "")
 
 
 def read_truth(folder: Path) -> Transcripts:

@@ -2,7 +2,9 @@
 
 import math
 import re
+import string
 import unicodedata
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -12,8 +14,16 @@ from synthdet.core.system.files import nfc
 DEFAULT_CHARS = "0-9A-Z"
 MAX_CHARS = 30_000  # room for all the common Chinese characters
 MAX_LINE = 64  # characters
+MAX_ROWS = 2
 MAX_PATTERN = 10_000  # characters
 MAX_GROUP_REPEATS = 10_000  # the product of the counts on a pattern's groups
+
+# One token of a pattern. The group is set if it stands for a character.
+_TOKEN = re.compile(
+    r"\(\?(?:P<\w+>|P=\w+\)|<?[=!]|[:>]|\w+[:)])|\{\d*,?\d*}|\\(?:[AZbB]|[1-9]\d?)|[()|*+?^$]"
+    r"|(\[]?(?:\\.|[^]\\])*]|\\(?:x\w{2}|u\w{4}|U\w{8}|N\{[^}]*}|.)|.)",
+    re.DOTALL,
+)
 
 
 def expand_ranges(chars: str) -> list[str]:
@@ -35,6 +45,17 @@ def expand_ranges(chars: str) -> list[str]:
 def stands_alone(letter: str) -> bool:
     """A letter, number, punctuation mark, symbol or private-use character; not an accent, a control or a space."""
     return unicodedata.category(letter).startswith(("L", "N", "P", "S", "Co"))
+
+
+def transcript_pattern(pattern: str, labelled: Collection[str]) -> str:
+    """A transcript has no separators or line breaks, so in its pattern, whatever may match one is optional."""
+    separators = {*string.punctuation, *" \n", *pattern}.difference(labelled)
+
+    def optional(token: re.Match[str]) -> str:
+        is_separator = token[1] and any(re.fullmatch(token[1], each) for each in separators if not each.isalnum())
+        return f"(?:{token[0]}?)" if is_separator else token[0]
+
+    return _TOKEN.sub(optional, pattern)
 
 
 def _checked_chars(given: str) -> str:

@@ -31,6 +31,8 @@ DESCRIPTIONS = {
     "text.width": "The characters' width, as a multiple of the font's own.",
     "text.ink": "A fixed colour for the characters, such as #0b3fb3.",
     "text.ground": "A fixed colour for the panel.",
+    "text.plate_fonts": "Prefer the installed fonts that resemble licence plates.",
+    "text.plate_formats": "The probability that a string has a common plate format, where the pattern allows it.",
     "text.panels": "The share of images whose text is on panels.",
     "text.separators": "The probability that a string gets gaps, dashes or dots.",
     "text.emblems": "The probability of a seal or shield between two groups.",

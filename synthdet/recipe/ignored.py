@@ -108,6 +108,7 @@ def _text_rules(recipe: Recipe, has_distractors: bool) -> Iterator[Rule]:
     yield Rule(panel_keys, not has_panels, "text.panels is 0", "Raise that")
     yield Rule((*panel_keys, "text.panels"), recipe.templates, "`templates` is set", "Leave out --templates")
     yield Rule(("text.length",), recipe.pattern or recipe.words, "`pattern` or `words` gives the strings", "Drop that")
+    yield Rule(("text.plate_formats",), recipe.words, "`words` gives the strings", "Use --pattern")
     yield Rule(("text.label",), not recipe.has_lines, "text.length is 1, so carriers have no class", "Raise that")
     yield Rule(
         ("class_sizes", "class_rotations"),

@@ -133,6 +133,8 @@ class TextConfig(Section):
     width: Widths = (0.85, 1.1)
     ink: Colour | None = None
     ground: Colour | None = None
+    plate_fonts: bool = False
+    plate_formats: Share = 0
     panels: Share | None = None
     separators: Share = 0
     emblems: Share = 0
@@ -275,6 +277,11 @@ class Recipe(Section):
         if self.pattern or self.words:
             return True
         return self.text.length[1] > 1 if self.text.length else bool(self.templates)
+
+    @property
+    def is_for_reader(self) -> bool:
+        """Whether every image is a close crop of one line."""
+        return self.has_lines and self.layout.close == 1
 
     def sizes_of(self, name: str | None = None) -> tuple[float, float]:
         """The least and the greatest size of a class, or of any other object, as shares of the canvas's short side."""

@@ -3,20 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
 
 from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.core.imaging.fonts import fonts_in, installed_fonts
+from synthdet.recipe import Recipe
 from synthdet.text.fonts import PROBE_SIZE, Font, characters_in, drawn_characters, is_plain_type, opened
+from synthdet.text.plates import plate_fonts
 
 FONTS_FOR_EACH_CHARACTER = 24  # variety enough to carry over to unseen type, and quick to check
 
 
-def fonts_for(needed: Sequence[str], optional: Sequence[str], places: Sequence[Path]) -> dict[Font, frozenset[str]]:
+def fonts_for(needed: Sequence[str], optional: Sequence[str], recipe: Recipe) -> dict[Font, frozenset[str]]:
     """Each font with the characters that it has. Every `needed` character is in some font, or this is an error."""
-    found = _named(needed, places) if places else _installed(needed)
+    places = recipe.fonts
+    found = _named(needed, places) if places else _installed(needed, recipe.text.plate_fonts)
     available = frozenset().union(*found.values())
     if lacking := [f"{letter} (U+{ord(letter):04X})" for letter in needed if letter not in available]:
         where = f"in {a_few(places)}" if places else "that is installed, other than italic or hairline ones,"
@@ -38,16 +41,20 @@ def _named(characters: Sequence[str], places: Sequence[Path]) -> dict[Font, froz
     return {font: held for font, held in found.items() if held}
 
 
-def _installed(characters: Sequence[str]) -> dict[Font, frozenset[str]]:
+def _installed(characters: Sequence[str], for_plates: bool) -> dict[Font, frozenset[str]]:
+    """For plates, all the fonts that resemble them. Then others, until each character has enough."""
+    installed = installed_fonts()
+    preferred = plate_fonts(installed) if for_plates else []
     found: dict[Font, frozenset[str]] = {}
     fonts_with: Counter[str] = Counter()
-    for font in _families_in_turn(installed_fonts()):
-        wanted = [letter for letter in characters if fonts_with[letter] < FONTS_FOR_EACH_CHARACTER]
+    for font in chain(preferred, _families_in_turn(installed)):
+        is_preferred = font in preferred
+        wanted = [letter for letter in characters if is_preferred or fonts_with[letter] < FONTS_FOR_EACH_CHARACTER]
         if not wanted:
             break
         with suppress(SynthdetError, OSError):  # a damaged font that the user did not ask for
-            held = characters_in(font, characters) if is_plain_type(font) else frozenset()
-            if not held.isdisjoint(wanted):
+            held = characters_in(font, characters) if is_preferred or is_plain_type(font) else frozenset()
+            if font not in found and not held.isdisjoint(wanted):
                 found[font] = held
                 fonts_with.update(held)
     return found or {None: characters_in(None, characters)}

@@ -22,6 +22,9 @@ CAPITAL_HEIGHTS, USUAL_CAPITAL_HEIGHT = (0.4, 1), 0.72  # of the font's size; an
 IDEOGRAPH_SCALE, IDEOGRAPH_DESCENT = 0.8, 0.12  # they fill the whole line, and these bring them level with capitals
 CACHE_BYTES, ENTRY_OVERHEAD_BYTES = 48 << 20, 600
 
+GlyphKey = tuple[Font, str, float, int]
+"""The arguments of `glyph_of`."""
+
 
 class Glyph(NamedTuple):
     alpha: Pixels

@@ -14,8 +14,7 @@ from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
 from synthdet.sources.matte import object_mask
 from synthdet.sources.sprite import Sprite
-from synthdet.text.fonts import Font
-from synthdet.text.glyphs import glyph_of, is_ideograph
+from synthdet.text.glyphs import GlyphKey, glyph_of, is_ideograph
 from synthdet.text.panel import Panel
 
 PADDING = 2  # pixels around a letter's box, for its antialiased edge
@@ -27,8 +26,7 @@ _ROUNDING = 1e-4  # pixels; an edge this far over a pixel's border is floating-p
 
 class Letter(NamedTuple):
     character: str
-    glyph: tuple[Font, str, float, int]
-    """The arguments of `glyph_of`."""
+    glyph: GlyphKey
     box: Box[float]
     """Of its ink, in the carrier's sprite units."""
     is_labelled: bool
@@ -45,7 +43,7 @@ class TextLine(NamedTuple):
     inks: tuple[Colour, ...]
     """The one that stands out most from the background is used."""
     height: float
-    """Of the line, in sprite units."""
+    """Of a row, in sprite units."""
 
     @property
     def hull(self) -> Floats:

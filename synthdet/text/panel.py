@@ -31,7 +31,7 @@ _SUBPIXELS = 1 << _SHIFT
 
 @dataclass(frozen=True)
 class Panel:
-    """Lengths are in heights of the line, from the top left."""
+    """Lengths are in heights of a row, from the top left."""
 
     width: float
     height: float

@@ -9,12 +9,14 @@ from unicodedata import bidirectional
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.files import nfc, text_lines
 from synthdet.recipe import Recipe
-from synthdet.recipe.characters import DEFAULT_CHARS, MAX_LINE, expand_ranges, stands_alone
+from synthdet.recipe.characters import DEFAULT_CHARS, MAX_LINE, MAX_ROWS, expand_ranges, stands_alone
 from synthdet.text.pattern import Pattern
+from synthdet.text.plates import in_plate_format
 
 TEMPLATE_LENGTHS = 5, 8  # of random strings on a template, as on most licence plates
 MOST_SEEN_ONCE = 2  # if more of a pattern's characters show in only one example, others have not shown at all
 PATTERN_TRIES = 4  # fresh strings that a character is tried in, before an example that holds it is reused
+_BLANKS = frozenset(" \n")
 
 
 class Strings:
@@ -29,12 +31,15 @@ class Strings:
             self._examples = self._pattern.examples()
         self._examples_with: dict[str, list[str]] = defaultdict(list)
         for string in self._examples:
-            for letter in set(string) - {" "}:
+            for letter in set(string) - _BLANKS:
                 self._examples_with[letter].append(string)
 
         self.characters = self._classes(recipe)
         """Those that are labelled."""
         self._labelled = frozenset(self.characters)
+        self._letters = "".join(each for each in self.characters if each.isascii() and each.isalpha())
+        self._digits = "".join(each for each in self.characters if each.isascii() and each.isdigit())
+        self._plate_formats = 0 if recipe.words else recipe.text.plate_formats
         self.separators = sorted(self._examples_with.keys() - self._labelled)
         self.are_lines = recipe.has_lines
         self._check(origin=str(recipe.words or "pattern"))
@@ -43,8 +48,16 @@ class Strings:
     def is_labelled(self, letter: str) -> bool:
         return letter in self._labelled
 
-    def sample(self, rng: Random, character: str) -> str:
-        """A string that holds `character`, if any can."""
+    def sample(self, rng: Random, character: str) -> list[str]:
+        """The rows of a string that holds `character`, if any can."""
+        string = self._any_with(rng, character)
+        if self._plate_formats and rng.random() < self._plate_formats:
+            plate = in_plate_format(string, character, self._letters, self._digits, rng)
+            if plate and (not self._pattern or self._pattern.matches(plate)):
+                string = plate
+        return _rows_of(string)
+
+    def _any_with(self, rng: Random, character: str) -> str:
         if not self._examples:
             letters = [rng.choice(self.characters) for _ in range(rng.randint(*self._lengths))]
             letters[rng.randrange(len(letters))] = character
@@ -74,6 +87,10 @@ class Strings:
                 raise SynthdetError(f"{where}, which cannot be drawn on its own. Remove it.")
             if letter.isalnum() and letter not in self._labelled:
                 raise SynthdetError(f"{where}, which would have no label. List every letter and digit in --chars.")
+        if tall := [string for string in self._examples if len(_rows_of(string)) > MAX_ROWS]:
+            raise SynthdetError(
+                f"{origin}: {tall[0]!r} has over {MAX_ROWS} rows. Give a string one line break at most."
+            )
         if self._examples and self._labelled.isdisjoint(self._examples_with):
             raise SynthdetError(f"{origin} gives no letter or digit. Name the characters to label with --chars.")
         right_to_left = [letter for letter in self.characters if bidirectional(letter) in ("R", "AL")]
@@ -85,8 +102,12 @@ class Strings:
 
     def _can_draw(self, string: str) -> bool:
         """A rare branch of the pattern may hold a character that no example showed."""
-        is_known = (letter in self._labelled or letter in self._examples_with or letter == " " for letter in string)
+        is_known = (letter in self._labelled or letter in self._examples_with or letter in _BLANKS for letter in string)
         return len(string) <= MAX_LINE and all(is_known)
+
+
+def _rows_of(string: str) -> list[str]:
+    return [row.strip() for row in string.split("\n") if row.strip()]
 
 
 def _read_words(file: Path) -> list[str]:
@@ -98,4 +119,4 @@ def _read_words(file: Path) -> list[str]:
             raise SynthdetError(f"{file}, line {number} is over {MAX_LINE} characters. Put one string on each line.")
     if not any(words):
         raise SynthdetError(f"{file} is empty. Put one string on each line.")
-    return [word for word in words if word]
+    return [word.replace(r"\n", "\n") for word in words if word]

@@ -19,7 +19,7 @@ class Typefaces:
         glyph_of.cache_clear()
         needed = [*strings.characters, *strings.separators]
         marks = [each for each in SEPARATORS if not strings.is_labelled(each)]
-        self.fonts = fonts_for(needed, marks, recipe.fonts or ())
+        self.fonts = fonts_for(needed, marks, recipe)
         self.fonts_with = {each: [font for font, held in self.fonts.items() if each in held] for each in needed + marks}
         self.separators = [" ", " ", *(each for each in marks if self.fonts_with[each])]
         """Unlabelled, to put between groups. A space is as likely as the two marks together."""

@@ -1,4 +1,4 @@
-"""Setting a string on one baseline, and fitting it to a carrier. Lengths are in heights of the line."""
+"""Setting a string in one row or two, and fitting it to a carrier. Lengths are in heights of a row."""
 
 from collections.abc import Sequence
 from random import Random
@@ -8,8 +8,7 @@ from synthdet.compose.randomness import new_seed
 from synthdet.core.annotations import Box
 from synthdet.recipe.model import TextConfig
 from synthdet.text.colours import BLACK, WHITE, ground_colour, ink_colour
-from synthdet.text.fonts import Font
-from synthdet.text.glyphs import WEIGHTS, glyph_of, legible_weight
+from synthdet.text.glyphs import WEIGHTS, GlyphKey, glyph_of, legible_weight
 from synthdet.text.line import Letter, TextLine
 from synthdet.text.panel import Panel
 from synthdet.text.strings import Strings
@@ -20,6 +19,7 @@ from synthdet.text.typefaces import Typefaces
 LETTER_GAPS = 0.06, 0.22
 SPACE_WIDTHS = 0.15, 0.6
 EMBLEM_WIDTHS = 0.35, 0.8
+ROW_GAPS = 0.1, 0.4
 MONOSPACED_PROBABILITY = 0.6  # most plates give every character a cell of one width
 LEAST_CELL = 0.6  # of the widest character, which is squeezed to fit
 CELL_OVERFLOW = 1.15  # how much wider than its cell a character may stay
@@ -40,19 +40,22 @@ _EMBLEM = "\0"  # holds an emblem's place in a string
 
 
 class SetLine(NamedTuple):
-    """With its top left corner at the origin, and 1 high."""
+    """With its top left corner at the origin."""
 
     letters: list[Letter]
     emblems: list[Box[float]]
     width: float
+    height: float = 1
 
     def fitted(self, to: Box[float]) -> "SetLine":
-        def fit(box: Box[float]) -> Box[float]:
-            left, right = (to.left + x * to.width / self.width for x in (box.left, box.right))
-            return Box(left, to.top + box.top * to.height, right, to.top + box.bottom * to.height)
+        wide, tall = to.width / self.width, to.height / self.height
 
-        letters = [letter._replace(box=fit(letter.box)) for letter in self.letters]
-        return SetLine(letters, [fit(emblem) for emblem in self.emblems], to.width)
+        def fit(box: Box[float]) -> Box[float]:
+            left, top, right, bottom = box
+            return Box(to.left + left * wide, to.top + top * tall, to.left + right * wide, to.top + bottom * tall)
+
+        letters = [Letter(each.character, each.glyph, fit(each.box), each.is_labelled) for each in self.letters]
+        return SetLine(letters, [fit(emblem) for emblem in self.emblems], to.width, to.height)
 
 
 class Typesetter:
@@ -72,16 +75,15 @@ class Typesetter:
     def line_with(self, character: str, aspect: float | None) -> TextLine:
         """A string that holds `character`. A panel is `aspect` times as wide as tall if that is given."""
         rng = self._rng
-        string = self._strings.sample(rng, character)
+        rows = self._strings.sample(rng, character)
         if self._templates:
-            return self._on_template(self._line(string), rng.choice(self._templates))
+            return self._on_template(self._line(rows), rng.choice(self._templates))
         if self._on_panels:
-            return self._on_panel(self._line(self._grouped(string)), aspect)
-        line = self._line(string)
-        width = line.width * rng.uniform(*self._style.width)
-        bounds = _centred(width, 1)
+            return self._on_panel(self._line([self._grouped(row) for row in rows]), aspect)
+        line = self._line(rows)
+        bounds = _centred(line.width * rng.uniform(*self._style.width), line.height)
         inks = ink_colour(rng, self._style, WHITE), ink_colour(rng, self._style, BLACK)
-        return TextLine(None, bounds, tuple(line.fitted(bounds).letters), inks, bounds.height)
+        return TextLine(None, bounds, tuple(line.fitted(bounds).letters), inks, bounds.height / line.height)
 
     def _grouped(self, string: str) -> str:
         """With separators and an emblem, by the recipe's probabilities."""
@@ -102,12 +104,18 @@ class Typesetter:
                 letters.insert(rng.randrange(1, len(letters)), _EMBLEM)
         return "".join(letters)
 
-    def _line(self, string: str) -> SetLine:
-        rng = self._rng
+    def _line(self, rows: list[str]) -> SetLine:
+        """The rows share their font and spacing, and are centred on each other."""
+        rng, string = self._rng, "".join(rows)
         weight = rng.choice(WEIGHTS)
         gap = rng.uniform(*LETTER_GAPS)
         is_monospaced = rng.random() < MONOSPACED_PROBABILITY and len(string) > 1
         keys = self._glyph_keys(string, weight)
+        first, *others = (self._row(row, keys, gap, is_monospaced) for row in rows)
+        return _stacked(first, others[0], rng.uniform(*ROW_GAPS)) if others else first
+
+    def _row(self, string: str, keys: dict[str, GlyphKey], gap: float, is_monospaced: bool) -> SetLine:
+        rng = self._rng
         glyphs = {each: glyph_of(*key) for each, key in keys.items()}
         top = min(-1, *(each.top for each in glyphs.values()))
         bottom = max(0, *(each.bottom for each in glyphs.values()))
@@ -115,7 +123,7 @@ class Typesetter:
         cell = max(widths[len(widths) // 2], LEAST_CELL * widths[-1])
 
         letters, emblems, x = [], [], 0.0
-        for character in string.strip():
+        for character in string:
             if glyph := glyphs.get(character):
                 is_labelled = self._strings.is_labelled(character)
                 width = room = glyph.width
@@ -135,8 +143,8 @@ class Typesetter:
         length, height = x - gap, bottom - top
         return SetLine(letters, emblems, length).fitted(Box(0, -top / height, length / height, (1 - top) / height))
 
-    def _glyph_keys(self, string: str, most_weight: float) -> dict[str, tuple[Font, str, float, int]]:
-        """The arguments of `glyph_of` for each character, all in one weight."""
+    def _glyph_keys(self, string: str, most_weight: float) -> dict[str, GlyphKey]:
+        """All in one weight."""
         characters = set(string) - {" ", _EMBLEM}
         labelled = {each for each in characters if self._strings.is_labelled(each)}
         fonts = self._typefaces.sample_fonts(self._rng, labelled, characters - labelled)
@@ -147,14 +155,14 @@ class Typesetter:
     def _on_template(self, line: SetLine, template: Template) -> TextLine:
         rng, area = self._rng, template.writing_area
         least_stretch, most_stretch = self._style.width
-        height = area.height * rng.uniform(*TEMPLATE_HEIGHT_FILL)
+        row = area.height * rng.uniform(*TEMPLATE_HEIGHT_FILL) / line.height
         width = area.width * rng.uniform(*TEMPLATE_WIDTH_FILL)
-        height = min(height, width / (least_stretch * line.width))
-        width = min(width, most_stretch * line.width * height)
+        row = min(row, width / (least_stretch * line.width))
+        width, height = min(width, most_stretch * line.width * row), row * line.height
         x, y = area.centre
         letters = line.fitted(Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)).letters
         ink = ink_colour(rng, self._style, template.ground)
-        return TextLine(template.sprite, template.sprite.shape.bounds, tuple(letters), (ink,), height)
+        return TextLine(template.sprite, template.sprite.shape.bounds, tuple(letters), (ink,), row)
 
     def _on_panel(self, line: SetLine, aspect: float | None) -> TextLine:
         style = self._style
@@ -172,7 +180,7 @@ class Typesetter:
         if not has_bands:
             band = 0
         bands = band, band if has_right_band else 0
-        height = top + 1 + bottom
+        height = top + line.height + bottom
         edges = 2 * side + sum(bands)
         length = line.width * rng.uniform(*style.width)
         if not aspect and not self._strings.are_lines:
@@ -180,10 +188,11 @@ class Typesetter:
         if aspect:
             stretch = (aspect * height - edges) * rng.uniform(*PANEL_FILL) / line.width
             if len(line.letters) > 1:
-                length = line.width * min(max(stretch, style.width[0]), style.width[1])
+                # A plate of two rows is squarer, so a close crop of one is stretched to fit the canvas.
+                length = line.width * min(max(stretch, style.width[0]), style.width[1] * line.height)
         width = max(length + edges, (aspect or 0) * height)
         left = bands[0] + (width - sum(bands) - length) / 2
-        place = Box(left, top, left + length, top + 1)
+        place = Box(left, top, left + length, top + line.height)
 
         ground = ground_colour(rng, style)
         ink = ink_colour(rng, style, ground)
@@ -194,6 +203,15 @@ class Typesetter:
         x, y = bounds.left, bounds.top
         in_sprite_units = Box(x + left / unit, y + top / unit, x + place.right / unit, y + place.bottom / unit)
         return TextLine(panel, bounds, tuple(line.fitted(in_sprite_units).letters), (ink,), 1 / unit)
+
+
+def _stacked(upper: SetLine, lower: SetLine, gap: float) -> SetLine:
+    width = max(upper.width, lower.width)
+    upper, lower = (
+        row.fitted(Box((width - row.width) / 2, top, (width + row.width) / 2, top + 1))
+        for row, top in ((upper, 0), (lower, 1 + gap))
+    )
+    return SetLine(upper.letters + lower.letters, upper.emblems + lower.emblems, width, 2 + gap)
 
 
 def _centred(width: float, height: float) -> Box[float]:

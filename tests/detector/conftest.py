@@ -192,6 +192,6 @@ class FakeRunner:
 def fake(monkeypatch):
     trainer = FakeTrainer()
     for backend in ("synthdet.detector.ultralytics.backend", "synthdet.detector.pytorch.backend"):
-        monkeypatch.setattr(f"{backend}.open_trainer", lambda: nullcontext(trainer))
+        monkeypatch.setattr(f"{backend}.open_trainer", lambda *_: nullcontext(trainer))
         monkeypatch.setattr(f"{backend}.open_runner", lambda file, device: FakeRunner(trainer, trainer.describe(file)))
     return trainer

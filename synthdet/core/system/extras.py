@@ -10,6 +10,7 @@ _MODULES = {
     "cluster": ("distributed",),
     "dinov2": ("torch", "torchvision", "timm", "safetensors"),
     "extract": ("torch", "torchvision", "transformers"),
+    "reader": ("torch", "safetensors"),
     "studio": ("flask",),
     "train": ("ultralytics", "torch"),
     "onnx": ("ultralytics", "torch", "onnx", "onnxruntime", "onnxslim"),

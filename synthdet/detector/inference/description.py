@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 
 from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.detector.scoring.reading import is_character
 from synthdet.detector.scoring.scores import USUAL_THRESHOLD
 
 KEY = "synthdet"
@@ -26,10 +27,22 @@ class Tiling(BaseModel, frozen=True):
     """It is wider than the objects are, so some tile holds each one whole."""
 
 
+class ReaderSpec(BaseModel, frozen=True):
+    """What only a reader has."""
+
+    size: tuple[PositiveInt, PositiveInt]
+    """Of the grey image that its network takes."""
+    rows: PositiveInt
+    pattern: str | None = None
+    """What the transcripts that it learnt from all match."""
+    ones_are_bars: bool = False
+    """Whether a 1 may look like an I, as on many licence plates."""
+
+
 class Description(BaseModel, frozen=True):
     format: Literal[1] = 1
     """Raised when a change would keep earlier weights from loading."""
-    model: Literal["dinov2", "yolo"] = "dinov2"
+    model: Literal["dinov2", "yolo", "reader"] = "dinov2"
     task: str = "detect"
     """One of synthdet's tasks, or another that Ultralytics knows."""
     classes: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -44,6 +57,11 @@ class Description(BaseModel, frozen=True):
     tiling: Tiling | None = None
     stride: PositiveInt = 16
     """The sides of an input are multiples of it."""
+    reader: ReaderSpec | None = None
+
+    @property
+    def alphabet(self) -> list[str]:
+        return [name for name in self.classes if is_character(name)]
 
     @property
     def is_padded(self) -> bool:
@@ -57,13 +75,15 @@ class Description(BaseModel, frozen=True):
         """With `--imgsz` in force, if it is given."""
         if imgsz is None:
             return self
+        if self.reader:
+            raise UsageError("A reader scales every crop to its own size. Leave out --imgsz.")
         least, most = IMGSZ_LIMITS
         if not (isinstance(imgsz, Integral) and least <= imgsz <= most):
             raise UsageError(f"--imgsz is a whole number of pixels, from {least} to {most}.")
         return self.changed(imgsz=int(imgsz), scale=None)
 
     def as_metadata(self) -> dict[str, str]:
-        return {KEY: self.model_dump_json()}
+        return {KEY: self.model_dump_json(exclude_none=True)}
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str] | None, file: Path | str) -> Self:

@@ -9,6 +9,7 @@ from synthdet.core.annotations import Box, Object
 from synthdet.core.errors import a_few, counted
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.drawing import Mark, caption_for, class_colour, marked, notebook_png
+from synthdet.detector.scoring.reading import text_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +24,8 @@ class Detections:
     classes: tuple[str, ...]
     pixels: Pixels
     """The image: height x width x 3, uint8, RGB."""
+    transcript: str | None = None
+    """Set by a reader, whose one object is the whole crop."""
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -35,7 +38,12 @@ class Detections:
     @property
     def objects(self) -> list[Object]:
         rows = zip(self.names, self.boxes.tolist(), self.confidences.tolist(), strict=True)
-        return [Object(name, Box(*box), confidence=confidence) for name, box, confidence in rows]
+        return [Object(name, Box(*box), text=self.transcript, confidence=confidence) for name, box, confidence in rows]
+
+    @property
+    def text(self) -> str:
+        """What a reader read, or the detected characters in reading order."""
+        return text_of(self.objects).text
 
     def drawn(self) -> Pixels:
         """A copy of the image with the detections on it, in RGB."""
@@ -43,7 +51,9 @@ class Detections:
 
     def __repr__(self) -> str:
         height, width, _ = self.pixels.shape
-        objects = f"{counted(len(self), 'object')}: {a_few(self.names)}" if len(self) else "no objects"
+        objects = (
+            f"{counted(len(self), 'object')}: {self.transcript or a_few(self.names)}" if len(self) else "no objects"
+        )
         return f"<Detections in {width}x{height}, {objects}>"
 
     def _repr_png_(self) -> bytes:
@@ -51,6 +61,8 @@ class Detections:
 
     def _marks(self) -> list[Mark]:
         return [
-            Mark(each.box, f"{caption_for(each.label, number)} {each.confidence:.2f}", class_colour(number))
+            Mark(
+                each.box, f"{caption_for(each.text or each.label, number)} {each.confidence:.2f}", class_colour(number)
+            )
             for each, number in zip(self.objects, self.labels.tolist(), strict=True)
         ]

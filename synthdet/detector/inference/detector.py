@@ -14,9 +14,10 @@ from synthdet.detector.inference.description import Size
 from synthdet.detector.inference.detections import Detections
 from synthdet.detector.inference.images import AnyImage, Batch, as_rgb
 from synthdet.detector.inference.layout import PADDING, Layout, Tile, layout_for
-from synthdet.detector.inference.runner import Candidates
+from synthdet.detector.inference.reader import Reader
+from synthdet.detector.inference.runner import Candidates, Runner
 from synthdet.detector.inference.scaling import resized
-from synthdet.detector.models import model_file, open_runner
+from synthdet.detector.models import model_file, open_model
 
 
 class Detector:
@@ -30,8 +31,8 @@ class Detector:
     ) -> None:
         _check_threshold(conf)
         self.file = model_file(model)
-        self._runner = open_runner(self.file, None if device is None else str(device))
-        self.description = self._runner.description
+        self._model = open_model(self.file, None if device is None else str(device))
+        self.description = self._model.description
         if self.description.task == "classify":
             raise SynthdetError(f"{model} is a classifier, which gives no bounding boxes. Give a detector.")
         self._check_size(imgsz)
@@ -60,36 +61,41 @@ class Detector:
         return f"Detector({str(self.file)!r}, conf={self.conf:g})"
 
     def _detect(self, rgb: Pixels, threshold: float, imgsz: int | None) -> Detections:
+        description = self.description.at_size(imgsz)
+        if isinstance(self._model, Reader):
+            return self._model(rgb, threshold)
         height, width, _ = rgb.shape
-        layout = layout_for((width, height), self.description.at_size(imgsz), self._runner.fixed_size)
-        found = self._candidates(resized(rgb, layout.scaled), layout, threshold).suppressed()
+        layout = layout_for((width, height), description, self._model.fixed_size)
+        found = _candidates(self._model, resized(rgb, layout.scaled), layout, threshold).suppressed()
 
         limits = np.array([width, height, width, height], np.float32)
         boxes = np.clip(found.boxes * (limits / (2 * layout.scaled)), 0, limits, dtype=np.float32)
         found = found._replace(boxes=boxes).only((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
         return Detections(*found, self.classes, rgb)
 
-    def _candidates(self, scaled: Pixels, layout: Layout, threshold: float) -> Candidates:
-        if len(layout.tiles) == 1:
-            return self._runner(_padded(scaled, layout.input), threshold)
-        parts = [self._in_tile(scaled, tile, layout.input, threshold) for tile in layout.tiles]
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _in_tile(self, scaled: Pixels, tile: Tile, size: Size, threshold: float) -> Candidates:
-        pixels = scaled[tile.window.inside(Box(0, 0, *scaled.shape[1::-1]))]
-        found = self._runner(_padded(pixels, size), threshold)
-        boxes = found.boxes + 2 * tile.window[:2]
-        centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-        is_own = ((centres >= tile.core[:2]) & (centres <= tile.core[2:])).all(axis=1)
-        return found._replace(boxes=boxes).only(is_own)
-
     def _check_size(self, imgsz: int | None) -> None:
-        fixed = self._runner.fixed_size
+        fixed = None if isinstance(self._model, Reader) else self._model.fixed_size
         if imgsz and fixed and imgsz != max(fixed) and not self.description.tiling:
             raise UsageError(
                 f"{self.file} takes images of {max(fixed)} pixels only. Leave out --imgsz, or export it again with "
                 f"--imgsz {imgsz}."
             )
+
+
+def _candidates(runner: Runner, scaled: Pixels, layout: Layout, threshold: float) -> Candidates:
+    if len(layout.tiles) == 1:
+        return runner(_padded(scaled, layout.input), threshold)
+    parts = [_in_tile(runner, scaled, tile, layout.input, threshold) for tile in layout.tiles]
+    return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _in_tile(runner: Runner, scaled: Pixels, tile: Tile, size: Size, threshold: float) -> Candidates:
+    pixels = scaled[tile.window.inside(Box(0, 0, *scaled.shape[1::-1]))]
+    found = runner(_padded(pixels, size), threshold)
+    boxes = found.boxes + 2 * tile.window[:2]
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    is_own = ((centres >= tile.core[:2]) & (centres <= tile.core[2:])).all(axis=1)
+    return found._replace(boxes=boxes).only(is_own)
 
 
 def _check_threshold(conf: float | None) -> None:

@@ -17,6 +17,10 @@ def training_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_faster else torch.float32
 
 
+def mixed_precision(device: torch.device, precision: torch.dtype) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16)
+
+
 def _seconds_to_multiply(precision: torch.dtype) -> float:
     matrix, seconds = torch.ones(TRIAL_SHAPE, dtype=precision), []
     for _ in range(TRIALS):

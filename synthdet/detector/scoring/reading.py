@@ -5,7 +5,7 @@ A class whose name is one character is a character. Any other class, such as `pl
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from synthdet.core.annotations import Box, Object
@@ -28,10 +28,20 @@ def is_character(label: str) -> bool:
     return len(label) == 1
 
 
+def transcript_of(objects: Sequence[Object]) -> str:
+    """What the labels of a close crop say: its carrier's text, or else its characters in reading order."""
+    if texts := [each.text for each in objects if each.text]:
+        return "".join(texts)
+    lines = lines_of([each for each in objects if is_character(each.label)])
+    return "".join(each.label for line in lines for each in line)
+
+
 def text_of(detections: Iterable[Object]) -> Text:
     characters: list[Object] = []
     carriers: list[Object] = []
     for each in most_confident_first(detections):
+        if each.text:  # a reader has read the whole crop
+            return Text(each.text, confidence_of(each))
         kept = characters if is_character(each.label) else carriers
         if all(_overlap(each.box, other.box) < SAME_PLACE for other in kept):
             kept.append(each)
@@ -40,15 +50,15 @@ def text_of(detections: Iterable[Object]) -> Text:
     for character in characters:
         beneath = (each for each in carriers if _overlap(each.box, character.box) > ON_CARRIER)
         by_carrier[next(beneath, None)].append(character)
-    lines = [line for group in by_carrier.values() for line in _lines(group)]
+    lines = [line for group in by_carrier.values() for line in lines_of(group)]
 
     # Lines side by side go from left to right, by the same rule as the characters of one line.
     words = [Object("".join(each.label for each in line), _box_around(line)) for line in lines]
-    text = " ".join(word.label for row in _lines(words) for word in row)
+    text = " ".join(word.label for row in lines_of(words) for word in row)
     return Text(text, min(map(confidence_of, characters), default=0))
 
 
-def _lines(characters: list[Object]) -> list[list[Object]]:
+def lines_of(characters: list[Object]) -> list[list[Object]]:
     """From left to right, each character joins the line whose end is most nearly level with it."""
     lines: list[list[Object]] = []
     for character in sorted(characters, key=lambda each: each.box.centre[0]):

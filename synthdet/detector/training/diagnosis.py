@@ -2,18 +2,22 @@
 
 from synthdet.core.system.shell import quoted
 from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.scoring.text import TextScores
 from synthdet.detector.training.schedule import DataProfile
 from synthdet.detector.training.trainer import TrainingJob
 
-# The mAP50 on the valid split that a run must reach. Generated images are easy: a sound run passes 0.8 on them.
+# The mAP50 on the valid split, or the share read exactly, that a run must reach.
+# Generated images are easy: a sound run passes 0.8 on them.
 LEAST_ON_SYNTHETIC, LEAST_ON_REAL = 0.5, 0.2
 FEW_IMAGES_A_CLASS = 20
 
 
 def diagnose(
-    validation: Scores, real: Scores | None, is_synthetic: bool, job: TrainingJob, data: DataProfile
+    validation: Scores | TextScores, real: Scores | None, is_synthetic: bool, job: TrainingJob, data: DataProfile
 ) -> str | None:
     """None if the run has learnt."""
+    if isinstance(validation, TextScores):
+        return _diagnose_reader(validation, job)
     if real and real.overall.map50 >= LEAST_ON_SYNTHETIC:  # generated images may be harder than the real ones
         return None
     if not validation.overall.objects:
@@ -24,10 +28,19 @@ def diagnose(
     return f"The detector has not learnt: {score}. {_likely_cause(job, data)}"
 
 
+def _diagnose_reader(validation: TextScores, job: TrainingJob) -> str | None:
+    if validation.exact >= LEAST_ON_SYNTHETIC:
+        return None
+    fix = "Leave out --epochs" if job.settings.epochs else f"Try --epochs {4 * job.schedule.epochs}"
+    return f"The reader has not learnt: it reads {validation.exact:.0%} of the valid split. {fix}, and use --stream."
+
+
 def _likely_cause(job: TrainingJob, data: DataProfile) -> str:
     schedule, classes = job.schedule, len(job.dataset.classes)
     if tiny := data.tiny_objects(schedule.imgsz):
         return tiny
+    if job.description.close_crop and job.dataset.recipe and job.dataset.recipe.has_lines:
+        return "A detector needs a long run to learn characters. For close crops, use --model reader."
     if not schedule.is_pretrained:
         return "It began with no pretraining, which needs far more images and epochs. Try --model dinov2."
     if data.images < FEW_IMAGES_A_CLASS * classes:

@@ -47,7 +47,8 @@ class Planner:
         profile = whole = DataProfile.of(dataset, _length(train), mix_share)
         close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
 
-        cropping = None if close_crop else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)
+        is_whole = close_crop or settings.is_reader
+        cropping = None if is_whole else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)
         if cropping:
             notice(f"The objects are small, so the model learns from crops of {cropping.side} pixels.")
             train = self._cropped_train(train, cropping, every_image=bool(settings.epochs))
@@ -58,7 +59,7 @@ class Planner:
             notice(tiny)
 
         description = Description(classes=dataset.classes, imgsz=schedule.imgsz, close_crop=close_crop)
-        if cropping or (whole.sizes_are_pixels and not close_crop):
+        if cropping or (whole.sizes_are_pixels and not is_whole):
             description = _at_one_scale(description, whole, cropping, schedule)
             # Real images may be large even if the dataset's are not.
             real_cropping = Cropping(schedule.imgsz, description.imgsz, description.scale)

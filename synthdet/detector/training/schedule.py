@@ -1,5 +1,6 @@
 """How long to train, and at what image size: what a trainer chooses from, and what it answers."""
 
+import math
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_low
@@ -34,6 +35,8 @@ class Schedule:
     """Of the trainer's usual rate."""
     largest_input: int = TRAINING_SIDE
     """The largest side that the trained model should be run at. A larger image goes in tiles."""
+    seconds: float = math.inf
+    """A machine that would take longer cuts the run short."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.models import TEACHER, open_trainer
@@ -19,7 +19,7 @@ from synthdet.sources.held_out import Division
 
 class TrainOptions(ReadOptions, total=False):
     model: StrPath | None
-    """`dinov2`, `mobilenet`, named YOLO weights, your own weights, or a .yaml to train from scratch."""
+    """`dinov2`, `mobilenet`, `reader`, named YOLO weights, your own weights, or a .yaml to train from scratch."""
     epochs: int | None
     imgsz: int | None
     batch: int | None
@@ -27,7 +27,7 @@ class TrainOptions(ReadOptions, total=False):
     real: StrPath | None
     """Labelled images to score on, or images/ with a truth.tsv."""
     mix: StrPath | None
-    """Labelled images to train on as well."""
+    """Labelled images to train on as well. For a reader, images/ with a truth.tsv."""
     unlabelled: StrPath | None
     """Photos or videos of the real scene, without labels, to learn from as well."""
     arguments: Mapping[str, object] | None
@@ -50,21 +50,24 @@ def read_options_of(options: TrainOptions) -> ReadOptions:
 
 def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions) -> Setup:
     """`task` is what the dataset is exported for."""
-    real = open_real(Path(folder), read_options_of(options)) if (folder := options.get("real")) else None
-    mix = open_mix(Path(folder), read_options_of(options)) if (folder := options.get("mix")) else None
+    read_options = read_options_of(options)
+    settings = trainer.prepare(_settings_of(options, task))
+    real = open_real(Path(folder), read_options) if (folder := options.get("real")) else None
+    mix = open_mix(Path(folder), read_options, settings.is_reader) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
         check_outside(root / "runs", each.images)
     unlabelled = None
     if place := options.get("unlabelled"):
+        if settings.is_reader:
+            raise UsageError("--unlabelled is for detectors. Give the reader crops with a truth.tsv, as --mix.")
         check_outside(root / "runs", Path(place))
-        unlabelled = open_unlabelled(Path(place), read_options_of(options))
+        unlabelled = open_unlabelled(Path(place), read_options)
         with open_trainer(TEACHER) as teacher:
             teacher.prepare(Settings(TEACHER))
     if real and mix:
         check_not_among(real, image_files(mix), "--mix")
     if real and unlabelled:
         check_not_among(real, unlabelled.usable, "--unlabelled")
-    settings = trainer.prepare(_settings_of(options, task))
     if real:
         check_scorable(real, settings.task)
     if (mix or unlabelled) and settings.task != "detect":

@@ -41,9 +41,8 @@ def train_stream(
     `count` or `per_class` is the length of an epoch. With `resume`, recipe options must agree with the run's own.
     """
     recipe_options, train_options = divided_options(options)
-    for option in ("mix", "unlabelled"):
-        if train_options.get(option):
-            raise UsageError(f"--{option} does not work with --stream. Generate a dataset, and train on that.")
+    if train_options.get("unlabelled"):
+        raise _not_with_stream("--unlabelled")
     if resume:
         root = dataset_root(out)
         saved = Store(root).recipe_file
@@ -55,6 +54,8 @@ def train_stream(
     stream = Stream(generator, _epoch_images(generator))
     with open_trainer(train_options.get("model")) as trainer:
         setup = check_setup(trainer, root, "detect", train_options)
+        if setup.mix and not setup.settings.is_reader:
+            raise _not_with_stream("--mix")
         write_dataset(generator, root, _validation_images(generator), overwrite=overwrite)
         return run_training(open_for_training(root, "detect", read_options_of(train_options)), setup, stream)
 
@@ -63,6 +64,10 @@ def divided_options(options: RecipeAndTrainOptions) -> tuple[RecipeOptions, Trai
     for_recipe = {key: value for key, value in options.items() if key in RecipeOptions.__annotations__}
     for_training = {key: value for key, value in options.items() if key not in for_recipe}
     return cast(RecipeOptions, for_recipe), cast(TrainOptions, for_training)
+
+
+def _not_with_stream(flag: str) -> UsageError:
+    return UsageError(f"{flag} does not work with --stream. Generate a dataset, and train on that.")
 
 
 def _epoch_images(generator: Generator) -> int:

@@ -13,8 +13,9 @@ from synthdet.dataset.dataset import Dataset
 from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, validate
 from synthdet.detector.inference.detector import Detector
 from synthdet.detector.models import open_trainer
-from synthdet.detector.real import scorable_by, with_classes
+from synthdet.detector.real import check_close_crops, scorable_by, with_classes, with_transcripts
 from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.scoring.text import TextScores
 from synthdet.detector.training.data import (
     in_splits,
     open_for_training,
@@ -43,8 +44,8 @@ class Trained:
     weights: Path
     threshold: float
     """The confidence threshold that the weights carry: the best on the real images, or else on the valid split."""
-    validation: Scores
-    """On the dataset's own valid split."""
+    validation: Scores | TextScores
+    """On the dataset's own valid split. A reader has text scores."""
     is_synthetic: bool
     real: Evaluation | TextEvaluation | None
     model_labelled: Path | None = None
@@ -97,8 +98,11 @@ def resume_training(root: Path, given: TrainOptions, recipe: Recipe | None = Non
 
 def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, run: Path | None = None) -> Trained:
     """Train in the folder `run`, or in a new one, and then score on the valid split and the real images."""
-    real = scorable_by(setup.real, dataset.classes, dataset.root) if setup.real else None
-    mixed = with_classes(setup.mix, dataset.classes) if setup.mix else None
+    is_reader = setup.settings.is_reader
+    if is_reader:
+        check_close_crops(dataset)
+    real = scorable_by(setup.real, dataset.classes, dataset.root, is_reader) if setup.real else None
+    mixed = setup.mix and (with_transcripts if is_reader else with_classes)(setup.mix, dataset.classes)
     data = in_splits(dataset)
     if real:
         check_not_trained_on(real, data)
@@ -120,14 +124,15 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
             record_mix(mixed, job.run)
         if self_training:
             job = self_training.final_plan(setup.trainer, own).job
-        with ProgressBar(advice=QUICKER if setup.settings.task == "detect" else "") as bar:
+        with ProgressBar(advice=QUICKER if setup.settings.task == "detect" and not is_reader else "") as bar:
             weights = setup.trainer.train(job, bar)
         detector = Detector(weights, device=setup.settings.device)
         validation = validate(detector, job)
-        detector.conf = validation.threshold
+        if isinstance(validation, Scores):
+            detector.conf = validation.threshold
         evaluation = score(detector, real, job.run / "real") if real else None
         real_scores = evaluation.scores if isinstance(evaluation, Evaluation) else None
-        threshold = (real_scores or validation).threshold
+        threshold = real_scores.threshold if real_scores else detector.conf
         setup.trainer.set_threshold(weights, threshold)
         if self_training:
             detector.conf = threshold

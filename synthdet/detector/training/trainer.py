@@ -12,7 +12,10 @@ from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.training.crops import CropGenerator
 from synthdet.detector.training.schedule import DataProfile, Schedule
 from synthdet.formats.write.yolo import Task
+from synthdet.show.stats import TRAINING_SIDE
 
+READER = "reader"
+STREAM_START = 2**40  # far beyond the validation images, which are a stream's first
 UNFINISHED = "unfinished.json"  # in a run's folder, until the run has finished
 ExportFormat = Literal["coreml", "onnx"]
 Report = Callable[[float], None]
@@ -33,6 +36,8 @@ class Settings:
     """The name of the run's folder."""
     arguments: Mapping[str, object] = field(default_factory=dict)
     """Any other arguments, in the trainer's own terms."""
+    is_reader: bool = False
+    """Set by the trainer, if the model gives the text of a close crop in place of boxes."""
 
     def __post_init__(self) -> None:
         if Path(self.name).name != self.name or self.name in ("", ".."):
@@ -47,6 +52,10 @@ class Stream:
 
     generator: Generator | CropGenerator
     epoch_images: int
+
+    def index(self, turn: int, seed: int) -> int:
+        """In the generator, of the image that a run with this seed sees at this turn."""
+        return STREAM_START * (1 + seed) + turn
 
 
 @dataclass(frozen=True)
@@ -97,7 +106,8 @@ class Trainer(Protocol):
     def prepare(self, settings: Settings) -> Settings:
         """Check the settings, fetch the model if it is a named one, and return them complete."""
 
-    def usual_imgsz(self, settings: Settings) -> int: ...
+    def usual_imgsz(self, settings: Settings) -> int:
+        return TRAINING_SIDE
 
     def schedule(self, settings: Settings, data: DataProfile) -> Schedule: ...
 

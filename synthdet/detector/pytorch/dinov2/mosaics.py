@@ -23,7 +23,6 @@ from synthdet.detector.training.trainer import Stream, TrainingJob
 ZOOMS = 0.48, 1.3  # the long side of an image over the mosaic's
 IMAGES_A_MOSAIC = 4  # if more fit, they are repeated
 LEAST_VISIBLE = 0.3  # of an object's box; one that is cut off further is ignored
-STREAM_START = 2**40  # far beyond the validation images, which are a stream's first
 
 Source = Callable[[], tuple[Pixels, Annotation]]
 """Reads or generates a BGR image. It may be smaller than its annotation says."""
@@ -63,7 +62,7 @@ class Mosaics:
         """The images of each mosaic. The first goes through all of a dataset in turn, and the others are random."""
         if isinstance(images, Stream):
             for turn in turns:
-                start = STREAM_START * (1 + self._seed) + turn * IMAGES_A_MOSAIC
+                start = images.index(turn * IMAGES_A_MOSAIC, self._seed)
                 yield [partial(_generated, images, start + offset) for offset in range(IMAGES_A_MOSAIC)]
             return
         order = np.random.default_rng(self._seed).permutation(images.count)

@@ -4,15 +4,13 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn import functional
 
-from synthdet.core.errors import SynthdetError
 from synthdet.detector.inference.description import Description
 from synthdet.detector.pytorch.dinov2.backbone import Backbone
 from synthdet.detector.pytorch.dinov2.heads import Dense, DenseHead, Refiner, crops_of, sides_of
+from synthdet.detector.pytorch.weights import load_weights, read_description
 
 CELLS_A_PROPOSAL, SPARE_PROPOSALS = 16, 8  # one for each 32 x 32 pixels, and enough for the smallest image
 NEIGHBOUR_WEIGHT = 0.25
@@ -46,35 +44,13 @@ class Network(nn.Module):  # type: ignore[misc]
         adapted.load_state_dict(state, strict=False)
         return adapted
 
-    def save(self, file: Path) -> None:
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
-        partial = file.with_suffix(".partial")
-        partial.write_bytes(save(tensors, self.description.as_metadata()))
-        partial.replace(file)
-
     @classmethod
     def load(cls, file: Path) -> Self:
         description = read_description(file)
         with torch.device("meta"):  # which spares filling it with random numbers first
             network = cls(description, Backbone())
-        try:
-            # Not mapped from the file, which could then not be replaced on Windows while the network lives.
-            network.load_state_dict(load(file.read_bytes()), assign=True)
-        except RuntimeError:
-            raise _damaged(file) from None
-        return network.eval()  # type: ignore[no-any-return]
-
-
-def read_description(file: Path) -> Description:
-    try:
-        with safe_open(file, "pt") as opened:
-            return Description.from_metadata(opened.metadata(), file)
-    except SafetensorError:
-        raise _damaged(file) from None
-
-
-def _damaged(file: Path) -> SynthdetError:
-    return SynthdetError(f"{file} is damaged, or is no safetensors file. Copy it again.")
+        load_weights(network, file)
+        return network
 
 
 def proposed_cells(dense: Dense, peaks_first: bool = False) -> Tensor:

@@ -6,19 +6,18 @@ chunks that fit in a cache of fixed size, and the heads make several passes over
 
 import math
 from pathlib import Path
-from pickle import UnpicklingError
 
 import torch
 from torch import Tensor, nn
 
-from synthdet.core.errors import SynthdetError
 from synthdet.core.system.devices import chosen_device
+from synthdet.detector.pytorch.checkpoint import Checkpoint
 from synthdet.detector.pytorch.dinov2.feature_cache import Batch, FeatureCache, chunks_that_fit
 from synthdet.detector.pytorch.dinov2.heads import crops_of
 from synthdet.detector.pytorch.dinov2.losses import boxes_to_refine, dense_loss, refiner_loss
 from synthdet.detector.pytorch.dinov2.mosaics import Mosaic, Mosaics
 from synthdet.detector.pytorch.dinov2.network import Network, proposed_cells
-from synthdet.detector.pytorch.precision import training_precision
+from synthdet.detector.pytorch.precision import mixed_precision, training_precision
 from synthdet.detector.training.trainer import Report, TrainingJob
 
 PASSES = 6  # over each chunk
@@ -33,20 +32,21 @@ class Training:
     """It trains the heads of `network` in place, and carries on from the file `checkpoint` if that exists."""
 
     def __init__(self, network: Network, job: TrainingJob, seed: int, checkpoint: Path) -> None:
-        self._network, self._seed, self._checkpoint = network, seed, checkpoint
+        self._network, self._seed = network, seed
         self._device = chosen_device(job.settings.device)
         self._precision = training_precision(self._device)
         self._backbone = network.backbone.tuned_for(self._device, self._precision)
         self._heads = nn.ModuleList([network.head, network.refiner]).train()
         self._heads.to(self._device, memory_format=torch.channels_last)
         self._optimiser = torch.optim.AdamW(self._heads.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+        self._checkpoint = Checkpoint(checkpoint, self._heads, self._optimiser)
         self._mosaics, self._batch = Mosaics(job, seed), int(job.schedule.batch or 1)
         self._rate_share = job.schedule.learning_rate_share
         self._chunks = chunks_that_fit(len(self._mosaics), job.schedule.imgsz)
         self._cache = FeatureCache(max(map(len, self._chunks)), job.schedule.imgsz)
 
     def run(self, report: Report) -> None:
-        passes, first = PASSES * len(self._chunks), self._restore()
+        passes, first = PASSES * len(self._chunks), self._checkpoint.restore()
         work = (ENCODING_COST + PASSES) * len(self._mosaics)
         for current in range(first, passes):
             chunk, repeat = self._chunks[current // PASSES], current % PASSES
@@ -64,7 +64,7 @@ class Training:
                 batch = self._cache.batch(indices.tolist(), self._device, self._precision)
                 self._step(batch, self._rate_share * _learning_rate(share_of_run))
                 report((work_before + len(chunk) * (ENCODING_COST + step / len(batches))) / work)
-            self._save(current + 1)
+            self._checkpoint.save(current + 1)
 
     def _encoded(self, mosaic: Mosaic) -> Tensor:
         image = torch.from_numpy(mosaic.rgb).to(self._device).permute(2, 0, 1) / 255
@@ -81,38 +81,16 @@ class Training:
     def _loss(self, batch: Batch) -> Tensor:
         features, truths = batch.features, batch.truths
         features *= nn.functional.dropout(torch.ones_like(features[:, :1, :1]), FEATURE_DROPOUT)
-        with self._mixed_precision():
+        with mixed_precision(self._device, self._precision):
             dense = self._network.head(features)
         with torch.no_grad():
             cells = proposed_cells(dense, peaks_first=True)[..., None]  # the refiner needs to see background too
             proposals, scores = dense.boxes.take_along_dim(cells, 1), dense.logits.take_along_dim(cells, 1).amax(2)
             boxes = torch.stack(list(map(boxes_to_refine, proposals, scores.sigmoid(), truths)))
             crops = crops_of(batch.images, boxes) / 255
-        with self._mixed_precision():
+        with mixed_precision(self._device, self._precision):
             logits, offsets = self._network.refiner(_jittered(crops), dense.features, boxes)
         return dense_loss(dense, truths) + refiner_loss(logits, offsets, boxes, truths)
-
-    def _mixed_precision(self) -> torch.autocast:
-        return torch.autocast(self._device.type, torch.bfloat16, enabled=self._precision == torch.bfloat16)
-
-    def _save(self, passes: int) -> None:
-        partial = self._checkpoint.with_suffix(".partial")
-        state = {"passes": passes, "heads": self._heads.state_dict(), "optimiser": self._optimiser.state_dict()}
-        with partial.open("wb") as stream:
-            torch.save(state, stream)
-        partial.replace(self._checkpoint)
-
-    def _restore(self) -> int:
-        """Return the number of passes that are done."""
-        if not self._checkpoint.exists():
-            return 0
-        try:
-            state = torch.load(self._checkpoint, self._device, weights_only=True)
-            self._heads.load_state_dict(state["heads"])
-            self._optimiser.load_state_dict(state["optimiser"])
-        except (RuntimeError, UnpicklingError, EOFError, KeyError):
-            raise SynthdetError(f"{self._checkpoint} is damaged. Delete it, and the run will begin again.") from None
-        return int(state["passes"])
 
 
 def _learning_rate(share: float) -> float:

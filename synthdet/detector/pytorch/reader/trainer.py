@@ -1,0 +1,39 @@
+"""The `Trainer` for `--model reader`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from synthdet.core.errors import UsageError
+from synthdet.core.system.extras import require
+from synthdet.detector.pytorch.reader.examples import reader_description
+from synthdet.detector.pytorch.reader.network import Network
+from synthdet.detector.pytorch.reader.schedule import reader_schedule
+from synthdet.detector.pytorch.reader.training import Training
+from synthdet.detector.pytorch.trainer import PyTorchTrainer
+from synthdet.detector.training.schedule import DataProfile, Schedule
+from synthdet.detector.training.trainer import READER, ExportJob, Report, Settings, TrainingJob
+
+
+class ReaderTrainer(PyTorchTrainer):
+    name = READER
+
+    def prepare(self, settings: Settings) -> Settings:
+        if settings.imgsz:
+            raise UsageError("The reader takes its image size from the length of the lines. Leave out --imgsz.")
+        return replace(super().prepare(settings), is_reader=True)
+
+    def schedule(self, settings: Settings, data: DataProfile) -> Schedule:
+        return reader_schedule(settings, data)
+
+    def trained(self, job: TrainingJob, seed: int, checkpoint: Path, report: Report) -> Network:
+        description = reader_description(job.dataset)
+        if job.settings.model == self.name:
+            network = Network(description)
+        else:
+            network = Network.load(Path(str(job.settings.model))).adapted_to(description)
+        Training(network, job, seed, checkpoint).run(report)
+        return network
+
+    def export(self, job: ExportJob) -> None:
+        require(self.name, "onnx")
+        Network.load(job.weights).write_onnx(job.target)

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from synthdet.detector.training.streaming import RecipeAndTrainOptions
     from synthdet.pipeline.building import Built
 
-INPUT_HELP = "Sprites (cut-outs), photos of one object each (mug/*.jpg), or a labelled dataset."
+INPUT_HELP = "Sprites (cut-outs), photos of one object each (mug/*.jpg), a labelled dataset, or a recipe for text."
 
 
 def auto(
     *,
-    pictures: Annotated[Path, Argument(metavar="INPUT", help=INPUT_HELP)],
+    pictures: Annotated[str | None, Argument(metavar="INPUT", help=INPUT_HELP)] = None,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("auto"),
     training: Training,
     recipe: Recipe,
@@ -34,12 +34,13 @@ def auto(
     """
     from synthdet.pipeline.building import Builder
 
+    named = training.reclaim(pictures)
     options = training.given() | recipe.given() | read_options.given()
     options.pop("resume", None)  # it always carries on
     config = options.pop("config", None)
     with if_interrupted("Run the same command to carry on."):
         made = Builder(out, lambda command: echo(f"$ {command}")).build(
-            pictures, config, cast("RecipeAndTrainOptions", options)
+            Path(named) if named else None, config, cast("RecipeAndTrainOptions", options)
         )
     echo(built(made, out))
 

@@ -98,8 +98,8 @@ class Source(Protocol):
         """For one image, a drawable that shows each of `classes`, with the label of the whole.
 
         `cycle` counts the earlier images that had the same guaranteed class, which comes first. `aspect` is the width
-        over the height that the layout would like. A label that is not in `self.classes` is dropped after rendering,
-        which leaves only the parts.
+        over the height that the layout would like. A label that is not in `self.classes` is dropped, which leaves only
+        the parts.
         """
 
     def elongation(self, label: str) -> float:

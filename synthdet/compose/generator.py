@@ -1,10 +1,11 @@
 """Image `i` as a pure function of the recipe, the source files and `i`."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Self, Unpack, overload
 
 from synthdet.compose.drawable import Source
 from synthdet.compose.plan import Planner
@@ -13,7 +14,7 @@ from synthdet.compose.sample import Sample
 from synthdet.compose.scene import Scene
 from synthdet.compose.sprites import SpriteSource
 from synthdet.core.annotations import Annotation, image_name
-from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.ignored import refuse_ignored
@@ -60,13 +61,23 @@ class Generator:
         changed._set_recipe(load_recipe(config, self._loader.folder_of(sprites), **options), check_photos=False)
         return changed
 
-    def __getitem__(self, index: int) -> Sample:
-        return next(self.samples([index]))
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
 
-    def samples(self, indices: Sequence[int]) -> Iterator[Sample]:
+    @overload
+    def __getitem__(self, index: slice) -> list[Sample]: ...
+
+    def __getitem__(self, index: int | slice) -> Sample | list[Sample]:
+        if not isinstance(index, slice):
+            return next(self.samples([index]))
+        if index.stop is None:
+            raise UsageError("A generator has no end. Give the slice one, as in generator[:4].")
+        start, stop, step = _whole_numbers([index.start or 0, index.stop, index.step or 1])
+        return list(self.samples(range(start, stop, step)))
+
+    def samples(self, indices: Iterable[int]) -> Iterator[Sample]:
         """The same as indexing each. Planning them together is faster, as pixels do not come between."""
-        if min(indices, default=0) < 0:
-            raise IndexError("the sequence has no end to count back from")
+        indices = _whole_numbers(indices)
         return map(self._sample, indices, [self.planner.plan(index) for index in indices])
 
     def count_for(self, per_class: int) -> int:
@@ -112,19 +123,33 @@ class Generator:
         self.planner = Planner(recipe, self.catalog, self.source, [name for name in self.classes if name in sampled])
 
     def _sample(self, index: int, scene: Scene) -> Sample:
-        drawn = render(scene, self.recipe)
+        drawn = render(scene, self.recipe, self._class_set)
         # An object that melts into its background would be a label on nothing: try other backgrounds.
         for attempt in range(1, BACKGROUNDS_TRIED):
             if drawn.contrast >= (CLEAR_ON_FLAT if scene.background.is_flat else CLEAR_ON_BUSY):
                 break
             other_scene = self.planner.plan(index, attempt)
-            other = render(other_scene, self.recipe)
+            other = render(other_scene, self.recipe, self._class_set)
             if other.contrast > drawn.contrast:
                 scene, drawn = other_scene, other
-        objects = tuple([each for each in drawn.objects if each.label in self._class_set])
         name, (width, height) = image_name(index, self.recipe.format), self.recipe.size
-        annotation = Annotation(name, width, height, objects, scene.shrunk, scene.left_out + drawn.unseen, scene.group)
+        left_out = scene.left_out + drawn.unseen
+        annotation = Annotation(name, width, height, drawn.objects, scene.shrunk, left_out, scene.group)
         return Sample(drawn.image, annotation, self.classes, drawn.drawn_in)
+
+
+class _NegativeIndexError(UsageError, IndexError):
+    pass
+
+
+def _whole_numbers(indices: Iterable[int]) -> list[int]:
+    try:
+        numbers = list(map(operator.index, indices))
+    except TypeError:
+        raise UsageError("Give whole numbers, as in generator[3] or generator.samples(range(8)).") from None
+    if min(numbers, default=0) < 0:
+        raise _NegativeIndexError("A generator has no end to count back from. Give an index from 0.")
+    return numbers
 
 
 def _in_order(classes: set[str], recipe: Recipe) -> tuple[str, ...]:

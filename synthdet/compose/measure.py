@@ -32,6 +32,9 @@ class Drawn(NamedTuple):
 
 def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: bool) -> list[Object]:
     """Its own label and then its parts', or none if nothing of it shows."""
+    parts = [_label_of_part(part, thing.angle, frame) for part in thing.parts]
+    if thing.label is None:
+        return parts
     window = thing.window
     framed = in_frame(thing.mask, window, frame)
     visible = framed
@@ -39,7 +42,7 @@ def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: 
         if window.overlaps(other.window):
             visible = uncovered(visible, window, other.cover, other.window)
     visible_box = _bounding_box(visible, window)
-    if thing.label is None or not visible_box.area:
+    if not visible_box.area:
         return []
 
     whole = Object(
@@ -50,7 +53,7 @@ def labels_of(thing: Drawn, above: Sequence[Drawn], frame: Box[int], is_amodal: 
         text="".join([part.label for part in thing.parts]) or None,
         angle=thing.angle,
     )
-    return [whole, *(_label_of_part(part, thing.angle, frame) for part in thing.parts)]
+    return [whole, *parts]
 
 
 def labels_of_photo_object(
@@ -90,12 +93,13 @@ def _contrast_of_part(part: Part, image: Pixels, frame: Box[int]) -> float:
     """The distance between its mean colour and that of what surrounds it."""
     shown = part.window.clipped(frame)
     mask, around = part.mask[shown.inside(part.window)], _with_surroundings(shown, image, frame)
-    if not mask.any():
+    own_area = cv2.countNonZero(mask) if mask.size else 0
+    if not own_area:
         return 0
     distance = math.dist(cv2.mean(image[shown.inside(frame)], mask), cv2.mean(around))
     # The second mean takes in the part itself, which dilutes the distance by the part's share of the area.
     area: int = around.shape[0] * around.shape[1]
-    return distance * area / max(area - cv2.countNonZero(mask), 1)
+    return distance * area / max(area - own_area, 1)
 
 
 def _with_surroundings(window: Box[int], image: Pixels, frame: Box[int]) -> Pixels:

@@ -1,7 +1,7 @@
 """Drawing a scene. Nothing here is random."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,7 +32,8 @@ class Rendering(NamedTuple):
     """If set, the image is one colour outside these boxes."""
 
 
-def render(scene: Scene, recipe: Recipe) -> Rendering:
+def render(scene: Scene, recipe: Recipe, classes: Container[str]) -> Rendering:
+    """A thing whose label is not among `classes` is not labelled, though its parts are."""
     frame, canvas = Box(0, 0, *recipe.size), _canvas(scene)
     is_one_colour = scene.background.is_one_colour and not scene.decoys
     drawn_in: list[Box[int]] = []
@@ -41,7 +42,8 @@ def render(scene: Scene, recipe: Recipe) -> Rendering:
         patch, mask, cover, parts = _draw(placement, canvas)
         squared_difference = paste(patch, canvas, frame)
         drawn_in.append(patch.window.clipped(frame))
-        things.append(Drawn(placement.label, placement.angle, placement.window, mask, cover, parts, squared_difference))
+        label = placement.label if placement.label in classes else None
+        things.append(Drawn(label, placement.angle, placement.window, mask, cover, parts, squared_difference))
     for effect in scene.camera:
         canvas = effect.apply(canvas, scene.blur_unit)
 
@@ -51,7 +53,7 @@ def render(scene: Scene, recipe: Recipe) -> Rendering:
         objects += labels_of_photo_object(each, things, frame, is_amodal)
     faintest, unseen = math.inf, 0
     for number, thing in enumerate(things):
-        if thing.label is None:
+        if thing.label is None and not thing.parts:
             continue
         contrast = contrast_of(thing, canvas, frame, has_camera_effects=bool(scene.camera))
         faintest = min(faintest, contrast)

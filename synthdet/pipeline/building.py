@@ -20,9 +20,9 @@ from synthdet.detector.training.runs import unfinished_runs
 from synthdet.detector.training.streaming import RecipeAndTrainOptions, divided_options
 from synthdet.detector.training.train import Trained, ready_to_train, train
 from synthdet.extraction.extracting import extract
-from synthdet.formats.opening import ReadOptions, holds_labels, open_dataset
+from synthdet.formats.opening import ReadOptions, holds_labels, is_labelled, open_dataset
 from synthdet.formats.write.coco import to_coco
-from synthdet.pipeline.choices import MODEL, kind_of, recipe_options
+from synthdet.pipeline.choices import MODEL, kind_of, recipe_options, text_choices
 from synthdet.pipeline.commands import command_for
 from synthdet.pipeline.journal import Entry, Journal, key_of
 from synthdet.recipe import RecipeSource
@@ -32,6 +32,7 @@ from synthdet.show.page import report
 
 Result = TypeVar("Result")
 
+RECIPE_SUFFIXES = ".yaml", ".yml"
 ENOUGH_TO_HOLD_OUT, SHARES = 20, "75/25"  # photos; a score on fewer than five would say nothing
 
 
@@ -45,13 +46,18 @@ class Built(Trained):
 
 
 def auto(
-    pictures: StrPath, out: StrPath = "auto", *, config: RecipeSource = None, **options: Unpack[RecipeAndTrainOptions]
+    pictures: StrPath | None = None,
+    out: StrPath = "auto",
+    *,
+    config: RecipeSource = None,
+    **options: Unpack[RecipeAndTrainOptions],
 ) -> Built:
     """From sprites, photos of one object each, or labelled photos, to a detector in the folder `out`.
 
-    It takes the options of `generate` and of `train`. The same call carries on after a stop or a change to the sprites.
+    With no `pictures`, `config` is a recipe for text. It takes the options of `generate` and of `train`.
+    The same call carries on after a stop or a change to the sprites.
     """
-    return Builder(Path(out), notice).build(Path(pictures), config, options)
+    return Builder(Path(out), notice).build(Path(pictures) if pictures else None, config, options)
 
 
 class Builder:
@@ -62,25 +68,34 @@ class Builder:
         self._journal = Journal(out / AUTO_MARK)
         self._dataset = out / AUTO_DATASET
 
-    def build(self, pictures: Path, config: RecipeSource, options: RecipeAndTrainOptions) -> Built:
+    def build(self, pictures: Path | None, config: RecipeSource, options: RecipeAndTrainOptions) -> Built:
         for_recipe, for_training = divided_options(options)
         config = for_recipe.pop("recipe", None) or config
         recipe, training = _without_none(for_recipe), _without_none(for_training)
-        training.setdefault("model", MODEL)
-        read_options = {key: value for key, value in training.items() if key in ReadOptions.__annotations__}
-        kind = kind_of(pictures, config, recipe)
+        if pictures and pictures.suffix in RECIPE_SUFFIXES and not config and not is_labelled(pictures):
+            pictures, config = None, pictures
+        kind, model = kind_of(pictures, config, recipe), MODEL
+        if kind == "text":
+            model, recipe = text_choices(config, recipe)
+        training.setdefault("model", model)
         self._check_out(pictures)
         if not is_dinov2(training["model"]):
             require("onnx")
 
         with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / AUTO_MARK):
-            split = self._held_out(pictures, read_options) if kind == "labelled" and "real" not in training else None
+            read_options = {key: value for key, value in training.items() if key in ReadOptions.__annotations__}
+            sprites, split = pictures, None
+            if pictures and kind == "labelled" and "real" not in training:
+                split = self._held_out(pictures, read_options)
             if split:
                 pictures, training["real"] = split, split / "valid"
-                # The reading options describe the labels as they came, and not their copy.
-                training, read_options = {key: value for key, value in training.items() if key not in read_options}, {}
-            sprites = pictures if kind == "sprites" else self._extracted(pictures, read_options)
-            self._generate(sprites, recipe_options(config, recipe, pictures if kind == "labelled" else None))
+                # The read options describe the labels as they came, and not their copy.
+                training = {key: value for key, value in training.items() if key not in read_options}
+                read_options = {}
+            if pictures:
+                sprites = pictures if kind == "sprites" else self._extracted(pictures, read_options)
+                recipe = recipe_options(config, recipe, pictures if kind == "labelled" else None)
+            self._generate(sprites, recipe)
             trained = self._trained(self._dataset, training)
             return Built(
                 **vars(trained),
@@ -89,11 +104,11 @@ class Builder:
                 photos_alone=self._photos_alone(split, training) if split else None,
             )
 
-    def _check_out(self, pictures: Path) -> None:
+    def _check_out(self, pictures: Path | None) -> None:
         out = self._out
         if out.exists() and not (out.is_dir() and ((out / AUTO_MARK).is_dir() or is_empty(out))):
             raise SynthdetError(f"{out} is not empty, and `auto` did not write it. Choose another folder with --out.")
-        if absolute(out).is_relative_to(absolute(pictures)):
+        if pictures and absolute(out).is_relative_to(absolute(pictures)):
             raise UsageError(f"{out} is inside {pictures}. Choose a folder apart from it with --out.")
 
     def _held_out(self, labelled: Path, read_options: dict[str, Any]) -> Path | None:
@@ -116,7 +131,7 @@ class Builder:
         notice(f"{made.contact_sheet} shows the {sprites}. If one is wrong, delete it, and run the same command again.")
         return made.folder
 
-    def _generate(self, sprites: Path, options: dict[str, Any]) -> None:
+    def _generate(self, sprites: Path | None, options: dict[str, Any]) -> None:
         try:
             self._step(generate, sprites, **options, out=self._dataset)
         except DifferentDatasetError:
@@ -160,8 +175,8 @@ class Builder:
         made = self._step(evaluate, weights, real=split / "valid", out=self._out / "photos-alone")
         return made.scores if isinstance(made, Evaluation) else None
 
-    def _step(self, function: Callable[..., Result], argument: Path, **options: Any) -> Result:
-        self._announce(command_for(function.__name__.replace("_", "-"), [argument], options))
+    def _step(self, function: Callable[..., Result], argument: Path | None, **options: Any) -> Result:
+        self._announce(command_for(function.__name__.replace("_", "-"), [argument] if argument else [], options))
         return function(argument, **options)
 
 

@@ -3,28 +3,44 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from synthdet.core.errors import UsageError
 from synthdet.core.imaging.decode import has_alpha
 from synthdet.core.system.files import EXTRACT_MARK, PRESETS
+from synthdet.detector.training.trainer import READER, READER_IMAGES
 from synthdet.formats.opening import is_labelled
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.folders import picture_files, pictures_in
 
-Kind = Literal["sprites", "photos", "labelled"]
+Kind = Literal["sprites", "photos", "labelled", "text"]
 
 MODEL, PRESET, COUNT = "dinov2", "photo", 2400
 CANVAS = "416x416"  # what dinov2 trains at
 ANY_SIZE, ANY_ANGLE, UPRIGHT_SHARE = "0.06:0.7", 180, 0.5
 
 
-def kind_of(place: Path, config: RecipeSource, options: dict[str, Any]) -> Kind:
+def kind_of(place: Path | None, config: RecipeSource, options: dict[str, Any]) -> Kind:
     """Pictures are sprites if most have transparency. For a screen they need none, as icons are often square."""
+    recipe = load_recipe(config, **options)
+    if recipe.is_text and place:
+        raise UsageError(f"A recipe for text takes no pictures. Leave out {place}, or give it with --real or --mix.")
+    if recipe.is_text:
+        return "text"
+    if not place:
+        raise UsageError("Give a folder of pictures, or for text a recipe, such as: synthdet auto --config plates")
     if is_labelled(place):
         return "labelled"
-    recipe = load_recipe(config, **options)
     if recipe.cutout or recipe.background.kind == "interface" or (place / EXTRACT_MARK).is_dir():
         return "sprites"
     files = list(picture_files(place)) or pictures_in(place, "auto")  # which names what is wrong
     return "sprites" if 2 * sum(map(has_alpha, files)) > len(files) else "photos"
+
+
+def text_choices(config: RecipeSource, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The model, and the options for `generate`."""
+    config = config or ("plates" if load_recipe(**given).has_lines else "glyphs")
+    recipe = load_recipe(config, **given)
+    model, count = (READER, READER_IMAGES) if recipe.is_for_reader else (MODEL, COUNT)
+    return model, {"config": config} | given | ({} if recipe.count or recipe.per_class else {"count": count})
 
 
 def recipe_options(config: RecipeSource, given: dict[str, Any], labelled: Path | None) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from random import Random
 
-from synthdet.compose.backgrounds.textures import Colour, bgr_of, paper_colour, printed_colour
-from synthdet.compose.effects.base import LUMA
+from synthdet.compose.backgrounds.textures import Colour, bgr_of, brightness_of, paper_colour, printed_colour
 from synthdet.recipe.model import TextConfig
 
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
@@ -34,10 +33,10 @@ def _contrasting(rng: Random, other: Colour) -> Colour:
         for _ in range(COLOURED_INK_TRIES):
             if _is_legible(colour := printed_colour(rng), other):
                 return colour
-    is_light = LUMA @ other > 127
+    is_light = brightness_of(other) > 127
     level = fading if is_light else 255 - fading
     return level, level, level
 
 
 def _is_legible(ink: Colour, ground: Colour) -> bool:
-    return bool(abs(LUMA @ ink - LUMA @ ground) >= LEGIBLE_CONTRAST)
+    return abs(brightness_of(ink) - brightness_of(ground)) >= LEGIBLE_CONTRAST

@@ -20,6 +20,7 @@ Font = Path | None
 PROBE_SIZE = 24  # pixels, at which glyphs are compared
 MEASURING_SIZE = 96  # pixels, at which stems are measured
 PLACEHOLDER_USES = 6  # characters that share one glyph; fewer may really look alike, as I, l and 1 do
+SYMBOL_FONT_GLYPHS = 400  # the most; such a font fills one 8-bit code page
 INVERTED_ALPHA = 140  # the mean over the box of a Y, which is mostly paper in any ordinary font
 
 # Stems are in heights of a capital. Thin and extra-light type has 0.02 to 0.09, regular 0.13 and bold 0.2.
@@ -41,7 +42,7 @@ def opened(font: Font, size: int) -> ImageFont.FreeTypeFont:
 
 
 def characters_in(font: Font, wanted: Iterable[str]) -> frozenset[str]:
-    return drawn_characters(font, _in_character_map(font, wanted) if font else wanted)
+    return drawn_characters(font, _not_symbols(font, wanted) if font else wanted)
 
 
 def is_plain_type(font: Font) -> bool:
@@ -98,13 +99,16 @@ def drawn_characters(font: Font, listed: Iterable[str]) -> frozenset[str]:
         return frozenset()
 
 
-def _in_character_map(file: Path, characters: Iterable[str]) -> list[str]:
+def _not_symbols(file: Path, characters: Iterable[str]) -> list[str]:
     """Symbol fonts list `A` and draw a star or an alpha; the glyph's name gives that away."""
     from fontTools import agl, ttLib  # slow to import
 
     try:
         with file.open("rb") as stream:
-            names = ttLib.TTFont(stream, fontNumber=0, lazy=True).getBestCmap() or {}
+            font = ttLib.TTFont(stream, fontNumber=0, lazy=True)
+            if font["maxp"].numGlyphs > SYMBOL_FONT_GLYPHS:  # whose names are slow to read
+                return list(characters)
+            names = font.getBestCmap() or {}
     except (ttLib.TTLibError, OSError, struct.error, KeyError, AssertionError, ValueError, IndexError) as error:
         raise SynthdetError(f"{file}: not a font that can be read ({error}). Replace it, or remove it.") from None
 

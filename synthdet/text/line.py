@@ -6,15 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from synthdet.compose.backgrounds.textures import Colour
+from synthdet.compose.backgrounds.textures import Colour, brightness_of, filled
 from synthdet.compose.drawable import Part, Placement
-from synthdet.compose.effects.base import LUMA
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
 from synthdet.sources.matte import object_mask
 from synthdet.sources.sprite import Sprite
-from synthdet.text.glyphs import GlyphKey, glyph_of, is_ideograph
+from synthdet.text.glyphs import is_ideograph
 from synthdet.text.panel import Panel
 
 PADDING = 2  # pixels around a letter's box, for its antialiased edge
@@ -26,7 +25,7 @@ _ROUNDING = 1e-4  # pixels; an edge this far over a pixel's border is floating-p
 
 class Letter(NamedTuple):
     character: str
-    glyph: GlyphKey
+    alpha: Pixels
     box: Box[float]
     """Of its ink, in the carrier's sprite units."""
     is_labelled: bool
@@ -87,13 +86,15 @@ class TextLine(NamedTuple):
     def draw(self, placement: Placement, canvas: Pixels) -> tuple[Patch, list[Part]]:
         scale, window = placement.scale, placement.window
         ink, parts = self._draw_letters(placement.matrix, scale, window)
-        coverage = cv2.merge([ink] * 4)
-        drawn = cv2.transform(coverage, np.diag([*self._ink_colour(window, canvas), 255]) / 255)
-        if self.carrier is not None:
-            face = self.carrier.draw(scale) if isinstance(self.carrier, Panel) else self.carrier.at_scale(scale)
-            face = warp(face, self.bounds, placement.matrix, window)
-            drawn = cv2.add(drawn, cv2.multiply(face, cv2.bitwise_not(coverage), scale=1 / 255))
-        return Patch.of(drawn, window), parts
+        coverage = cv2.cvtColor(ink, cv2.COLOR_GRAY2BGR)
+        paint = filled(window.width, window.height, self._ink_colour(window, canvas))
+        colour = cv2.multiply(coverage, paint, scale=1 / 255)
+        if self.carrier is None:
+            return Patch(colour, ink, window), parts
+        face = self.carrier.draw(scale) if isinstance(self.carrier, Panel) else self.carrier.at_scale(scale)
+        carrier = Patch.of(warp(face, self.bounds, placement.matrix, window), window)
+        colour = cv2.add(colour, cv2.multiply(carrier.colour, cv2.bitwise_not(coverage), scale=1 / 255))
+        return Patch(colour, cv2.add(ink, cv2.multiply(carrier.alpha, ~ink, scale=1 / 255)), window), parts
 
     def _draw_letters(self, matrix: Matrix, scale: float, window: Box[int]) -> tuple[Pixels, list[Part]]:
         """The alpha of all the ink, and each labelled letter measured from its own."""
@@ -103,8 +104,7 @@ class TextLine(NamedTuple):
             left, top, right, bottom = _projected(letter.box, matrix)
             own = Box(left - PADDING, top - PADDING, right + PADDING, bottom + PADDING).clipped(whole)
             size = [max(2, math.ceil(OVERSAMPLING * scale * side)) for side in (letter.box.width, letter.box.height)]
-            glyph = cv2.resize(glyph_of(*letter.glyph).alpha, size, interpolation=cv2.INTER_AREA)
-            alpha = warp(glyph, letter.box, _relative_to(own, matrix), own)
+            alpha = warp(_shrunk(letter.alpha, *size), letter.box, _relative_to(own, matrix), own)
             place = ink[own.inside(whole)]
             cv2.max(place, alpha, place)
             if letter.is_labelled:
@@ -116,22 +116,33 @@ class TextLine(NamedTuple):
             return self.inks[0]
         height, width = canvas.shape[:2]
         frame = Box(0, 0, width, height)
-        brightness = LUMA @ cv2.mean(canvas[window.clipped(frame).inside(frame)])[:3]
-        return max(self.inks, key=lambda ink: abs(LUMA @ ink - brightness))
+        brightness = brightness_of(cv2.mean(canvas[window.clipped(frame).inside(frame)]))
+        return max(self.inks, key=lambda ink: abs(brightness_of(ink) - brightness))
+
+
+def _shrunk(alpha: Pixels, width: int, height: int) -> Pixels:
+    """Bilinear steps of a half at most, which take a fraction of the time of averaging over areas."""
+    while alpha.shape != (height, width):
+        alpha = cv2.resize(alpha, (max(width, alpha.shape[1] // 2), max(height, alpha.shape[0] // 2)))
+    return alpha
 
 
 def _projected(box: Box[float], matrix: Matrix) -> Box[int]:
     """The pixels that a box in sprite units lands on."""
     a, b, c, d, e, f, g, h, i = matrix
-    points = [(a * x + b * y + c, d * x + e * y + f, g * x + h * y + i) for x, y in _corners(box)]
-    xs, ys = [x / depth for x, _, depth in points], [y / depth for _, y, depth in points]
+    xs, ys = [], []
+    for x, y in _corners(box):
+        depth = g * x + h * y + i
+        xs.append((a * x + b * y + c) / depth)
+        ys.append((d * x + e * y + f) / depth)
     left, top = math.floor(min(xs) + _ROUNDING), math.floor(min(ys) + _ROUNDING)
     right, bottom = math.ceil(max(xs) - _ROUNDING), math.ceil(max(ys) - _ROUNDING)
     return Box(left, top, right, bottom)
 
 
 def _corners(box: Box[float]) -> list[tuple[float, float]]:
-    return [(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]
+    left, top, right, bottom = box
+    return [(left, top), (left, bottom), (right, top), (right, bottom)]
 
 
 def _relative_to(window: Box[int], matrix: Matrix) -> Matrix:

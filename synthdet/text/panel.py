@@ -82,15 +82,17 @@ class Panel:
         """A holder round the edge, a printed line inside it, or both. Neither comes near the writing."""
         height, width = face.shape[:2]
         left, top, right, bottom = self.line
-        room = BORDER_SHARE * unit * np.array([left, top, self.width - right, self.height - bottom]).clip(0, 0.3)
+        margins = left, top, self.width - right, self.height - bottom
+        rooms = [BORDER_SHARE * unit * min(max(margin, 0), 0.3) for margin in margins]
         kind, holder_colour = rng.random(), printed_colour(rng)
         has_holder, has_printed_line = kind < 0.5, kind > 0.3
-        inner = np.zeros(4)  # distances from the left, top, right and bottom edges
+        inner = [0.0] * 4  # distances from the left, top, right and bottom edges
         for colour, is_drawn, widest_gap in ((holder_colour, has_holder, 0), (self.ink, has_printed_line, 0.3)):
             if is_drawn:
-                outer = inner + room * rng.uniform(0, widest_gap)
-                inner = outer + np.minimum((room - outer) * rng.uniform(0.2, 0.7), unit * rng.uniform(0.03, 0.2))
-                rings = [_corners(Box(a, b, width - c, height - d)) for a, b, c, d in (outer - 0.5, inner)]
+                gap, share, widest = rng.uniform(0, widest_gap), rng.uniform(0.2, 0.7), unit * rng.uniform(0.03, 0.2)
+                outer = [edge + gap * room for edge, room in zip(inner, rooms, strict=True)]
+                inner = [edge + min(share * (room - edge), widest) for edge, room in zip(outer, rooms, strict=True)]
+                rings = [_ring(width, height, [edge - 0.5 for edge in outer]), _ring(width, height, inner)]
                 cv2.fillPoly(face, rings, colour, cv2.LINE_AA, _SHIFT)
 
     def _draw_small_print(self, face: Pixels, rng: Random, unit: float) -> None:
@@ -154,10 +156,11 @@ def _draw_shield(face: Pixels, rng: Random, place: Box[float]) -> None:
         cv2.fillConvexPoly(face, points, printed_colour(rng), cv2.LINE_AA, _SHIFT)
 
 
-def _corners(box: Box[float]) -> Pixels:
-    left, top, right, bottom = box
-    corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-    return np.asarray((corners - 0.5) * _SUBPIXELS, np.int32)
+def _ring(width: int, height: int, insets: list[float]) -> Pixels:
+    """The corners of a rectangle at these distances from the left, top, right and bottom edges."""
+    edges = insets[0], insets[1], width - insets[2], height - insets[3]
+    left, top, right, bottom = [int((edge - 0.5) * _SUBPIXELS) for edge in edges]
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.int32)
 
 
 def _disc(face: Pixels, x: float, y: float, radius: float, colour: Colour, stroke: int = cv2.FILLED) -> None:

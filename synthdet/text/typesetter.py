@@ -8,7 +8,7 @@ from synthdet.compose.randomness import new_seed
 from synthdet.core.annotations import Box
 from synthdet.recipe.model import TextConfig
 from synthdet.text.colours import BLACK, WHITE, ground_colour, ink_colour
-from synthdet.text.glyphs import WEIGHTS, GlyphKey, glyph_of, legible_weight
+from synthdet.text.glyphs import WEIGHTS, Glyph
 from synthdet.text.line import Letter, TextLine
 from synthdet.text.panel import Panel
 from synthdet.text.strings import Strings
@@ -54,7 +54,7 @@ class SetLine(NamedTuple):
             left, top, right, bottom = box
             return Box(to.left + left * wide, to.top + top * tall, to.left + right * wide, to.top + bottom * tall)
 
-        letters = [Letter(each.character, each.glyph, fit(each.box), each.is_labelled) for each in self.letters]
+        letters = [Letter(each.character, each.alpha, fit(each.box), each.is_labelled) for each in self.letters]
         return SetLine(letters, [fit(emblem) for emblem in self.emblems], to.width, to.height)
 
 
@@ -110,16 +110,15 @@ class Typesetter:
         weight = rng.choice(WEIGHTS)
         gap = rng.uniform(*LETTER_GAPS)
         is_monospaced = rng.random() < MONOSPACED_PROBABILITY and len(string) > 1
-        keys = self._glyph_keys(string, weight)
-        first, *others = (self._row(row, keys, gap, is_monospaced) for row in rows)
+        glyphs = self._glyphs(string, weight)
+        first, *others = (self._row(row, glyphs, gap, is_monospaced) for row in rows)
         return _stacked(first, others[0], rng.uniform(*ROW_GAPS)) if others else first
 
-    def _row(self, string: str, keys: dict[str, GlyphKey], gap: float, is_monospaced: bool) -> SetLine:
+    def _row(self, string: str, glyphs: dict[str, Glyph], gap: float, is_monospaced: bool) -> SetLine:
         rng = self._rng
-        glyphs = {each: glyph_of(*key) for each, key in keys.items()}
-        top = min(-1, *(each.top for each in glyphs.values()))
-        bottom = max(0, *(each.bottom for each in glyphs.values()))
-        widths = sorted(each.width for each in glyphs.values())
+        top = min([-1, *[each.top for each in glyphs.values()]])
+        bottom = max([0, *[each.bottom for each in glyphs.values()]])
+        widths = sorted([each.width for each in glyphs.values()])
         cell = max(widths[len(widths) // 2], LEAST_CELL * widths[-1])
 
         letters, emblems, x = [], [], 0.0
@@ -132,7 +131,7 @@ class Typesetter:
                         width = min(width, CELL_OVERFLOW * cell)
                     room = max(width, cell)
                 box = Box(x + (room - width) / 2, glyph.top, x + (room + width) / 2, glyph.bottom)
-                letters.append(Letter(character, keys[character], box, is_labelled))
+                letters.append(Letter(character, glyph.alpha, box, is_labelled))
             elif character == _EMBLEM:
                 room = rng.uniform(*EMBLEM_WIDTHS)
                 emblems.append(Box(x, -1.0, x + room, 0.0))
@@ -143,14 +142,11 @@ class Typesetter:
         length, height = x - gap, bottom - top
         return SetLine(letters, emblems, length).fitted(Box(0, -top / height, length / height, (1 - top) / height))
 
-    def _glyph_keys(self, string: str, most_weight: float) -> dict[str, GlyphKey]:
-        """All in one weight."""
+    def _glyphs(self, string: str, most_weight: float) -> dict[str, Glyph]:
         characters = set(string) - {" ", _EMBLEM}
         labelled = {each for each in characters if self._strings.is_labelled(each)}
         fonts = self._typefaces.sample_fonts(self._rng, labelled, characters - labelled)
-        size = self._typefaces.size
-        weight = legible_weight({each: fonts[each] for each in labelled}, most_weight, size)
-        return {each: (font, each, weight, size) for each, font in fonts.items()}
+        return self._typefaces.glyphs.in_one_weight(fonts, labelled, most_weight)
 
     def _on_template(self, line: SetLine, template: Template) -> TextLine:
         rng, area = self._rng, template.writing_area
@@ -196,7 +192,7 @@ class Typesetter:
 
         ground = ground_colour(rng, style)
         ink = ink_colour(rng, style, ground)
-        emblems = tuple(line.fitted(place).emblems)
+        emblems = tuple(line.fitted(place).emblems) if line.emblems else ()
         extras = has_bolts, has_small_print, has_picture
         panel = Panel(width, height, place, ground, ink, new_seed(rng), bands, emblems, *extras)
         bounds, unit = _centred(width, height), max(width, height)

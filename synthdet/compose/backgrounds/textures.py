@@ -1,6 +1,7 @@
 """Surfaces much like real ones: grain, stripes, tiles, foliage. A fixed bank of greys, coloured per use."""
 
 import colorsys
+from collections.abc import Sequence
 from functools import cache
 from random import Random
 
@@ -12,6 +13,7 @@ from synthdet.core.imaging import Floats, Pixels
 
 SIDE = 320
 BANK = 60
+LUMA = 0.114, 0.587, 0.299
 
 Colour = tuple[int, int, int]
 
@@ -38,6 +40,10 @@ def paper_colour(rng: Random) -> Colour:
 def bgr_of(hex_colour: str) -> Colour:
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return blue, green, red
+
+
+def brightness_of(colour: Sequence[float]) -> float:
+    return LUMA[0] * colour[0] + LUMA[1] * colour[1] + LUMA[2] * colour[2]
 
 
 def filled(width: int, height: int, colour: Colour) -> Pixels:

@@ -8,8 +8,8 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
-from synthdet.compose.backgrounds.textures import Colour, printed_colour
-from synthdet.compose.effects.base import LUMA, Effect, colour_cast, lit
+from synthdet.compose.backgrounds.textures import LUMA, Colour, printed_colour
+from synthdet.compose.effects.base import Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
 from synthdet.sources.matte import object_mask
@@ -19,7 +19,7 @@ GLOW_OPACITY = 0.65  # so that a neighbour under the halo still shows
 
 _DOWN, _ACROSS = np.mgrid[-1:1:16j, -1:1:16j]
 _CHROMA = np.eye(3) - LUMA
-_SQUARE = np.ones((3, 3), np.uint8)
+_SQUARE, _CROSS = (cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_RECT, cv2.MORPH_CROSS))
 
 
 class ObjectEffect(Effect, Protocol):
@@ -87,7 +87,7 @@ class Tint:
         return cls(colour_cast(rng, 0.14 * strength), scale_between(rng, 0.55, 1.2) ** strength)
 
     def apply(self, patch: Patch) -> Patch:
-        tinted = cv2.transform(patch.colour, (LUMA + self.saturation * _CHROMA) * self.gains)
+        tinted = cv2.transform(patch.colour, (self.saturation * _CHROMA + LUMA) * self.gains)
         return patch._replace(colour=cv2.min(tinted, patch.coverage))  # premultiplied colour cannot pass its alpha
 
 
@@ -201,7 +201,9 @@ class Glow:
     def apply(self, patch: Patch) -> Patch:
         reach = math.ceil(self.width * min(patch.alpha.shape))
         padded, side = patch.padded(2 * reach), (2 * reach + 1,) * 2
-        halo = cv2.dilate(padded.alpha, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, side))
+        halo = padded.alpha
+        for step in range(reach):  # an octagon, in a fraction of the time that a disc takes
+            halo = cv2.dilate(halo, _SQUARE if step % 2 else _CROSS)
         halo = cv2.subtract(cv2.blur(halo, side) if self.is_soft else halo, padded.alpha)
         halo = cv2.convertScaleAbs(halo, alpha=GLOW_OPACITY)
         light = cv2.multiply(cv2.cvtColor(halo, cv2.COLOR_GRAY2BGR), (*self.colour, 0), scale=1 / 255)

@@ -10,8 +10,6 @@ import numpy as np
 
 from synthdet.core.imaging import Floats, Pixels
 
-LUMA = np.array([0.114, 0.587, 0.299])
-
 
 class Effect(Protocol):
     @classmethod

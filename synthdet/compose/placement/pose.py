@@ -5,6 +5,9 @@ import math
 from random import Random
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from synthdet.compose.drawable import Drawable, Placement
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
@@ -64,8 +67,8 @@ class Pose(NamedTuple):
             scale *= math.sqrt(math.cos(tilt))
 
         if self.angle or self.tilt:
-            points = drawable.hull @ (across, down) / (drawable.hull @ (g, h) + 1)
-            xs, ys = points.real.tolist(), points.imag.tolist()
+            about_centre = np.array([[across.real, down.real, 0], [across.imag, down.imag, 0], [g, h, 1]])
+            xs, ys = cv2.perspectiveTransform(drawable.hull[None], about_centre)[0].T.tolist()
         else:
             xs, ys = [across.real * x for x in bounds[::2]], [down.imag * y for y in bounds[1::2]]
         left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)

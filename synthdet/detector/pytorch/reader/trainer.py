@@ -3,15 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from synthdet.core.errors import UsageError
+from synthdet.core.errors import UsageError, notice
 from synthdet.core.system.extras import require
+from synthdet.dataset.dataset import Dataset
 from synthdet.detector.pytorch.reader.examples import reader_description
 from synthdet.detector.pytorch.reader.network import Network
 from synthdet.detector.pytorch.reader.schedule import reader_schedule
 from synthdet.detector.pytorch.reader.training import Training
 from synthdet.detector.pytorch.trainer import PyTorchTrainer
 from synthdet.detector.training.schedule import DataProfile, Schedule
-from synthdet.detector.training.trainer import READER, ExportJob, Report, Settings, TrainingJob
+from synthdet.detector.training.trainer import READER, READER_IMAGES, ExportJob, Report, Settings, TrainingJob
+
+FEW_IMAGES = READER_IMAGES // 10
 
 
 class ReaderTrainer(PyTorchTrainer):
@@ -26,6 +29,8 @@ class ReaderTrainer(PyTorchTrainer):
         return reader_schedule(settings, data)
 
     def trained(self, job: TrainingJob, seed: int, checkpoint: Path, report: Report) -> Network:
+        if isinstance(job.train, Dataset) and job.dataset.is_generated and job.train.count < FEW_IMAGES:
+            notice(f"The reader learns best from about {READER_IMAGES:,} crops. Generate more, or train with --stream.")
         description = reader_description(job.dataset)
         if job.settings.model == self.name:
             network = Network(description)

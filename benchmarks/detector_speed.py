@@ -22,12 +22,12 @@ SIZES = (640, 480), (1920, 1080)
 
 
 def bare_pass(detector, rgb):
-    fixed = detector._runner.fixed_size
+    fixed = detector._model.fixed_size
     size = layout_for(rgb.shape[1::-1], detector.description, fixed).input
     pixels = cv2.resize(rgb, size)
     blob = cv2.dnn.blobFromImage(pixels, 1 / 255)
     if detector.file.suffix == ".onnx":
-        session = detector._runner._session._session
+        session = detector._model._session._session
         name = session.get_inputs()[0].name
         return lambda: session.run(None, {name: pixels if name == "image" else blob})
 
@@ -38,7 +38,7 @@ def bare_pass(detector, rgb):
 
         network = YOLO(detector.file).model.fuse(verbose=False).eval()
     else:
-        network = detector._runner._network
+        network = detector._model._network
     return torch.inference_mode()(lambda: network(torch.from_numpy(blob)))
 
 

@@ -1,4 +1,3 @@
-import itertools
 import json
 import runpy
 import subprocess
@@ -69,21 +68,13 @@ def test_lvq_reads_a_scanned_page(fonts):
     assert run("recognisers/lvq.py", crops("digits", "0-4", fonts), "scan.png") == ["scan.png\t40213\t304"]
 
 
-@pytest.mark.parametrize("length", [None, 2])
-def test_the_cnn_learns_from_the_generator(fonts, monkeypatch, length):
+def test_the_fixed_length_reader_learns_from_the_generator(fonts, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES / "recognisers")
     import cnn
 
-    ticks = itertools.count()
-    monkeypatch.setattr(cnn, "monotonic", lambda: 60 / 25 * next(ticks))  # 24 steps, on any machine
     monkeypatch.setattr(cnn, "REPLAYED", 4)
     monkeypatch.setattr(cnn, "FRESH", 4)
     generator = synthdet.Generator(config="plates", fonts=fonts, pattern="A7")
-    pictures = [each.bgr for each in generator.samples(range(1000, 1008))]
-    images = cnn.batch_of([cnn.shrunk(each) for each in pictures])
-
-    def loss(reader):
-        return reader.loss(reader.train()(images), ["A7"] * 8)
-
-    untrained = cnn.train(generator, 1e-9, length)  # the same first weights
-    assert loss(cnn.train(generator, 1, length)) < 0.5 * loss(untrained)
+    pictures = [each.bgr for each in generator[1000:1008]]
+    assert cnn.train(generator, 2, steps=0).read(pictures) != ["A7"] * 8
+    assert cnn.train(generator, 2, steps=24).read(pictures) == ["A7"] * 8

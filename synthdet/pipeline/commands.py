@@ -21,6 +21,8 @@ def _words(key: str, value: Any) -> Iterator[str]:
         yield from (f"{name}={each}" for name, each in value.items())
     elif value is True:
         yield flag
+    elif key == "fonts" and isinstance(value, list | tuple):
+        yield from (word for font in value for word in (flag, str(font)))
     elif isinstance(value, tuple):
         yield from (flag, ("x" if key == "size" else ":").join(map(str, value)))
     elif value is not False:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from synthdet.core.imaging import Floats
-from synthdet.detector.inference.description import Description
+from synthdet.detector.inference.description import Description, Size
 from synthdet.detector.inference.onnx_pipeline import OPSET
 from synthdet.detector.pytorch.reader.examples import COLUMN_WIDTH
 from synthdet.detector.pytorch.weights import load_weights, read_description
@@ -19,13 +19,11 @@ VERTICAL_STRIDE = 2 * COLUMN_WIDTH
 LEAST_SPREAD = 2 / 255  # so that the noise of a blank crop is not amplified
 
 
-class Network(nn.Module):  # type: ignore[misc]
-    def __init__(self, description: Description) -> None:
+class Columns(nn.Module):  # type: ignore[misc]
+    def __init__(self, size: Size, rows: int) -> None:
         super().__init__()
-        assert description.reader
-        self.description = description
-        self._rows = description.reader.rows
-        self._width, self._height = description.reader.size
+        width, height = size
+        self._shape = rows, FEATURES, width // COLUMN_WIDTH
         self.convolutions = nn.Sequential(
             _convolution(4, 32),
             _convolution(32, 32),
@@ -33,23 +31,32 @@ class Network(nn.Module):  # type: ignore[misc]
             _convolution(64, 64),
             _convolution(64, 96, stride=(2, 1)),
             _convolution(96, 96),
-            _convolution(96, self._rows * FEATURES, kernel=(self._height // VERTICAL_STRIDE, 1), padding=0),
+            _convolution(96, rows * FEATURES, kernel=(height // VERTICAL_STRIDE, 1), padding=0),
         )
-        self.recurrent = nn.LSTM(FEATURES, FEATURES // 2, batch_first=True, bidirectional=True)
-        self.head = nn.Linear(FEATURES, len(description.alphabet) + 1)
 
     def forward(self, images: Tensor) -> Tensor:
-        """From N x 1 x H x W, grey from 0 to 1, to N x steps x classes log-probabilities, with the blank last.
-
-        The steps are the columns of the first row, from left to right, and then those of the second.
-        """
+        """N x steps x FEATURES: the columns of the first row from left to right, and then those of the second."""
         spread, mean = torch.std_mean(images, (2, 3), keepdim=True)
         images = (images - mean) / (spread + LEAST_SPREAD)
         folded = functional.pixel_unshuffle(images, 2)  # a quarter of the work, and nothing lost
         features = self.convolutions(folded.contiguous(memory_format=torch.channels_last))
-        by_row = features.reshape(-1, self._rows, FEATURES, self._width // COLUMN_WIDTH)
-        steps = by_row.transpose(2, 3).flatten(1, 2)
-        return self.head(steps + self.recurrent(steps)[0]).float().log_softmax(2)
+        return features.reshape(-1, *self._shape).transpose(2, 3).flatten(1, 2)
+
+
+class Network(nn.Module):  # type: ignore[misc]
+    def __init__(self, description: Description) -> None:
+        super().__init__()
+        assert description.reader
+        self.description = description
+        self._width, self._height = description.reader.size
+        self.columns = Columns(description.reader.size, description.reader.rows)
+        self.recurrent = nn.LSTM(FEATURES, FEATURES // 2, batch_first=True, bidirectional=True)
+        self.head = nn.Linear(FEATURES, len(description.alphabet) + 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """From N x 1 x H x W, grey from 0 to 1, to N x steps x classes log-probabilities, with the blank last."""
+        columns = self.columns(images)
+        return self.head(columns + self.recurrent(columns)[0]).float().log_softmax(2)
 
     def scores(self, images: Floats) -> Floats:
         with torch.inference_mode():

@@ -5,9 +5,9 @@ the network makes several passes over each chunk, with other augmentation in eac
 """
 
 import math
-import time
 from collections.abc import Iterator
 from pathlib import Path
+from time import monotonic
 
 import numpy as np
 import torch
@@ -51,14 +51,14 @@ class Training:
         """The learning rate follows the steps, or on a slow machine the clock, so that it always ends at zero."""
         chunks = np.array_split(np.arange(self._images), math.ceil(self._images / CHUNK_IMAGES))
         passes, first = PASSES * len(chunks), self._checkpoint.restore()
-        mixed, started = self._mixed_examples(), time.monotonic()
+        mixed, started = self._mixed_examples(), monotonic()
         for current in range(first, passes):
             if current % PASSES == 0 or current == first:
                 examples = self._examples(chunks[current // PASSES].tolist())
             torch.manual_seed(hash((self._seed, current)))
             steps = math.ceil(len(examples.images) / self._own_batch)
             for step, batch in enumerate(self._batches(examples, mixed, steps), current * steps + 1):
-                by_clock = first / passes + (time.monotonic() - started - GRACE_SECONDS) / self._paced_seconds
+                by_clock = first / passes + (monotonic() - started - GRACE_SECONDS) / self._paced_seconds
                 share_of_run = max((step - 0.5) / (passes * steps), by_clock)
                 if share_of_run >= 1:
                     return

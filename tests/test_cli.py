@@ -69,7 +69,8 @@ def test_help_is_in_sections_by_purpose():
     sections = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", cli("generate", "--help"), re.MULTILINE))
     assert "--out" in sections["Options"]
     assert "--rotation" in sections["Recipe"]
-    assert "--imgsz" in sections["Training"]
+    assert "--imgsz" in sections["Training (see `synthdet train --help`)"]
+    assert max(len(cli(command, "--help").splitlines()) for command in ("generate", "train")) <= 42
     assert re.search(r"Export it:\n  to-yolo", cli("--help"))
 
 

@@ -29,8 +29,8 @@ def auto(
 ) -> None:
     """Go from a folder of pictures to a trained detector, in one command.
 
-    It needs no option. It chooses --model dinov2, --config photo, the count, the sizes and the angles, in place of the
-    defaults below, and each option that you give overrides its choice.
+    It needs no option. It chooses --model dinov2, --config photo, the count, the sizes and the angles, and each option
+    that you give overrides its choice. For close crops of text, it chooses --model reader.
     """
     from synthdet.pipeline.building import Builder
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Sprites = Annotated[
     str | None,
-    Argument(metavar="SPRITES", help="A folder of cut-outs: cat.png, or cat/*.png.  [default: the starter set]"),
+    Argument(metavar="SPRITES", help="Cut-outs: cat.png, or cat/*.png.  [default: a starter set]"),
 ]
 FLAT_ADVICE = (
     "Flat colours suit a first try, and train a detector that is poor on real images. Choose a preset with --config:\n"

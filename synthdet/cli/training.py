@@ -24,21 +24,19 @@ if TYPE_CHECKING:
 def train(
     *,
     folder: Annotated[
-        str | None, Argument(metavar="DIR", help="A dataset in any format. With --stream, the folder of sprites.")
+        str | None, Argument(metavar="DIR", help="A dataset in any format. With --stream, the sprites.")
     ] = None,
     training: Training,
     read_options: ReadOptions,
-    stream: Annotated[
-        bool, Option("--stream", help="Train on newly generated images in every epoch, by the recipe options below.")
-    ] = False,
+    stream: Annotated[bool, Option("--stream", help="Generate new images for every epoch, by the recipe.")] = False,
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="With --stream, the folder for validation images and runs.  [default: stream]"),
+        Option(metavar="DIR", help="With --stream, the folder to write.  [default: stream]"),
     ] = None,
     overwrite: Overwrite = False,
     recipe: Recipe,
 ) -> None:
-    """Train a detector, or a reader of plates and codes. Start with --model dinov2, which needs no GPU."""
+    """Train a detector. Start with --model dinov2, which needs no GPU."""
     folder = training.reclaim(folder)
     options, keys = training.given() | read_options.given(), recipe.given()
     if stream:

@@ -1,6 +1,7 @@
 """The flags for training."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,47 +11,33 @@ from synthdet.cli.groups import Group, option
 from synthdet.cli.help import TRAINING
 from synthdet.core.errors import UsageError
 
-IMGSZ_HELP = "The long side, in pixels, that images are scaled to for the model."
-DEVICE_HELP = "cpu, mps, a GPU's number, or to train on several, 0,1.  [default: a GPU, if any]"
-Train = Annotated[
-    bool, Option("--train", help="Then train a detector, as `synthdet train` does.", rich_help_panel=TRAINING)
-]
+IMGSZ_HELP = "The long side that images are scaled to."
+DEVICE_HELP = "cpu, mps, 0 or 0,1.  [default: a GPU, if any]"
+MODEL_HELP = (
+    "dinov2 (best on real images, minutes on a CPU, no AGPL), mobilenet (small and fast), reader (close crops of "
+    "plates and codes), a YOLO name, a .yaml, or your own weights.  [default: yolo11n.pt]"
+)
+ARGUMENTS_HELP = "With training: seed=1, name=FOLDER, or one of Ultralytics'."
+
+Train = Annotated[bool, Option("--train", help="Then train, as `synthdet train` does.")]
+Resume = Annotated[bool, Option("--resume", help="Carry on with the latest unfinished run.", rich_help_panel=TRAINING)]
 Imgsz = Annotated[int | None, option("N", IMGSZ_HELP, min=32)]
 Device = Annotated[str | None, option("NAME", DEVICE_HELP)]
-MODEL_HELP = (
-    "The model to start from: dinov2 (best on real images, minutes on a CPU, no AGPL), mobilenet (small and fast), "
-    "the name of pretrained YOLO weights, your own weights, or a .yaml to train from scratch.  [default: yolo11n.pt]"
-)
-EPOCHS_HELP = "Passes over the training images.  [default: 50; for dinov2 and mobilenet, what fits in a few minutes]"
-ARGUMENTS_HELP = "seed=1, name=FOLDER, or any other Ultralytics argument, such as lr0=0.005."
+_flag = partial(option, section=TRAINING)
 
 
 @dataclass
 class Training(Group):
     arguments: Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help=ARGUMENTS_HELP)] = None
-    model: Annotated[str | None, option("NAME|FILE", MODEL_HELP, TRAINING)] = None
-    epochs: Annotated[int | None, option("N", EPOCHS_HELP, TRAINING, min=1)] = None
-    imgsz: Annotated[int | None, option("N", IMGSZ_HELP, TRAINING, min=32)] = None
-    batch: Annotated[
-        int | None, option("N", "How many images each training step takes.  [default: up to 16]", TRAINING)
-    ] = None
-    device: Annotated[str | None, option("NAME", DEVICE_HELP, TRAINING)] = None
-    resume: Annotated[
-        bool, Option("--resume", help="Carry on with the latest unfinished training run.", rich_help_panel=TRAINING)
-    ] = False
-    real: Annotated[Path | None, option("DIR", "Labelled real images to score the trained detector on.", TRAINING)] = (
-        None
-    )
-    mix: Annotated[
-        Path | None,
-        option("DIR", "Labelled real images to train on as well. Their valid and test splits are left out.", TRAINING),
-    ] = None
-    unlabelled: Annotated[
-        Path | None,
-        option(
-            "DIR|VIDEO", "Photos or videos of the real scene, without labels, to learn from by self-training.", TRAINING
-        ),
-    ] = None
+    model: Annotated[str | None, _flag("NAME|FILE", MODEL_HELP)] = None
+    epochs: Annotated[int | None, _flag("N", "Passes over the images.  [default: the model's]", min=1)] = None
+    imgsz: Annotated[int | None, _flag("N", IMGSZ_HELP, min=32)] = None
+    batch: Annotated[int | None, _flag("N", "How many images each training step takes.")] = None
+    device: Annotated[str | None, _flag("NAME", DEVICE_HELP)] = None
+    resume: Resume = False
+    real: Annotated[Path | None, _flag("DIR", "Labelled real images to score on.")] = None
+    mix: Annotated[Path | None, _flag("DIR", "Labelled real images to train on as well.")] = None
+    unlabelled: Annotated[Path | None, _flag("DIR|VIDEO", "The real scene, with no labels, for self-training.")] = None
 
     def given(self) -> dict[str, Any]:
         if stray := next((word for word in self.arguments or [] if "=" not in word), None):

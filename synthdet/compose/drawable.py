@@ -15,7 +15,7 @@ from synthdet.compose.patch import Matrix, Patch
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
 from synthdet.recipe import Recipe
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 
 class Part(NamedTuple):

@@ -18,11 +18,11 @@ from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.ignored import refuse_ignored
 from synthdet.sources.catalog import load_catalog
-from synthdet.sources.class_names import labelled_files
 from synthdet.sources.folders import check_class_names, ordered_classes
-from synthdet.sources.in_memory import Sprites
 from synthdet.sources.like import fitted
 from synthdet.sources.loader import Loader
+from synthdet.sources.sprites.class_names import labelled_files
+from synthdet.sources.sprites.in_memory import Sprites
 
 BACKGROUNDS_TRIED = 8
 # The contrast, in levels, at which an object is clear enough. A dim object in a busy scene is a useful hard example.

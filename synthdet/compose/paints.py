@@ -14,7 +14,7 @@ from synthdet.compose.backgrounds.textures import Colour, filled, gradient, natu
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
 from synthdet.core.imaging import Pixels
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 FACES, FACE_SIDE = 400, 96
 BORDER_PROBABILITY = 0.4

@@ -14,8 +14,8 @@ from synthdet.compose.patch import Patch, paste
 from synthdet.compose.scene import Scene
 from synthdet.core.annotations import Box, Object
 from synthdet.core.imaging import Pixels
+from synthdet.cutouts.matte import object_mask
 from synthdet.recipe import Recipe
-from synthdet.sources.matte import object_mask
 
 LEAST_CONTRAST = 8  # levels; an object with less cannot be seen, and gets no label
 HIDING_ALPHA = 170  # a glow or a shadow that is this dense hides what lies beneath

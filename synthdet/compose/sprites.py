@@ -12,10 +12,10 @@ from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging import Floats, Pixels
+from synthdet.cutouts.matte import object_mask
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.matte import object_mask
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 # The unit of blur is the smaller of these shares.
 BLUR_OF_CANVAS = 1 / 320

@@ -10,16 +10,16 @@ from synthdet.core.annotations import Annotation, Box, Mask
 from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import on_white, read_picture
-from synthdet.extraction.artwork import ready_sprites
-from synthdet.extraction.atlas import read_frames
-from synthdet.extraction.mask_files import mask_in, read_masks, separate_objects
-from synthdet.extraction.masks import frame_of
-from synthdet.extraction.matting import matted, trimmed
-from synthdet.extraction.photos import Photo
-from synthdet.extraction.prompting import Segmented, segment_boxes
-from synthdet.extraction.screening import Fault, Reason, worst_fault
+from synthdet.cutouts.artwork import ready_sprites
+from synthdet.cutouts.masks import frame_of
+from synthdet.cutouts.matting import matted, trimmed
+from synthdet.extraction.inputs.atlas import read_frames
+from synthdet.extraction.inputs.mask_files import mask_in, read_masks, separate_objects
+from synthdet.extraction.inputs.photos import InputPhoto
+from synthdet.extraction.prompts.boxes import Segmented, segment_boxes
+from synthdet.extraction.prompts.subject import segment_subject
+from synthdet.extraction.screening import Reason, Rejection, worst_rejection
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.subject import segment_subject
 
 MISSED_SIDE = 512  # pixels; the picture of an object that got no mask only shows what was missed
 
@@ -29,7 +29,7 @@ class CutObject(NamedTuple):
     box: Box[float]
     """Its label's box; or, in a photo without labels, its own."""
     rgba: Pixels
-    fault: Fault | None = None
+    rejection: Rejection | None = None
 
 
 class Loaded(NamedTuple):
@@ -41,7 +41,7 @@ class Loaded(NamedTuple):
     """Those of an atlas or an animation, each with its place in the picture."""
 
 
-def load(photo: Photo) -> Loaded:
+def load(photo: InputPhoto) -> Loaded:
     """Everything that can go wrong with one photo goes wrong here, before the model sees it."""
     picture = read_picture(photo.file)
     if photo.annotation and picture.size != (photo.annotation.width, photo.annotation.height):
@@ -57,7 +57,7 @@ def load(photo: Photo) -> Loaded:
     return Loaded(rgba, masks)
 
 
-def cut_objects(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutObject]:
+def cut_objects(photo: InputPhoto, loaded: Loaded, segmenter: Segmenter) -> list[CutObject]:
     """For a labelled photo, one for each object, in order."""
     if loaded.frames:
         return [each for box, rgba in loaded.frames for each in _cut_frame(photo, box, rgba, segmenter)]
@@ -73,7 +73,7 @@ def cut_objects(photo: Photo, loaded: Loaded, segmenter: Segmenter) -> list[CutO
     return [_screened(photo.label, each.mask.box if each.mask else frame_of(rgb), rgb, each, found) for each in found]
 
 
-def _cut_frame(photo: Photo, box: Box[int], rgba: Pixels, segmenter: Segmenter) -> list[CutObject]:
+def _cut_frame(photo: InputPhoto, box: Box[int], rgba: Pixels, segmenter: Segmenter) -> list[CutObject]:
     """An atlas's frame is a sprite even if it is opaque, as a tile is. An opaque animation shows a scene."""
     if photo.atlas or rgba[..., 3].min() < 255:
         return [CutObject(photo.label, box, trimmed(rgba))]
@@ -99,6 +99,6 @@ def _screened(
     if own.mask is None or rgba is None or not rgba[..., 3].any():
         crop = Image.fromarray(rgb).crop(box.padded(1).clipped(frame)).convert("RGBA")
         crop.thumbnail((MISSED_SIDE, MISSED_SIDE))
-        return CutObject(label, box, np.asarray(crop), Fault(Reason.DOUBTFUL, 2))
+        return CutObject(label, box, np.asarray(crop), Rejection(Reason.DOUBTFUL, 2))
     others = [each.mask for each in found if each.mask and each is not own]
-    return CutObject(label, box, rgba, worst_fault(own.mask, frame, others, own.confidence, visible))
+    return CutObject(label, box, rgba, worst_rejection(own.mask, frame, others, own.confidence, visible))

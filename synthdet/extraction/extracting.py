@@ -10,13 +10,13 @@ from tqdm import tqdm
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
 from synthdet.core.system.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
 from synthdet.core.system.shell import quoted
-from synthdet.extraction.contact import write_contact_sheet
-from synthdet.extraction.photos import find_photos
+from synthdet.extraction.inputs.photos import find_photos
 from synthdet.extraction.run import Run
 from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.sprite_folder import SpriteFolder, may_hold_sprites
+from synthdet.extraction.store.contact_sheet import write_contact_sheet
+from synthdet.extraction.store.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import ReadOptions
 from synthdet.sources.folders import picture_files
 

@@ -11,11 +11,11 @@ from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.system.files import digest
 from synthdet.core.system.names import SafeNames
 from synthdet.extraction.cutting import CutObject, cut_objects, load
-from synthdet.extraction.photos import Photo
-from synthdet.extraction.record import CutRecord, photo_key
+from synthdet.extraction.inputs.photos import InputPhoto
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
-from synthdet.extraction.sprite_folder import SpriteFolder
+from synthdet.extraction.store.record import CutRecord, photo_key
+from synthdet.extraction.store.sprite_folder import SpriteFolder
 
 ADJUSTED, UNTOUCHED = 0.5, 0.99  # the least IoU of a box with what it was, if the user has adjusted it, and if not
 USABLE = 1  # the greatest severity of a flaw that a fallback may have
@@ -49,7 +49,7 @@ class Run:
                 self._folder.change(key, number, is_kept=False, reason=Reason.HELD_OUT)
                 self._seen[key].add(number)
 
-    def take(self, photo: Photo) -> None:
+    def take(self, photo: InputPhoto) -> None:
         key = self._key(photo)
         if key is None:
             return
@@ -100,7 +100,7 @@ class Run:
                     self._folder.change(key, number, is_kept=True)
                     self.new_sprites += 1
 
-    def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object, photo: Photo) -> bool:
+    def _recognise(self, key: str, entries: Sequence[CutRecord], labelled: Object, photo: InputPhoto) -> bool:
         """Whether this object has an entry. One that was set aside gets another try if its box has been fixed."""
         matches, mask_digest = [], _mask_digest(labelled, photo)
         for number, entry in enumerate(entries):
@@ -128,20 +128,20 @@ class Run:
         elif entry.label != label:
             self._folder.change(key, number, label=label)
 
-    def _key(self, photo: Photo) -> str | None:
+    def _key(self, photo: InputPhoto) -> str | None:
         with self._skipping(photo):
             return photo_key(
                 [photo.file] if photo.annotation else [photo.file, *photo.mask_files, *filter(None, [photo.atlas])]
             )
         return None
 
-    def _cut(self, photo: Photo) -> list[CutObject]:
+    def _cut(self, photo: InputPhoto) -> list[CutObject]:
         loaded = None
         with self._skipping(photo):
             loaded = load(photo)
         return cut_objects(photo, loaded, self._segmenter) if loaded else []
 
-    def _add(self, key: str, photo: Photo, found: dict[int, CutObject], count: int) -> None:
+    def _add(self, key: str, photo: InputPhoto, found: dict[int, CutObject], count: int) -> None:
         """`count` is how many objects the photo has in all."""
         stem = SafeNames().claim(photo.file.stem)
         sprites = []
@@ -153,10 +153,10 @@ class Run:
                 box=cut.box,
                 is_labelled=photo.annotation is not None,
                 file=f"{stem}_{number:0{len(str(count - 1))}}.png" if count > 1 else f"{stem}.png",
-                is_kept=cut.fault is None,
+                is_kept=cut.rejection is None,
                 mask_digest=_mask_digest(photo.annotation.objects[number], photo) if photo.annotation else None,
                 source=str(self._place).encode(errors="replace").decode(),
-                **(cut.fault._asdict() if cut.fault else {}),
+                **(cut.rejection._asdict() if cut.rejection else {}),
             )
             sprites.append((entry, cut.rgba))
             self.new_sprites += entry.is_kept
@@ -164,7 +164,7 @@ class Run:
             self._seen[key].update(self._folder.add(key, sprites))
 
     @contextmanager
-    def _skipping(self, photo: Photo) -> Iterator[None]:
+    def _skipping(self, photo: InputPhoto) -> Iterator[None]:
         """One bad photo does not stop the rest."""
         try:
             yield
@@ -174,7 +174,7 @@ class Run:
             self.unreadable[photo.file] = f"{error.filename or photo.file}: {error.strerror}. Fix it, or remove it."
 
 
-def _mask_digest(labelled: Object, photo: Photo) -> str:
+def _mask_digest(labelled: Object, photo: InputPhoto) -> str:
     if labelled.mask:
         return hashlib.sha256(repr(labelled.mask).encode()).hexdigest()[:20]
     return photo_key(photo.mask_files) if photo.mask_files else ""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box, Mask
-from synthdet.extraction.masks import painted
+from synthdet.cutouts.masks import painted
 
 
 class Reason(StrEnum):
@@ -22,7 +22,7 @@ class Reason(StrEnum):
     RELABELLED = "no longer labelled so"
 
 
-class Fault(NamedTuple):
+class Rejection(NamedTuple):
     reason: Reason
     severity: float
     """Above 0. Up to 1, the cut-out is still better than no sprite at all for its class."""
@@ -36,7 +36,9 @@ CONFIDENCE = 0.75, 0.5
 EDGE = 2  # pixels; labels and masks often stop this short of the frame
 
 
-def worst_fault(mask: Mask, frame: Box[int], others: Sequence[Mask], confidence: float, visible: float) -> Fault | None:
+def worst_rejection(
+    mask: Mask, frame: Box[int], others: Sequence[Mask], confidence: float, visible: float
+) -> Rejection | None:
     """`others` are the masks of the other objects in the photo, and `visible` is the share that the labels state."""
     measures = {
         Reason.TINY: (max(mask.box.width, mask.box.height), LENGTH),
@@ -44,9 +46,11 @@ def worst_fault(mask: Mask, frame: Box[int], others: Sequence[Mask], confidence:
         Reason.HIDDEN: (max(_hidden_share(mask, others), 1 - visible), HIDDEN),
         Reason.DOUBTFUL: (confidence, CONFIDENCE),
     }
-    faults = [Fault(reason, (value - limit) / (worst - limit)) for reason, (value, (limit, worst)) in measures.items()]
-    fault = max(faults, key=lambda fault: fault.severity)
-    return fault if fault.severity > 0 else None
+    rejections = [
+        Rejection(reason, (value - limit) / (worst - limit)) for reason, (value, (limit, worst)) in measures.items()
+    ]
+    rejection = max(rejections, key=lambda rejection: rejection.severity)
+    return rejection if rejection.severity > 0 else None
 
 
 def _contact(mask: Mask, frame: Box[int]) -> float:

@@ -23,7 +23,7 @@ from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers, result_of
 from synthdet.run.provenance import manifest_of
 from synthdet.run.resuming import Work, begin, digests_before_mending, refuse_foreign_files, save_recipe, to_make
-from synthdet.sources.in_memory import Sprites
+from synthdet.sources.sprites.in_memory import Sprites
 
 DEFAULT_PER_CLASS = 20
 FEW_IMAGES, FEW_FILES = 64, 10_000  # jobs that are too small to fill a disk with their bytes, or with their files

@@ -11,7 +11,7 @@ from synthdet.core.errors import a_few, notice
 from synthdet.core.imaging.drawing import caption_for, contact_sheet, marked, save_signed
 from synthdet.core.system.files import StrPath, check_replaceable
 from synthdet.recipe import RecipeOptions, RecipeSource
-from synthdet.sources.in_memory import Sprites
+from synthdet.sources.sprites.in_memory import Sprites
 
 IMAGES, TILE = 12, 480
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from synthdet.core.errors import a_few
 from synthdet.core.imaging import Floats, Pixels
+from synthdet.cutouts.flaws import Flaw
 from synthdet.recipe import Recipe
 from synthdet.show.findings import Finding
 from synthdet.sources.catalog import Catalog, names_with
-from synthdet.sources.flaws import Flaw
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 THUMBNAIL_SIDE = 20  # pixels: sprites are compared at about the size a detector may meet them
 ALIKE = 0.06  # the difference between two thumbnails, from 0 to 1

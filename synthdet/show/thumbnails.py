@@ -7,8 +7,8 @@ import cv2
 from PIL import Image
 
 from synthdet.core.annotations import Box
-from synthdet.sources.shape import Shape
-from synthdet.sources.sprite import Sprite
+from synthdet.cutouts.shape import Shape
+from synthdet.sources.sprites.sprite import Sprite
 
 
 def data_url(data: bytes, file_format: str) -> str:

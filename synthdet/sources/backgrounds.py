@@ -23,7 +23,7 @@ from synthdet.formats.read.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, divide, training_files, training_part
-from synthdet.sources.photo import Frame
+from synthdet.sources.photos.photo import Frame
 
 MOST_FRAMES = 600  # looked at in one video, evenly spaced
 

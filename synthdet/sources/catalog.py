@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthdet.core.errors import SynthdetError, a_few, blaming, notice
+from synthdet.cutouts.flaws import Flaw
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import background_files
-from synthdet.sources.flaws import Flaw
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.loader import Loader, read_all, refuse_problems
-from synthdet.sources.photo import Photo
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.photos.photo import BackgroundPhoto
+from synthdet.sources.sprites.sprite import Sprite
 
 MANY_SPRITES = 200  # past this each is seldom drawn, so its first drawing must be quick too
 MOST_STRETCH = 0.03  # of a photo that is used whole
@@ -33,7 +33,7 @@ class Catalog:
     """Each class's sprites."""
     distractors: list[Sprite]
     plain_shapes: list[Sprite]
-    photos: list[Photo]
+    photos: list[BackgroundPhoto]
 
     @property
     def photo_classes(self) -> set[str]:
@@ -60,7 +60,7 @@ def load_catalog(
             sprite.prepare_levels(*(share * min(recipe.size) for share in recipe.size_range))
         return sprite
 
-    def read_photos(file: Path) -> list[Photo]:
+    def read_photos(file: Path) -> list[BackgroundPhoto]:
         photos = loader.photos(file, photo_files[file], recipe)
         if recipe.background.whole:
             _check_proportions(photos[0], recipe.size)
@@ -76,7 +76,9 @@ def load_catalog(
     return catalog_of(labels, loader.plain_shapes(recipe), photos)
 
 
-def catalog_of(labels: Mapping[Sprite, str | None], plain_shapes: list[Sprite], photos: list[Photo]) -> Catalog:
+def catalog_of(
+    labels: Mapping[Sprite, str | None], plain_shapes: list[Sprite], photos: list[BackgroundPhoto]
+) -> Catalog:
     variants: dict[str, list[Sprite]] = {}
     for sprite, label in labels.items():
         if label is not None:
@@ -99,7 +101,7 @@ def _with_distractors(
     return {file: label for file, label in labels.items() if file not in photos}
 
 
-def _check_proportions(photo: Photo, canvas: tuple[int, int]) -> None:
+def _check_proportions(photo: BackgroundPhoto, canvas: tuple[int, int]) -> None:
     width, height = photo.size
     if abs(math.log(width / height * canvas[1] / canvas[0])) > MOST_STRETCH:
         fitting = f"{canvas[0]}x{round(canvas[0] * height / width)}"

@@ -18,11 +18,11 @@ from synthdet.core.system.files import StrPath
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
-from synthdet.sources.in_memory import Sprites, save_sprites
-from synthdet.sources.photo import Photo
-from synthdet.sources.photo_cache import key_for, open_photo_cache
-from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
-from synthdet.sources.sprite import Sprite, read_sprite, reading_size
+from synthdet.sources.photos.lasting_cache import key_for, open_photo_cache
+from synthdet.sources.photos.photo import BackgroundPhoto
+from synthdet.sources.sprites.in_memory import Sprites, save_sprites
+from synthdet.sources.sprites.plain_shapes import PLAIN_SHAPES, read_plain_shape
+from synthdet.sources.sprites.sprite import Sprite, read_sprite, reading_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +35,7 @@ class Loader:
     def __init__(self) -> None:
         self._cache = ArrayCache()
         self._sprites: dict[object, Sprite] = {}
-        self._photos: dict[object, list[Photo]] = {}
+        self._photos: dict[object, list[BackgroundPhoto]] = {}
 
     def sprite(self, file: Path, recipe: Recipe) -> Sprite:
         largest = _largest_object(recipe)
@@ -52,7 +52,7 @@ class Loader:
                 self._sprites[number] = Sprite(None, partial(read_plain_shape, number), largest, self._cache)
         return [self._sprites[number].for_size(largest) for number in range(PLAIN_SHAPES)]
 
-    def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[Photo]:
+    def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[BackgroundPhoto]:
         """One for a picture, and a video's distinct frames."""
         canvas = None if recipe.sizes_are_pixels and not recipe.background.whole else recipe.size
         key = _version_of(file), annotation, canvas
@@ -71,10 +71,10 @@ class Loader:
         save_sprites(sprites, folder)
         return folder
 
-    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> Photo:
+    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> BackgroundPhoto:
         if (file_key := key_for(file)) and self._lasting_cache:
-            return Photo(file, canvas, self._lasting_cache, annotation, file_key)
-        return Photo(file, canvas, self._cache, annotation)
+            return BackgroundPhoto(file, canvas, self._lasting_cache, annotation, file_key)
+        return BackgroundPhoto(file, canvas, self._cache, annotation)
 
     @cached_property
     def _lasting_cache(self) -> ArrayCache | None:

@@ -12,8 +12,8 @@ from synthdet.compose.effects.base import LUMA
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.sources.matte import object_mask
-from synthdet.sources.sprite import Sprite
+from synthdet.cutouts.matte import object_mask
+from synthdet.sources.sprites.sprite import Sprite
 from synthdet.text.fonts import Font
 from synthdet.text.glyphs import glyph_of, is_ideograph
 from synthdet.text.panel import Panel

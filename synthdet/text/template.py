@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from synthdet.core.annotations import Box
 from synthdet.core.errors import SynthdetError
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 CELLS = 96  # along the long side of the coarse copy that is searched
 COLOUR_TOLERANCE = 45  # levels from the main colour; it allows for dirt and uneven light in a photographed blank

@@ -10,11 +10,11 @@ from werkzeug.serving import WSGIRequestHandler
 
 from synthdet import show
 from synthdet.core.yaml_text import MAX_BYTES
-from synthdet.web.draft import DEFAULT_OUT, Draft
+from synthdet.web.access.guard import guard
 from synthdet.web.failures import answer_failures
-from synthdet.web.guard import guard
-from synthdet.web.photos import MAX_UPLOAD_BYTES, Selection
+from synthdet.web.recipe_view.draft import DEFAULT_OUT, Draft
 from synthdet.web.session import Session
+from synthdet.web.sprites_view.photos import MAX_UPLOAD_BYTES, Selection
 
 Json = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)

@@ -9,8 +9,8 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from synthdet.core.errors import SynthdetError, explained
 from synthdet.web.folders import OutsideError
-from synthdet.web.photos import MAX_UPLOAD_BYTES, ForgottenError
 from synthdet.web.session import ExistsError
+from synthdet.web.sprites_view.photos import MAX_UPLOAD_BYTES, ForgottenError
 from synthdet.web.wording import field_of, for_page
 
 Failure = tuple[dict[str, Any], int]

@@ -9,7 +9,7 @@ from typing import Self
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.files import PRESETS, StrPath, is_junk, is_signed, unused
-from synthdet.extraction.sprite_folder import may_hold_sprites
+from synthdet.extraction.store.sprite_folder import may_hold_sprites
 from synthdet.recipe import Recipe, RecipeSource
 from synthdet.recipe.layers import PATH_KEYS, path_in
 

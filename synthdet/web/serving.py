@@ -13,9 +13,9 @@ from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.load import preset_under
-from synthdet.web.address import HOST, Invitation, claimed_address
-from synthdet.web.draft import Draft
+from synthdet.web.access.address import HOST, Invitation, claimed_address
 from synthdet.web.folders import Folders
+from synthdet.web.recipe_view.draft import Draft
 from synthdet.web.session import Session
 
 

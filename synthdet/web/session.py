@@ -10,7 +10,7 @@ from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.extras import install_command, is_installed
 from synthdet.core.system.files import PRESETS, is_signed, replacing
 from synthdet.core.system.shell import command_line
-from synthdet.extraction.clicking import MOST_CLICKS
+from synthdet.extraction.prompts.clicks import MOST_CLICKS
 from synthdet.extraction.sam import Sam
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import Recipe
@@ -19,17 +19,17 @@ from synthdet.run.generation import DEFAULT_PER_CLASS, image_count
 from synthdet.run.provenance import manifest_of
 from synthdet.show.sheet import IMAGES
 from synthdet.sources.like import FITTED_KEYS
-from synthdet.web.classes import Classes
-from synthdet.web.draft import DEFAULT_OUT, Draft, differences, preset_recipe
-from synthdet.web.fields import form
 from synthdet.web.folders import Folders
-from synthdet.web.job import Job, Order
 from synthdet.web.notices import collected_notices
-from synthdet.web.photos import MAX_UPLOAD_BYTES, Photos
-from synthdet.web.previews import Previews
-from synthdet.web.real import RealImages
-from synthdet.web.spelling import arguments, file_text, setting_text
-from synthdet.web.sprites import SpriteList
+from synthdet.web.recipe_view.draft import DEFAULT_OUT, Draft, differences, preset_recipe
+from synthdet.web.recipe_view.fields import form
+from synthdet.web.recipe_view.job import Job, Order
+from synthdet.web.recipe_view.previews import Previews
+from synthdet.web.recipe_view.real import RealImages
+from synthdet.web.recipe_view.spelling import arguments, file_text, setting_text
+from synthdet.web.sprites_view.classes import Classes
+from synthdet.web.sprites_view.listing import SpriteList
+from synthdet.web.sprites_view.photos import MAX_UPLOAD_BYTES, Photos
 from synthdet.web.wording import for_page
 
 

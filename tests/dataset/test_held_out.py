@@ -21,7 +21,7 @@ from synthdet import Generator, SynthdetError, generate
 from synthdet.core.imaging.duplicates import find_copies
 from synthdet.detector.real import image_files, open_mix
 from synthdet.detector.training.self_training.images import open_unlabelled
-from synthdet.extraction.photos import find_photos
+from synthdet.extraction.inputs.photos import find_photos
 from synthdet.sources import like
 from synthdet.sources.backgrounds import background_files
 

@@ -15,8 +15,8 @@ from PIL import Image
 import synthdet
 from synthdet.core.annotations import Box
 from synthdet.core.system.files import STARTER_SPRITES
-from synthdet.extraction.clicking import Click, ClickedPhoto
-from synthdet.extraction.masks import frame_of, painted
+from synthdet.cutouts.masks import frame_of, painted
+from synthdet.extraction.prompts.clicks import Click, ClickedPhoto
 from synthdet.extraction.sam import Sam
 from synthdet.extraction.segmenter import Prompt
 

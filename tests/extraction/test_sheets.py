@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from synthdet.core.system.files import STARTER_SPRITES
-from synthdet.sources.sheets import sheet_frames
+from synthdet.cutouts.sheets import sheet_frames
 
 FONTS = Path(matplotlib.get_data_path(), "fonts/ttf")
 

@@ -9,7 +9,7 @@ from helpers import SMALL, box
 from labelled import PHOTO, coco, folder_of, scene, splits_of, voc, yolo_files
 
 from synthdet import SynthdetError, generate, to_yolo
-from synthdet.extraction.photos import find_photos
+from synthdet.extraction.inputs.photos import find_photos
 from synthdet.sources.backgrounds import background_files
 
 NAMES = {"classes.txt": "cat"}

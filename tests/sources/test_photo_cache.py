@@ -15,7 +15,7 @@ import synthdet
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("synthdet.sources.photo_cache.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("synthdet.sources.photos.lasting_cache.cache_folder", lambda: tmp_path / "cache")
     return tmp_path / "cache" / "photos"
 
 
@@ -39,7 +39,7 @@ def test_a_second_run_does_not_read_the_photo_and_makes_the_same_dataset(sprites
     save_photo((200, 200, 0))
     first = generated(sprites)
     for reader in ("read_bgr", "digest"):
-        monkeypatch.delattr(f"synthdet.sources.photo.{reader}")
+        monkeypatch.delattr(f"synthdet.sources.photos.photo.{reader}")
     assert generated(sprites) == first
 
 

@@ -12,7 +12,7 @@ from studio.browsing import HANDLE, SQUARE, button, click, open_photos, photo, s
 
 import synthdet
 from synthdet.core.system.files import digest
-from synthdet.extraction.record import Record
+from synthdet.extraction.store.record import Record
 
 RECORD = Record(Path("mine/.synthdet-extract"))
 

@@ -6,9 +6,9 @@ import pytest
 from helpers import drawn, save
 
 import synthdet
-from synthdet.web.classes import Classes
-from synthdet.web.photos import Photos, Selection
-from synthdet.web.sprites import SpriteList
+from synthdet.web.sprites_view.classes import Classes
+from synthdet.web.sprites_view.listing import SpriteList
+from synthdet.web.sprites_view.photos import Photos, Selection
 
 
 def egg(name, height=60):

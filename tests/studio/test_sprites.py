@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageDraw
 
 import synthdet
 from synthdet.core.system.files import digest
-from synthdet.extraction.record import Record
+from synthdet.extraction.store.record import Record
 
 PLAIN = {"preset": "plain", "settings": SMALL}
 MIDDLE = {"clicks": [[0.5, 0.5, True]]}

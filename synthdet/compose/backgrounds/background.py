@@ -20,7 +20,7 @@ from synthdet.compose.backgrounds.textures import (
 from synthdet.compose.randomness import new_seed
 from synthdet.core.imaging import Pixels
 from synthdet.recipe import Recipe
-from synthdet.sources.photo import Photo
+from synthdet.sources.photos.photo import BackgroundPhoto
 
 BLEND_PROBABILITY = 0.5  # of a photo with a texture: on bare photos alone, a detector does worse
 BLEND_SHARES = 0.3, 0.8  # of the photo, in such a blend
@@ -44,7 +44,7 @@ class Background:
     words: int = 0
 
     @classmethod
-    def sample(cls, rng: Random, size: tuple[int, int], recipe: Recipe, photos: Sequence[Photo]) -> Self:
+    def sample(cls, rng: Random, size: tuple[int, int], recipe: Recipe, photos: Sequence[BackgroundPhoto]) -> Self:
         settings = recipe.background
         colour = bgr_of(settings.colour or f"#{rng.randbytes(3).hex()}")
         crop = None

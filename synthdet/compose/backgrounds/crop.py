@@ -11,9 +11,9 @@ from synthdet.compose.backgrounds.textures import filled
 from synthdet.compose.randomness import scale_between
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Pixels
+from synthdet.cutouts.matte import object_mask
 from synthdet.recipe import Recipe
-from synthdet.sources.matte import object_mask
-from synthdet.sources.photo import Photo
+from synthdet.sources.photos.photo import BackgroundPhoto
 
 CLOSEST = 0.6  # a window's side over that of the widest window
 LEAST_PHOTO_PIXELS = 0.7  # to a pixel of the canvas; a closer window is allowed down to this, past which it would blur
@@ -34,14 +34,14 @@ class PhotoObject(NamedTuple):
 
 
 class Crop(NamedTuple):
-    photo: Photo
+    photo: BackgroundPhoto
     window: Box[int]
     """In the photo's pixels. It reaches past a labelled photo if no window inside keeps the labels true."""
     size: tuple[int, int]
     is_mirrored: bool = False
 
     @classmethod
-    def sample(cls, rng: Random, photo: Photo, size: tuple[int, int], recipe: Recipe) -> "Crop":
+    def sample(cls, rng: Random, photo: BackgroundPhoto, size: tuple[int, int], recipe: Recipe) -> "Crop":
         if recipe.background.whole:
             return cls(photo, Box(0, 0, *photo.size), size)
         is_mirrored = recipe.pose.mirror and rng.random() < 0.5
@@ -105,7 +105,7 @@ class Crop(NamedTuple):
         return total
 
 
-def _window(rng: Random, photo: Photo, size: tuple[int, int], recipe: Recipe) -> Box[int]:
+def _window(rng: Random, photo: BackgroundPhoto, size: tuple[int, int], recipe: Recipe) -> Box[int]:
     """With the canvas's proportions, so that nothing is stretched."""
     widest = min(photo.size[0] / size[0], photo.size[1] / size[1])
     closest = CLOSEST * widest
@@ -118,7 +118,7 @@ def _window(rng: Random, photo: Photo, size: tuple[int, int], recipe: Recipe) ->
     return Box(x, y, x + width, y + height)
 
 
-def _window_around(rng: Random, photo: Photo, size: tuple[int, int]) -> Box[int]:
+def _window_around(rng: Random, photo: BackgroundPhoto, size: tuple[int, int]) -> Box[int]:
     """The least that holds the whole photo, with the canvas's proportions."""
     scale = max(photo.size[0] / size[0], photo.size[1] / size[1])
     width, height = (max(own, round(side * scale)) for own, side in zip(photo.size, size, strict=True))

@@ -12,7 +12,7 @@ from synthdet.compose.backgrounds.textures import Colour, printed_colour
 from synthdet.compose.effects.base import LUMA, Effect, colour_cast, lit
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
-from synthdet.sources.matte import object_mask
+from synthdet.cutouts.matte import object_mask
 
 BRIGHT_OBJECT = 180  # the mean level of its brightest channel, from which an object gets the full shade
 GLOW_OPACITY = 0.65  # so that a neighbour under the halo still shows

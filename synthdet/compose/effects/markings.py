@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.sprite import Sprite
 
 REACHES = 0.028, 0.035, 0.045  # the size of the markings that change most, as shares of the object's
 LARGE = 128  # pixels; past this, shifts by whole pixels are fine enough, and take a third of the time

@@ -14,8 +14,8 @@ from synthdet.compose.sprites import SpriteDrawable
 from synthdet.core.annotations import Box
 from synthdet.recipe import Recipe
 from synthdet.sources.catalog import Catalog
-from synthdet.sources.plain_shapes import BADGE_SHAPES, BAR
-from synthdet.sources.sprite import Sprite
+from synthdet.sources.sprites.plain_shapes import BADGE_SHAPES, BAR
+from synthdet.sources.sprites.sprite import Sprite
 
 POSITIONS_TRIED = 8
 PLAIN_DECOY_PROBABILITY = 0.6  # the others have an object's own outline, so that shape alone is not enough

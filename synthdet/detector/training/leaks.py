@@ -14,9 +14,9 @@ from synthdet.dataset.origin import Origin, origin_of
 from synthdet.detector.real import Real, image_files
 from synthdet.detector.training.data import TrainingData
 from synthdet.detector.training.self_training.images import MODEL_LABELLED
-from synthdet.extraction.record import Record
+from synthdet.extraction.store.record import Record
 from synthdet.sources.backgrounds import background_files, divided_backgrounds
-from synthdet.sources.class_names import extracted_home
+from synthdet.sources.sprites.class_names import extracted_home
 
 SET_ASIDE = "Running `synthdet extract` again sets aside the sprites of held-out photos."
 MIXED = f"{DATASET_MARK}/mixed"  # in a run's folder: the digests of the images of --mix

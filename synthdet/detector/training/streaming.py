@@ -15,8 +15,8 @@ from synthdet.detector.training.trainer import Stream
 from synthdet.formats.opening import dataset_root
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
-from synthdet.sources.in_memory import Sprites
 from synthdet.sources.loader import Loader
+from synthdet.sources.sprites.in_memory import Sprites
 
 EPOCH_IMAGES = 2000
 VALIDATION_IMAGES = 200

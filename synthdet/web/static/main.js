@@ -1,14 +1,14 @@
 // Starting the page, switching between its two views, and carrying on after a restart.
-import { server } from "./connection.js";
-import { $, showMessage } from "./dom.js";
-import { hasUnkeptSettings, startDraft } from "./draft.js";
-import { startJobs } from "./job.js";
-import { hasUnsavedPhotos, showPhotoSetup, startPhotos } from "./photos.js";
-import { refreshPreview, startPreview } from "./preview.js";
-import { showRealColumn } from "./real.js";
-import { startSaving } from "./saving.js";
-import { loadSetup, setup } from "./setup.js";
-import { refreshSprites, showFirstStep } from "./sprites.js";
+import { hasUnkeptSettings, startDraft } from "./recipe/draft.js";
+import { startJobs } from "./recipe/job.js";
+import { refreshPreview, startPreview } from "./recipe/preview.js";
+import { showRealColumn } from "./recipe/real.js";
+import { startSaving } from "./recipe/saving.js";
+import { loadSetup, setup } from "./shared/api.js";
+import { server } from "./shared/connection.js";
+import { $, showMessage } from "./shared/dom.js";
+import { hasUnsavedPhotos, showPhotoSetup, startPhotos } from "./sprites/photos.js";
+import { refreshSprites, showFirstStep } from "./sprites/sprites.js";
 
 const VIEWS = { recipe: refreshPreview, sprites: refreshSprites };
 let focusedBefore = null;

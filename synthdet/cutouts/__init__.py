@@ -1,0 +1,1 @@
+"""Backdrops, mattes, scraps and frames: what reading sprites and extracting them both do to pixels."""

@@ -1,0 +1,1 @@
+"""What a folder of photos holds: photos, mask files and atlases."""

@@ -1,0 +1,1 @@
+"""The sprites folder that extraction writes, with its record and its contact sheet."""

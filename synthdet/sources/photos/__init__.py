@@ -1,0 +1,1 @@
+"""Background photos and video frames, decoded when they are needed."""

@@ -1,0 +1,1 @@
+"""Sprites: their classes, their pixels at any scale, and which of them are in use."""

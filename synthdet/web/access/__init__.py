@@ -1,0 +1,1 @@
+"""Where the studio listens, and whom it answers."""

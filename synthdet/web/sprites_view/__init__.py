@@ -1,0 +1,1 @@
+"""The page's Sprites view: listing sprites, cutting them from photos, and moving them."""

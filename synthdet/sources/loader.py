@@ -34,6 +34,7 @@ class Loader:
 
     def __init__(self) -> None:
         self._cache = ArrayCache()
+        self._photo_cache = ArrayCache(self._cache.folder)  # its own memory, or photos would evict the sprites
         self._sprites: dict[object, Sprite] = {}
         self._photos: dict[object, list[BackgroundPhoto]] = {}
 
@@ -58,7 +59,7 @@ class Loader:
         key = _version_of(file), annotation, canvas
         if key not in self._photos:
             if is_video(file) and not annotation:  # a labelled GIF is its first frame
-                self._photos[key] = list(distinct_frames(file, canvas, self._cache))
+                self._photos[key] = list(distinct_frames(file, canvas, self._photo_cache))
             else:
                 self._photos[key] = [self._photo(file, annotation, canvas)]
         return self._photos[key]
@@ -72,9 +73,10 @@ class Loader:
         return folder
 
     def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> BackgroundPhoto:
-        if (file_key := key_for(file)) and self._lasting_cache:
+        file_key = key_for(file)
+        if file_key and self._lasting_cache:
             return BackgroundPhoto(file, canvas, self._lasting_cache, annotation, file_key)
-        return BackgroundPhoto(file, canvas, self._cache, annotation)
+        return BackgroundPhoto(file, canvas, self._photo_cache, annotation)
 
     @cached_property
     def _lasting_cache(self) -> ArrayCache | None:

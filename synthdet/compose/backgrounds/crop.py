@@ -1,6 +1,8 @@
 """The window of a photo that an image shows, and where the photo's own objects land in it."""
 
 import math
+from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from synthdet.compose.backgrounds.textures import filled
 from synthdet.compose.randomness import scale_between
-from synthdet.core.annotations import Box
+from synthdet.core.annotations import IMAGES_PER_BACKGROUND, Box
 from synthdet.core.imaging import Pixels
 from synthdet.cutouts.matte import object_mask
 from synthdet.recipe import Recipe
@@ -18,6 +20,7 @@ from synthdet.sources.photos.photo import BackgroundPhoto
 CLOSEST = 0.6  # a window's side over that of the widest window
 LEAST_PHOTO_PIXELS = 0.7  # to a pixel of the canvas; a closer window is allowed down to this, past which it would blur
 WINDOWS_TRIED = 8  # for one that cuts no labelled object
+MEAN_ROW_STEP = 16  # a border's colour needs only some of the photo's rows
 
 
 class PhotoObject(NamedTuple):
@@ -47,22 +50,26 @@ class Crop(NamedTuple):
         is_mirrored = recipe.pose.mirror and rng.random() < 0.5
         if not photo.annotation:
             return cls(photo, _window(rng, photo, size, recipe), size, is_mirrored)
-        crops = [cls(photo, _window(rng, photo, size, recipe), size, is_mirrored) for _ in range(WINDOWS_TRIED)]
-        best = min(crops, key=cls._truncation)
-        if best._truncation() == math.inf:
-            return best._replace(window=_window_around(rng, photo, size))
-        return best
+        best, least = None, math.inf
+        for _ in range(WINDOWS_TRIED):
+            crop = cls(photo, _window(rng, photo, size, recipe), size, is_mirrored)
+            truncation = crop._truncation()
+            if not truncation:
+                return crop
+            if truncation < least:
+                best, least = crop, truncation
+        return best or cls(photo, _window_around(rng, photo, size), size, is_mirrored)
 
     def draw(self) -> Pixels:
         pixels, whole = self.photo.pixels(), Box(0, 0, *self.photo.size)
         if whole.holds(self.window):
             seen = pixels[self.window.inside(whole)]
         else:
-            blue, green, red = map(round, cv2.mean(pixels)[:3])
+            blue, green, red = map(round, cv2.mean(pixels[::MEAN_ROW_STEP])[:3])
             seen = filled(self.window.width, self.window.height, (blue, green, red))
             seen[whole.inside(self.window)] = pixels
         canvas = cv2.resize(seen, self.size)
-        return cv2.flip(canvas, 1) if self.is_mirrored else canvas
+        return cv2.flip(canvas, 1, canvas) if self.is_mirrored else canvas
 
     def objects(self) -> list[PhotoObject]:
         """Those whose box reaches into the frame."""
@@ -72,9 +79,8 @@ class Crop(NamedTuple):
             if not window.overlaps(frame):
                 continue
             if each.mask:
-                scaled = cv2.resize(
-                    self.photo.mask(each.mask), (window.width, window.height), interpolation=cv2.INTER_AREA
-                )
+                size = window.width, window.height
+                scaled = cv2.resize(self.photo.mask(each.mask), size, interpolation=cv2.INTER_AREA)
                 mask = object_mask(cv2.flip(scaled, 1) if self.is_mirrored else scaled)
             else:
                 mask = np.ones((window.height, window.width), np.uint8)
@@ -84,11 +90,16 @@ class Crop(NamedTuple):
     def _on_canvas(self, box: Box[float]) -> Box[int]:
         """From the pixels of the photo's file to those of the canvas. It stays at least a pixel across."""
         assert self.photo.annotation
-        (width, height), window = self.size, self.window
-        across = self.photo.size[0] / self.photo.annotation.width
-        down = self.photo.size[1] / self.photo.annotation.height
-        left, right = (round((x * across - window.left) * width / window.width) for x in (box.left, box.right))
-        top, bottom = (round((y * down - window.top) * height / window.height) for y in (box.top, box.bottom))
+        width, height = self.size
+        window_left, window_top, window_right, window_bottom = self.window
+        to_photo_x = self.photo.size[0] / self.photo.annotation.width
+        to_photo_y = self.photo.size[1] / self.photo.annotation.height
+        to_canvas_x = width / (window_right - window_left)
+        to_canvas_y = height / (window_bottom - window_top)
+        left = round((box.left * to_photo_x - window_left) * to_canvas_x)
+        right = round((box.right * to_photo_x - window_left) * to_canvas_x)
+        top = round((box.top * to_photo_y - window_top) * to_canvas_y)
+        bottom = round((box.bottom * to_photo_y - window_top) * to_canvas_y)
         if self.is_mirrored:
             left, right = width - right, width - left
         return Box(left, top, max(right, left + 1), max(bottom, top + 1))
@@ -96,13 +107,34 @@ class Crop(NamedTuple):
     def _truncation(self) -> float:
         """How much is cut off the objects that it shows. A sliver must be labelled, and makes a poor example."""
         assert self.photo.annotation
-        total = 0.0
+        total, frame = 0.0, Box(0, 0, *self.size)
         for each in self.photo.annotation.objects:
             window = self._on_canvas(each.box)
-            shown = window.clipped(Box(0, 0, *self.size))
-            if shown.area and shown != window:
-                total += 1 - shown.area / window.area if each.mask else math.inf
+            if frame.holds(window) or not frame.overlaps(window):
+                continue
+            if not each.mask:
+                return math.inf
+            total += 1 - window.clipped(frame).area / window.area
         return total
+
+
+def photos_for(index: int, attempt: int, photos: Sequence[BackgroundPhoto], seed: int) -> Sequence[BackgroundPhoto]:
+    """Those that image `index` may show.
+
+    Photos are dealt from shuffled decks, so all are used before any is used again. After the first deck,
+    neighbouring images take their own crops of one photo, since decoding it is as slow as encoding an image.
+    """
+    if attempt or not photos:
+        return photos
+    count = len(photos)
+    turn = index if index < count else count + index // IMAGES_PER_BACKGROUND - count // IMAGES_PER_BACKGROUND
+    deck, place = divmod(turn, count)
+    return [photos[_shuffled(count, seed, deck)[place]]]
+
+
+@lru_cache(2)
+def _shuffled(count: int, seed: int, deck: int) -> list[int]:
+    return Random(f"{seed} photos {deck}").sample(range(count), count)
 
 
 def _window(rng: Random, photo: BackgroundPhoto, size: tuple[int, int], recipe: Recipe) -> Box[int]:

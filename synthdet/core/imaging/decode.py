@@ -98,6 +98,11 @@ def plain_suffix(file: Path) -> str | None:
     return _header(file).plain_suffix
 
 
+def is_baseline_jpeg(file: Path) -> bool:
+    """Whether it is an upright colour JPEG with no profile, which OpenCV decodes quickly to what `read_bgr` gives."""
+    return _header(file).is_baseline_jpeg
+
+
 def read_rgb(file: Path, side: int | None = None) -> Image.Image:
     """As `read_picture`, with white behind anything transparent."""
     return on_white(read_picture(file, side))
@@ -118,6 +123,7 @@ def on_white(image: Image.Image) -> Image.Image:
 class _Header(NamedTuple):
     size: tuple[int, int]
     plain_suffix: str | None
+    is_baseline_jpeg: bool
 
 
 def _header(file: Path) -> _Header:
@@ -136,7 +142,9 @@ def _read_header(file: str, version: tuple[int, ...]) -> _Header:
         is_sideways = orientation in _SIDEWAYS and image.format != "TIFF"  # Pillow gives a TIFF's size upright already
         is_plain = image.mode in ("RGB", "L") and not image.has_transparency_data and orientation == _UPRIGHT
         size = (image.height, image.width) if is_sideways else image.size
-        return _Header(size, _SUFFIX_OF_COMMON_FORMAT.get(image.format or "") if is_plain else None)
+        suffix = _SUFFIX_OF_COMMON_FORMAT.get(image.format or "") if is_plain else None
+        is_baseline = not (image.info.get("icc_profile") or image.info.get("progressive"))
+        return _Header(size, suffix, suffix == ".jpg" and image.mode == "RGB" and is_baseline)
 
 
 @contextmanager

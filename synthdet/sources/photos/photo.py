@@ -10,7 +10,8 @@ import numpy as np
 
 from synthdet.core.annotations import Annotation, Mask
 from synthdet.core.imaging import Pixels
-from synthdet.core.imaging.decode import picture_size, read_bgr
+from synthdet.core.imaging.decode import is_baseline_jpeg, picture_size, read_bgr
+from synthdet.core.imaging.similarity import pixel_digest
 from synthdet.core.imaging.svg import is_svg
 from synthdet.core.system.files import digest
 from synthdet.cutouts.shape import resized
@@ -37,7 +38,8 @@ class BackgroundPhoto:
         self.file, self.annotation = file, annotation
         self._canvas, self._cache, self._file_key = canvas, cache, file_key
         labelled_size = (annotation.width, annotation.height) if annotation else ()
-        self._key = "-".join(map(str, [file_key or secrets.token_hex(8), *(canvas or ["whole"]), *labelled_size]))
+        key_parts = [file_key or secrets.token_hex(8), *(canvas or ["whole"]), *labelled_size]
+        self._key = "-".join(map(str, key_parts))
 
     def digest(self) -> str:
         """Of its file."""
@@ -62,7 +64,7 @@ class BackgroundPhoto:
 
     def load(self) -> Pixels:
         """Read the file into the cache, and return the JPEG that is kept there."""
-        return self._cache.on_disk(self._key, lambda: self._encoded(self._read()))
+        return self._cache.on_disk(self._key, self._jpeg)
 
     def mask(self, mask: Mask) -> Pixels:
         """The mask of an object of its annotation, from 0 to 255, at the scale of `pixels`."""
@@ -73,6 +75,17 @@ class BackgroundPhoto:
         if self.annotation:
             return self.annotation.width, self.annotation.height
         return self._read().shape[1::-1] if is_svg(self.file) else picture_size(self.file)
+
+    def _jpeg(self) -> Pixels:
+        if self._needs_no_converting():
+            return np.fromfile(self.file, np.uint8)
+        return self._encoded(self._read())
+
+    def _needs_no_converting(self) -> bool:
+        if is_svg(self.file) or not is_baseline_jpeg(self.file) or picture_size(self.file) != self.size:
+            return False
+        # OpenCV would not complain of a damaged file. That has no digest, and `_read` then names the cause.
+        return bool(pixel_digest(self.file))
 
     def _read(self) -> Pixels:
         return read_bgr(self.file, self._canvas and max(*self._canvas, PHOTO_SIDE))
@@ -100,5 +113,5 @@ class Frame(BackgroundPhoto):
     def _original_size(self) -> tuple[int, int]:
         return self._frame_size
 
-    def _read(self) -> Pixels:
-        return self._read_again()
+    def _jpeg(self) -> Pixels:
+        return self._encoded(self._read_again())

@@ -5,7 +5,9 @@ import numpy as np
 
 from synthdet.core.annotations import Box, Mask
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.cutouts.masks import frame_of, parts_of
+from synthdet.cutouts.backdrop import foreground_of
+from synthdet.cutouts.flaws import OPAQUE
+from synthdet.cutouts.masks import border_of, frame_of
 from synthdet.cutouts.matting import matted, trimmed
 from synthdet.cutouts.sheets import sheet_frames
 
@@ -19,25 +21,23 @@ def ready_sprites(rgba: Pixels) -> list[tuple[Box[int], Pixels]]:
     """Each sprite and where it is in the picture. Nothing if this is a photo."""
     whole, drawn = frame_of(rgba), Box.around(rgba[..., 3])
     # A photo with transparent padding is still a photo, and its alpha fills its bounding box.
-    if drawn.area and (rgba[drawn.inside(whole)][1:-1, 1:-1, 3] < 250).any():
+    if drawn.area and (rgba[drawn.inside(whole)][1:-1, 1:-1, 3] < OPAQUE).any():
         return [(box, trimmed(rgba[box.inside(whole)])) for box in sheet_frames(rgba) or [drawn]]
-    border = np.concatenate([rgba[0], rgba[-1], rgba[:, 0], rgba[:, -1]])[:, :3]
+    border = border_of(rgba)[:, :3]
     key = np.median(border, axis=0)
     if np.mean(np.abs(border - key).max(axis=1) <= KEY_TOLERANCE / 2) < FLAT:
         return []
-    keyed = _keyed(np.ascontiguousarray(rgba[..., :3]), key)
+    rgb = np.ascontiguousarray(rgba[..., :3])
+    inside = _keyed_out(rgb, key) if np.ptp(key) >= VIVID else foreground_of(rgb, KEY_TOLERANCE)
+    if inside is None:
+        return []
+    keyed = np.dstack([rgb, 255 * inside])
     return [(box, _keyed_frame(keyed, box, key)) for box in sheet_frames(keyed)]
 
 
-def _keyed(rgb: Pixels, key: Floats) -> Pixels:
-    """RGBA, with the flat background transparent."""
-    is_key = cv2.inRange(rgb, key - KEY_TOLERANCE, key + KEY_TOLERANCE) > 0
-    if np.ptp(key) < VIVID:
-        parts, _ = parts_of(np.pad(is_key, 1, constant_values=True))
-        is_key = parts[1:-1, 1:-1] == parts[0, 0]
-    else:  # JPEG smears a vivid key far more
-        is_key = cv2.inRange(rgb, key - 3 * KEY_TOLERANCE, key + 3 * KEY_TOLERANCE) > 0
-    return np.dstack([rgb, np.where(is_key, 0, 255).astype(np.uint8)])
+def _keyed_out(rgb: Pixels, key: Floats) -> Pixels:
+    """Ones on all but a chroma key, which goes wherever it is. JPEG smears such a colour far."""
+    return np.asarray(cv2.inRange(rgb, key - 3 * KEY_TOLERANCE, key + 3 * KEY_TOLERANCE) == 0, np.uint8)
 
 
 def _keyed_frame(keyed: Pixels, box: Box[int], key: Floats) -> Pixels:

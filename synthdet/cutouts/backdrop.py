@@ -1,50 +1,42 @@
-"""Lifting an object off a plain backdrop, as in a product shot."""
-
-from pathlib import Path
+"""Lifting an object off a plain backdrop, as in a product shot or a sprite sheet."""
 
 import cv2
 import numpy as np
 
-from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging import Floats, Pixels
+from synthdet.cutouts.masks import border_of, parts_of
 
 LEAST_TOLERANCE, MOST_TOLERANCE = 8, 40  # how far a pixel's colour may be from the backdrop's, in levels
-SPECK = 0.002  # a part under this share of the largest is dust or noise
+RINGING_REACH, RINGING_SHARE = 13, 0.1  # JPEG leaves ripples this many pixels across, and this strong, at an edge
 NO_EDGE = 24  # levels across the cut; with less, the cut runs through backdrop and not along the object
 MOST_CUT_WITHOUT_EDGE = 0.25  # of the outline
 GLIMPSE_SIDE = 128  # pixels
 
 
-def cut_out(colour: Pixels, file: Path) -> Pixels:
-    """`colour` with an alpha channel. Only backdrop that reaches the border goes, so the same colour inside stays."""
+def foreground_of(colour: Pixels, tolerance: float | None = None) -> Pixels | None:
+    """Ones on all but the backdrop, or None if that is not plain.
+
+    Only backdrop that reaches the border goes, so the same colour inside an object stays. Without a `tolerance`, in
+    levels, it allows for what a camera and JPEG do beside an edge.
+    """
     backdrop, noise = _fit_backdrop(colour)
     if noise > MOST_TOLERANCE:
-        raise SynthdetError(
-            f"{file}: --cutout needs a plain backdrop all round the object. For other photos, use `synthdet extract`."
-        )
-    offset = colour - backdrop
-    distance = np.abs(offset).max(axis=2)
-    ringing = cv2.dilate(distance, np.ones((13, 13), np.uint8)) / 10  # JPEG leaves ripples beside a strong edge
-    alike = (distance <= np.maximum(ringing, max(noise, LEAST_TOLERANCE))).astype(np.uint8)
+        return None
+    distance = np.abs(colour - backdrop).max(axis=2)
+    if tolerance is not None:
+        return _unreached(distance <= max(noise, tolerance))
+    ringing = RINGING_SHARE * cv2.dilate(distance, np.ones((RINGING_REACH, RINGING_REACH), np.uint8))
+    inside = _unreached(distance <= np.maximum(ringing, max(noise, LEAST_TOLERANCE)))
+    # The strongest ripples cling to the outline. They are thin and faint, where a wire is only thin.
+    is_thick = cv2.morphologyEx(inside, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return np.asarray(inside & (is_thick | (distance > 2 * ringing)), np.uint8)
 
-    flooded = np.pad(alike, 1, constant_values=1)
+
+def _unreached(is_backdrop: Pixels) -> Pixels:
+    """Ones on what a flood from the border does not reach."""
+    flooded = np.pad(is_backdrop.astype(np.uint8), 1, constant_values=1)
     cv2.floodFill(flooded, None, (0, 0), (2,))
-    _, parts, stats, _ = cv2.connectedComponentsWithStats((flooded[1:-1, 1:-1] != 2).astype(np.uint8))
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    if not len(areas):
-        raise SynthdetError(f"{file}: --cutout finds only backdrop. Cut this one out by hand, or remove it.")
-    inside = np.append(False, areas >= SPECK * areas.max())[parts].astype(np.uint8)
-
-    # A rim pixel is a mix of the backdrop and the object just behind it: unmix it, or it leaves a halo.
-    core = cv2.erode(inside, np.ones((5, 5), np.uint8)).astype(np.float32)
-    weight = cv2.blur(core, (9, 9))[..., None]
-    behind = cv2.blur(offset * core[..., None], (9, 9)) / np.maximum(weight, 1e-3)
-    energy = (behind**2).sum(axis=2)
-    rim = (inside > core) & (energy > MOST_TOLERANCE**2)
-    alpha = inside.astype(np.float32)
-    alpha[rim] = np.sqrt((offset[rim] ** 2).sum(axis=1) / energy[rim]).clip(0, 1)
-    unmixed = backdrop + offset / np.maximum(alpha, 0.05)[..., None]
-    return np.dstack([unmixed, alpha * 255]).round().clip(0, 255).astype(np.uint8)
+    return np.asarray(flooded[1:-1, 1:-1] != 2, np.uint8)
 
 
 def has_plain_backdrop(colour: Pixels) -> bool:
@@ -57,9 +49,8 @@ def has_plain_backdrop(colour: Pixels) -> bool:
 def leaves_backdrop(colour: Pixels, alpha: Pixels) -> bool:
     """Whether a cut keeps something else that reaches into the picture, or runs where the picture has no edge."""
     inside = (alpha > 0).view(np.uint8)
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(inside)
-    at_border = np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]])
-    if set(at_border.tolist()) - {0, 1 + stats[1:, cv2.CC_STAT_AREA].argmax()}:
+    parts, areas = parts_of(inside)
+    if set(border_of(parts).tolist()) - {0, areas.argmax()}:
         return True
     outline = inside > cv2.erode(inside, np.ones((3, 3), np.uint8), borderValue=(0,))
     reach = 2 * max(2, max(alpha.shape) // 200) + 1

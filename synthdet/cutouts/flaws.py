@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.imaging import Pixels
+from synthdet.cutouts.masks import resized
 
 PADDING_RIM = 2  # pixels; the edge of a picture that was pasted on a transparent canvas may be soft
 OPAQUE = 250  # alpha
@@ -50,11 +51,10 @@ def is_ragged(rgba: Pixels) -> bool:
     left, top, width, height = cv2.boundingRect(alpha)
     if max(width, height) < RAGGED_SIDE / 3:  # as pixel art is, by nature
         return False
-    scale = min(1, RAGGED_SIDE / max(width, height))
-    size = max(1, round(scale * width)), max(1, round(scale * height))
-    small = cv2.resize(alpha[top : top + height, left : left + width], size, interpolation=cv2.INTER_AREA)
+    small = resized(alpha[top : top + height, left : left + width], min(1, RAGGED_SIDE / max(width, height)))
     mask = cv2.threshold(small, int(small.max()) // 2, 255, cv2.THRESH_BINARY)[1]
-    (length, pieces), (smooth_length, smooth_pieces) = _outlines(mask), _outlines(cv2.medianBlur(mask, 5))
+    length, pieces = _outlines(mask)
+    smooth_length, smooth_pieces = _outlines(cv2.medianBlur(mask, 5))
     is_line_art = cv2.countNonZero(cv2.erode(mask, np.ones((5, 5), np.uint8))) < cv2.countNonZero(mask) / 2
     return not is_line_art and length > RAGGED_LENGTH * smooth_length and pieces - smooth_pieces >= LEAST_RAGGED_PIECES
 

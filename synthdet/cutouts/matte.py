@@ -1,11 +1,12 @@
-"""Which pixels of a cut-out are the object: glass is, and a glow, a soft shadow or a stray speck is not."""
+"""Which pixels of a cut-out are the object: glass is, and a glow or a soft shadow is not."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from synthdet.core.imaging import Floats, Pixels
+from synthdet.core.imaging import Pixels
+from synthdet.cutouts.masks import resized
 
 # Shares of the sprite's peak alpha.
 SOLID = 0.92
@@ -18,7 +19,6 @@ STEP = 0.7  # at an edge, this share of the change across 7 pixels happens withi
 SURELY_GLASS, PERHAPS_GLASS = 0.8, 0.3
 LEAST_CORE = 0.15  # of the object; with a smaller solid core it is smoke or a flame, and fades by nature
 SHADOW_LEVEL = 48  # a translucent area that is darker than this in every channel may be a hard-edged shadow
-SCRAP_AREA = 0.05  # of the largest part, for a part a whole object's length away; a nearer part must be smaller still
 
 
 class Matte(NamedTuple):
@@ -44,7 +44,7 @@ def matte_of(rgba: Pixels) -> Matte:
         return Matte(None)
 
     scale = min(1, WORKING_SIDE / max(alpha.shape))
-    small = cv2.resize(alpha, [max(1, round(scale * side)) for side in alpha.shape[::-1]], interpolation=cv2.INTER_AREA)
+    small = resized(alpha, scale)
     edge_shares = {share * peak: _edge_share(small, share * peak, SOLID * peak) for share in TRANSLUCENT_LEVELS}
     level = next((level for level, share in edge_shares.items() if share >= SURELY_GLASS), None)
     is_doubtful = False
@@ -61,28 +61,6 @@ def matte_of(rgba: Pixels) -> Matte:
     # Thin parts are never solid, but they stand out from what is round them.
     ridges = _from(cv2.morphologyEx(alpha, cv2.MORPH_TOPHAT, _square(5)), peak / 4)
     return Matte(solid | ridges, is_doubtful)
-
-
-def scraps_in(mask: Pixels, most_area: float = SCRAP_AREA) -> Pixels | None:
-    """Ones on the parts that are too small and too far out to belong to the object, if there are any."""
-    count, parts, stats, centres = cv2.connectedComponentsWithStats(mask)
-    if count <= 2:
-        return None
-    areas = stats[:, cv2.CC_STAT_AREA] / stats[1:, cv2.CC_STAT_AREA].max()
-    is_body = areas >= most_area
-    is_body[0] = False  # the background
-    is_scrap = areas < most_area * _distances_from(is_body[parts].view(np.uint8), centres).clip(0, 1)
-    is_scrap[0] = False
-    return np.asarray(is_scrap[parts].view(np.uint8)) if is_scrap.any() else None
-
-
-def _distances_from(body: Pixels, points: Floats) -> Floats:
-    """From its convex hull, in lengths of the body."""
-    contours, _ = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    hull = cv2.convexHull(np.concatenate(contours))
-    outside = cv2.fillConvexPoly(np.ones_like(body), hull, (0,))
-    x, y = np.nan_to_num(points).round().astype(int).T
-    return np.asarray(cv2.distanceTransform(outside, cv2.DIST_L2, 3)[y, x] / max(cv2.boundingRect(hull)[2:]))
 
 
 def _edge_share(alpha: Pixels, level: float, solid: float) -> float:

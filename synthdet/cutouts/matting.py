@@ -7,7 +7,7 @@ import numpy as np
 
 from synthdet.core.annotations import Box, Mask
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.cutouts.masks import frame_of, painted, without_scraps
+from synthdet.cutouts.masks import frame_of, painted, resized, without_scraps
 
 LARGEST = 1280  # pixels; a longer sprite is shrunk, since no canvas needs more
 LEAST_BAND = 2  # pixels; lenses and JPEG mix the colours this far on each side of an edge
@@ -15,7 +15,6 @@ BAND = 0.01  # of the object's length: how far a careful polygon strays from the
 CONTRAST = 20, 45  # levels; below the first, colour says nothing of where the edge is, and above the second it decides
 MISFIT = 0.2, 0.4  # of the contrast; a colour this far from any mix of the two is a third one
 COVERED = 0.4  # a pixel stays if this share of it and its neighbours is object
-CRUMB = 0.002  # of the largest part's area
 
 
 def matted(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
@@ -26,10 +25,9 @@ def matted(rgb: Pixels, mask: Mask, tolerance: float = 0) -> Pixels:
     around = mask.box.padded(4 * band / scale).clipped(frame_of(rgb))
     colour, inside = rgb[around.inside(frame_of(rgb))], painted(around, mask)
     if scale < 1:
-        size = max(1, round(around.width * scale)), max(1, round(around.height * scale))
-        colour = cv2.resize(colour, size, interpolation=cv2.INTER_AREA)
-        inside = (cv2.resize(inside * 255, size, interpolation=cv2.INTER_AREA) > 127).astype(np.uint8)
-    return trimmed(_matted(colour.astype(np.float32), inside, band))
+        colour = resized(colour, scale)
+        inside = (resized(inside * 255, scale) > 127).astype(np.uint8)
+    return trimmed(with_clean_edge(colour, inside, band))
 
 
 def trimmed(rgba: Pixels) -> Pixels:
@@ -39,8 +37,12 @@ def trimmed(rgba: Pixels) -> Pixels:
     return rgba[box.inside(frame_of(rgba))] if box.area else rgba
 
 
-def _matted(colour: Floats, inside: Pixels, band: float) -> Pixels:
-    """Each pixel near the edge is read as a mix of the object just inside it and the background just outside."""
+def with_clean_edge(rgb: Pixels, inside: Pixels, band: float = LEAST_BAND) -> Pixels:
+    """RGBA, from ones on the object.
+
+    Each pixel within `band` of the edge is read as a mix of the object just inside it and the background just outside.
+    """
+    colour = rgb.astype(np.float32)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
     spine = (depth > 0) & (depth > cv2.dilate(depth, np.ones((3, 3), np.uint8)) - 0.6)  # so that no thin part breaks
     core = (depth > band) | spine
@@ -76,7 +78,7 @@ def _peeled(inside: Pixels, is_object: Pixels, layers: int) -> Pixels:
     for _ in range(layers):
         inner = cv2.erode(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
         inside = np.where(is_object, inside, inner)
-    return without_scraps(inside, CRUMB)
+    return without_scraps(inside)
 
 
 def _local_mean(values: Floats, weights: Floats, radius: float) -> Floats:

@@ -14,10 +14,11 @@ from PIL import Image
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
 from synthdet.cutouts.flaws import Flaw
-from synthdet.cutouts.matte import matte_of, object_mask, scraps_in
+from synthdet.cutouts.masks import convex_hull, far_scraps
+from synthdet.cutouts.matte import matte_of, object_mask
 
 FAINT_FRACTION = 64  # alpha under 1/64 of the peak is an editor's leftover, and is trimmed like padding
-LOOSE_PART_AREA = 0.15  # as SCRAP_AREA in matte.py, for a part that is kept but reported
+ERASED_SHARE, REPORTED_SHARE = 0.05, 0.15  # of the largest part's area, for a scrap far from the object
 SCRAP_RIM = 5  # pixels across; a scrap's own soft edge is erased with it
 
 # An outline says little about the class if it is convex, and if the object has a face that is more than one colour.
@@ -83,15 +84,17 @@ def measure_cutout(rgba: Pixels, flaws: frozenset[Flaw] = frozenset()) -> Cutout
     rgba = _trimmed(rgba)
     matte = matte_of(rgba)
     mask = object_mask(cv2.extractChannel(rgba, 3)) if matte.mask is None else matte.mask
-    if (scraps := scraps_in(mask)) is not None:
+    scraps = far_scraps(mask, ERASED_SHARE)
+    if scraps is not None:
         erased = cv2.dilate(scraps, np.ones((SCRAP_RIM, SCRAP_RIM), np.uint8)) > mask - scraps
         return measure_cutout(np.where(erased[..., None], np.uint8(0), rgba), flaws | {Flaw.SCRAPS})
-    if scraps_in(mask, LOOSE_PART_AREA) is not None:
+    if far_scraps(mask, REPORTED_SHARE) is not None:
         flaws |= {Flaw.LOOSE_PARTS}
     if matte.is_doubtful:
         flaws |= {Flaw.GLASS_OR_SHADOW}
 
-    drawn, (height, width) = _drawn(rgba), mask.shape
+    drawn = _drawn(rgba)
+    height, width = mask.shape
     box = Box.around(mask)
     centre, unit = np.array(box.centre), max(box.width, box.height)
 
@@ -116,15 +119,9 @@ def measure_cutout(rgba: Pixels, flaws: frozenset[Flaw] = frozenset()) -> Cutout
     return Cutout(shape, pixels, None if matte.mask is None else 255 * mask)
 
 
-def resized(pixels: Pixels, scale: float) -> Pixels:
-    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-
-
 def _hull(mask: Pixels) -> Floats:
     """Resampling spreads a pixel by half its width, so the hull takes that in too."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    centres = cv2.convexHull(np.concatenate(contours)).reshape(-1, 1, 2) + 0.5
+    centres = convex_hull(mask) + 0.5
     spread = (centres + np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])).reshape(-1, 2)
     hull: Floats = cv2.convexHull(spread.clip(0, mask.shape[::-1]).astype(np.float32))
     return hull.reshape(-1, 2)
@@ -141,8 +138,7 @@ def _trimmed(rgba: Pixels) -> Pixels:
 
 
 def _is_convex(mask: Pixels) -> bool:
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    hull = cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(np.concatenate(contours)), (1,))
+    hull = cv2.fillConvexPoly(np.zeros_like(mask), convex_hull(mask), (1,))
     return cv2.countNonZero(mask) >= CONVEX * cv2.countNonZero(hull)
 
 

@@ -13,11 +13,10 @@ from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import SUFFIXES, read_picture
 from synthdet.core.system.files import nfc, walk
-from synthdet.cutouts.masks import parts_of, without_scraps
+from synthdet.cutouts.masks import border_of, parts_of, without_scraps
 from synthdet.formats.read.mask_names import MASK_ENDING, mask_folder
 
 _NUMBER_AND_ENDING = re.compile(r"([-_.]mask)?([-_.]\d+)?([-_.]mask)?$", re.IGNORECASE)
-SPECK = 0.005  # of the largest part's area
 APART = 0.1  # of the largest part's length; parts that are further than twice this from each other are two objects
 FITS = 0.7  # the least IoU of a mask's bounding box with that of its label
 MOST_STRETCH = 0.02  # rounding the sides of a resized mask changes its proportions by less
@@ -66,7 +65,7 @@ def read_masks(file: Path, frame: Box[int]) -> list[Mask]:
     masks = []
     for region in regions:
         resized = cv2.resize(region.astype(np.uint8) * 255, (frame.width, frame.height))
-        masks.append(Mask.of(without_scraps(resized > 127, SPECK), frame.left, frame.top))
+        masks.append(Mask.of(without_scraps(resized > 127), frame.left, frame.top))
     return [mask for mask in masks if mask]
 
 
@@ -89,7 +88,8 @@ def mask_in(box: Box[float], masks: Sequence[Mask]) -> Mask | None:
             parts, areas = parts_of(mask.decode())
             within = np.bincount(parts[near.clipped(mask.box).inside(mask.box)].ravel(), minlength=len(areas))
             is_within = (within >= WITHIN * areas) & (areas > 0)
-            if candidate := Mask.of(is_within[parts].astype(np.uint8), mask.box.left, mask.box.top):
+            candidate = Mask.of(is_within[parts].astype(np.uint8), mask.box.left, mask.box.top)
+            if candidate:
                 found.append(candidate)
     best = max(found, key=lambda mask: box.iou(mask.box), default=None)
     return best if best and box.iou(best.box) >= FITS else None
@@ -98,7 +98,7 @@ def mask_in(box: Box[float], masks: Sequence[Mask]) -> Mask | None:
 def _regions(rgb: Pixels) -> list[Pixels]:
     """Flat colours are each an object. A soft or compressed mask is one object, from half its full strength."""
     codes = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-    border = np.concatenate([codes[0], codes[-1], codes[:, 0], codes[:, -1]])
+    border = border_of(codes)
     values, counts = np.unique(border, return_counts=True)
     background = 0 if (border == 0).mean() > BLACK_BORDER else values[counts.argmax()]
     drawn = codes != background

@@ -16,7 +16,7 @@ SMALL = 1 / 12  # of a view's side; SAM would draw such an object with about 20 
 CLOSE_UP = 6  # the side of a closer view, in lengths of the object
 LEAST_VIEW = 384  # pixels; enlarging a view further shows the model nothing new
 BOX_SLACK = 0.03  # of a box's long side: how far an object may reach beyond a box that was drawn by hand
-SCRAP = 0.04  # of the largest part's area
+SCRAP_SHARE = 0.04  # of the largest part's area; the model leaves larger scraps than noise does
 PINHOLE = 0.002  # of the mask's area
 SURE = 4  # a logit; a larger hole stays only if the model is this sure that the background shows through
 RING = 7  # cells of the model's grid: the width of a band whose colour is measured
@@ -85,9 +85,10 @@ def tidied(proposal: Proposal, view: Box[int], box: Box[float]) -> Segmented:
     allowed = box.padded(BOX_SLACK * _length(box) + 1).clipped(view)
     around = box.padded(SPILL_MARGIN * _length(box) + 2).clipped(view)
     logits = _logits_over(around, proposal.logits, view)
-    pixels = _with_holes_filled(without_scraps(logits > 0, SCRAP), logits)
-    inside = without_scraps(pixels[allowed.inside(around)], SCRAP)
-    if not (mask := Mask.of(inside, allowed.left, allowed.top)):
+    pixels = _with_holes_filled(without_scraps(logits > 0, SCRAP_SHARE), logits)
+    inside = without_scraps(pixels[allowed.inside(around)], SCRAP_SHARE)
+    mask = Mask.of(inside, allowed.left, allowed.top)
+    if not mask:
         return Segmented(None, 0)
     fit = min(box.iou(Box.around(inside).moved(allowed.left, allowed.top)), inside.sum() / pixels.sum())
     return Segmented(mask, float(min(proposal.score, proposal.stability, fit)), EDGE_ERROR * cell)
@@ -151,7 +152,7 @@ def _without_overlaps(found: list[Segmented]) -> list[Segmented]:
         if (own & taken).any():
             rest = own > cv2.dilate(taken, np.ones((3, 3), np.uint8))
             confidence = min(found[number].confidence, FREE_LOSS + rest.sum() / own.sum())
-            trimmed = Mask.of(without_scraps(rest, SCRAP), mask.box.left, mask.box.top)
+            trimmed = Mask.of(without_scraps(rest, SCRAP_SHARE), mask.box.left, mask.box.top)
             found[number] = Segmented(trimmed, confidence, found[number].tolerance)
         smaller.append(mask)
     return found

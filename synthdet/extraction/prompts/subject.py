@@ -28,7 +28,7 @@ CENTRE_BIAS = 3  # people centre their subject, so saliency falls to a twentieth
 INSETS = GRID // 25, GRID // 4  # of the boxes for a subject that fills the photo, and for one that fills its middle
 SALIENT = 0.1, 0.3  # shares of the greatest saliency; what is above each gets a box
 POINTS_APART = GRID // 10  # so that the points fall on different things
-SCRAP = 0.2  # of the largest part's area; loose parts would stretch a candidate's box
+SCRAP_SHARE = 0.2  # of the largest part's area; loose parts would stretch a candidate's box
 PALE_SHARE = 0.4  # the least share of its area and of its outline that a whole adds to the part
 FAINT = 1.5  # times the usual edge in the photo
 PALE_CONFIDENCE = 0.7  # such a cut-out is set aside, but serves if its class has no other
@@ -58,7 +58,8 @@ def segment_subject(segmenter: Segmenter, rgb: Pixels) -> Segmented:
     best = max(candidates, key=lambda each: merit(each) * (CUT_WEIGHT if each.is_cut else 1))
     # A logo stands clear of the frame even when the mug that bears it does not.
     best = max((each for each in candidates if each.pixels[best.pixels > 0].mean() > ENCLOSES), key=merit)
-    if whole := _pale_whole(best, candidates, edges):
+    whole = _pale_whole(best, candidates, edges)
+    if whole:
         both = whole.proposal._replace(logits=np.maximum(whole.proposal.logits, best.proposal.logits))
         found = tidied(both, frame, _in_photo(Box.around(whole.pixels | best.pixels), frame))
         return found._replace(confidence=min(found.confidence, PALE_CONFIDENCE))
@@ -123,7 +124,7 @@ def _prompts(saliency: Floats, frame: Box[int]) -> Iterator[Prompt]:
 
 def _candidates(photo: EncodedPhoto, prompt: Prompt, edges: Pixels) -> Iterator[_Candidate]:
     for proposal in photo.propose(prompt):
-        pixels = without_scraps(proposal.mask(GRID, GRID), SCRAP)
+        pixels = without_scraps(proposal.mask(GRID, GRID), SCRAP_SHARE)
         confidence = min(proposal.score, proposal.stability)
         contact = np.stack([pixels[:2], pixels[-2:], pixels.T[:2], pixels.T[-2:]]).any(axis=1).mean()
         if confidence >= PLAUSIBLE and pixels.any() and contact < BACKGROUND:

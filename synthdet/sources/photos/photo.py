@@ -14,7 +14,7 @@ from synthdet.core.imaging.decode import is_baseline_jpeg, picture_size, read_bg
 from synthdet.core.imaging.similarity import pixel_digest
 from synthdet.core.imaging.svg import is_svg
 from synthdet.core.system.files import digest
-from synthdet.cutouts.shape import resized
+from synthdet.cutouts.masks import resized
 from synthdet.sources.cache import ArrayCache
 
 PHOTO_SIDE = 640  # pixels; photos are kept about this large for cropping, within HEADROOM times the canvas

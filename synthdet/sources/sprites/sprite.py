@@ -13,10 +13,12 @@ import numpy as np
 from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import is_scalable, read_picture
-from synthdet.cutouts.backdrop import cut_out, has_plain_backdrop, leaves_backdrop
+from synthdet.cutouts.backdrop import foreground_of, has_plain_backdrop, leaves_backdrop
 from synthdet.cutouts.flaws import Flaw, is_ragged, opaque_rectangle
+from synthdet.cutouts.masks import resized, without_scraps
 from synthdet.cutouts.matte import object_mask
-from synthdet.cutouts.shape import Cutout, measure_cutout, resized
+from synthdet.cutouts.matting import with_clean_edge
+from synthdet.cutouts.shape import Cutout, measure_cutout
 from synthdet.cutouts.sheets import sheet_frames
 from synthdet.sources.cache import ArrayCache
 
@@ -138,7 +140,7 @@ def read_sprite(file: Path, largest: int, cutout: bool) -> Cutout:
         if cutout:
             shrink = min(1, max(largest, CUTOUT_SIDE) / max(rectangle.shape))
             colour = resized(cv2.cvtColor(rectangle, cv2.COLOR_RGBA2RGB), shrink)
-            rgba = cut_out(colour, file)
+            rgba = _cut_out(colour, file)
             if leaves_backdrop(colour, rgba[..., 3]):
                 flaws.add(Flaw.LEFTOVER_BACKDROP)
         else:
@@ -148,6 +150,17 @@ def read_sprite(file: Path, largest: int, cutout: bool) -> Cutout:
     elif is_ragged(rgba):
         flaws.add(Flaw.LEFTOVER_BACKDROP)
     return measure_cutout(rgba, frozenset(flaws))
+
+
+def _cut_out(rgb: Pixels, file: Path) -> Pixels:
+    inside = foreground_of(rgb)
+    if inside is None:
+        raise SynthdetError(
+            f"{file}: --cutout needs a plain backdrop all round the object. For other photos, use `synthdet extract`."
+        )
+    if not inside.any():
+        raise SynthdetError(f"{file}: --cutout finds only backdrop. Cut this one out by hand, or remove it.")
+    return with_clean_edge(rgb, without_scraps(inside))
 
 
 def _prefiltered(pixels: Pixels, level: int) -> Pixels:

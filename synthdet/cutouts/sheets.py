@@ -45,8 +45,7 @@ class _Frame(NamedTuple):
 
 def sheet_frames(rgba: Pixels) -> list[Box[int]]:
     """The bounding box of each frame in reading order, or nothing if the picture does not look like a sprite sheet."""
-    alpha = rgba[..., 3]
-    if _spans_most_of_its_width(alpha) and _spans_most_of_its_width(alpha.T):
+    if _is_in_one_piece(rgba[..., 3]):
         return []
     drawn = cv2.threshold(cv2.extractChannel(rgba, 3), DRAWN, 1, cv2.THRESH_BINARY)[1]
     grids = product(_divisions(cv2.transpose(drawn)), _divisions(drawn))
@@ -56,6 +55,11 @@ def sheet_frames(rgba: Pixels) -> list[Box[int]]:
         if len(frames) > 2 and _is_animation(frames, is_strip=min(len(xs), len(ys)) == 2):
             return [frame.box for frame in frames]
     return []
+
+
+def _is_in_one_piece(alpha: Pixels) -> bool:
+    """A glance at a few rows and columns, which spares nearly every sprite the search for a grid."""
+    return _spans_most_of_its_width(alpha) and _spans_most_of_its_width(alpha.T)
 
 
 def _spans_most_of_its_width(alpha: Pixels) -> bool:
@@ -87,10 +91,8 @@ def _divisions(drawn: Pixels) -> list[list[int]]:
             gaps = np.sort(widest_gaps[: count - 1])
             lefts, rights = starts[np.append(0, gaps + 1)], stops[np.append(gaps, -1)]
             pitches, widths = np.diff(lefts + rights) / 2, rights - lefts
-            if (
-                pitches.min() >= max(LEAST_CELL, EVEN_PITCH * pitches.max())
-                and widths.min() > EVEN_WIDTH * widths.max()
-            ):
+            has_even_pitch = pitches.min() >= max(LEAST_CELL, EVEN_PITCH * pitches.max())
+            if has_even_pitch and widths.min() > EVEN_WIDTH * widths.max():
                 divisions.append([int(lefts[0]), *((rights[:-1] + lefts[1:]) // 2).tolist(), int(rights[-1])])
     return divisions
 

@@ -47,7 +47,8 @@ def load(photo: InputPhoto) -> Loaded:
     if photo.annotation and picture.size != (photo.annotation.width, photo.annotation.height):
         raise SynthdetError(f"{photo.file} is not of the size that its labels give. Label it again.")
     rgba = np.asarray(picture.convert("RGBA"))
-    if not (photo.annotation or photo.mask_files) and (frames := read_frames(photo.file, rgba, photo.atlas)):
+    frames = [] if photo.annotation or photo.mask_files else read_frames(photo.file, rgba, photo.atlas)
+    if frames:
         return Loaded(rgba, [], frames)
     if not rgba[..., 3].any():
         raise SynthdetError(f"{photo.file}: every pixel is transparent. Export it again with its layer showing.")
@@ -64,7 +65,8 @@ def cut_objects(photo: InputPhoto, loaded: Loaded, segmenter: Segmenter) -> list
     rgb = np.asarray(on_white(Image.fromarray(loaded.rgba)))
     if photo.annotation:
         return _labelled(photo.annotation, rgb, loaded.masks, segmenter)
-    if not loaded.masks and (ready := ready_sprites(loaded.rgba)):
+    ready = [] if loaded.masks else ready_sprites(loaded.rgba)
+    if ready:
         return [CutObject(photo.label, box, rgba) for box, rgba in ready]
     if len(loaded.masks) == 1:
         found = [Segmented(mask) for mask in separate_objects(loaded.masks[0])]

@@ -16,9 +16,10 @@ from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.screening import Reason
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.extraction.store.contact_sheet import write_contact_sheet
+from synthdet.extraction.store.record import CutRecord
 from synthdet.extraction.store.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import ReadOptions
-from synthdet.sources.folders import picture_files
+from synthdet.sources.folders import path_argument, picture_files
 
 CONTACT_SHEET = "contact-sheet.jpg"
 
@@ -43,6 +44,10 @@ class Extracted:
     from_labels: bool
     """Whether the photos have labels, and so can serve as `backgrounds` and `like`."""
 
+    def __fspath__(self) -> str:
+        """So that it can be given as `sprites`."""
+        return str(self.folder)
+
 
 def extract(
     photos: StrPath,
@@ -56,10 +61,11 @@ def extract(
 
     `model` is a SAM 2 model's name or folder. Objects that an earlier call has dealt with are left as they are.
     """
-    place, root = Path(photos), Path(out)
+    place, root = path_argument(photos, "photos"), path_argument(out, "out")
+    _check_read_options(read_options)
     _check_out(place, root)
-    found, division = find_photos(place, read_options)
     segmenter = segmenter_for(model, device)
+    found, division = find_photos(place, read_options)
     with sole_writer(root / EXTRACT_MARK):
         folder = SpriteFolder(root)
         run = Run(folder, segmenter, place)
@@ -69,11 +75,20 @@ def extract(
         if all(photo.file in run.unreadable for photo in found):
             raise SynthdetError(bullets(f"No photo in {place} could be read:", run.unreadable.values()))
         from_labels = any(photo.annotation for photo in found)
-        not_in_dataset = set(picture_files(place)).difference(photo.file for photo in found) if from_labels else set()
+        not_in_dataset = set(picture_files(place)) if from_labels else set()
+        not_in_dataset -= {photo.file for photo in found}
         run.withdraw_relabelled(filter(Path.is_file, not_in_dataset))
         run.keep_fallbacks()
         write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
         return _summary(run, folder, division.left_out, from_labels)
+
+
+def _check_read_options(options: ReadOptions) -> None:
+    unknown = options.keys() - ReadOptions.__annotations__.keys()
+    if unknown:
+        raise UsageError(f"`{min(unknown)}` is not an option of extract.")
+    if options.get("classes") is not None:
+        path_argument(options["classes"], "classes")
 
 
 def _check_out(place: Path, root: Path) -> None:
@@ -98,15 +113,7 @@ def _summary(run: Run, folder: SpriteFolder, held_out: int, from_labels: bool) -
         sprites[entry.label].append(folder.root / entry.file)
     if run.unreadable:
         notice(bullets(f"Skipped {counted(len(run.unreadable), 'photo')}:", run.unreadable.values()))
-    if flawed := [f"{entry.file} ({entry.reason})" for entry in kept if entry.reason]:
-        notice(f"Kept for want of a better sprite of their class: {a_few(flawed, 10)}. Look at these.")
-    renamed = {entry.label: entry.moved_to for entry in kept if entry.moved_to}
-    staying = {entry.label for entry in kept if not entry.moved_to}
-    if run.new_sprites and (divided := [f"{old} to {new}" for old, new in renamed.items() if old in staying]):
-        notice(f"You have moved sprites from {a_few(divided)}. To rename a whole class, rename it in the photos too.")
-    labels = {entry.moved_to or entry.label for entry in entries if entry.reason != Reason.RELABELLED}
-    if bare := sorted(label for label in labels if not folder.has_sprites(label)):
-        notice(f"There is no sprite of {a_few(bare, 10)}. Add photos that show the whole object, clear of others.")
+    _notice_what_to_look_at(entries, kept, folder, run.new_sprites)
     return Extracted(
         folder=folder.root,
         sprites=dict(sprites),
@@ -118,3 +125,20 @@ def _summary(run: Run, folder: SpriteFolder, held_out: int, from_labels: bool) -
         contact_sheet=folder.root / CONTACT_SHEET,
         from_labels=from_labels,
     )
+
+
+def _notice_what_to_look_at(entries: list[CutRecord], kept: list[CutRecord], folder: SpriteFolder, new: int) -> None:
+    flawed = [f"{entry.file} ({entry.reason})" for entry in kept if entry.reason]
+    if flawed:
+        notice(f"Kept for want of a better sprite of their class: {a_few(flawed, 10)}. Look at these.")
+
+    renamed = {entry.label: entry.moved_to for entry in kept if entry.moved_to}
+    staying = {entry.label for entry in kept if not entry.moved_to}
+    divided = [f"{label} to {moved_to}" for label, moved_to in renamed.items() if label in staying]
+    if new and divided:
+        notice(f"You have moved sprites from {a_few(divided)}. To rename a whole class, rename it in the photos too.")
+
+    labels = {entry.moved_to or entry.label for entry in entries if entry.reason != Reason.RELABELLED}
+    bare = sorted(label for label in labels if not folder.has_sprites(label))
+    if bare:
+        notice(f"There is no sprite of {a_few(bare, 10)}. Add photos that show the whole object, clear of others.")

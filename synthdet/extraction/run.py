@@ -58,7 +58,8 @@ class Run:
         if photo.annotation:
             objects = enumerate(photo.annotation.objects)
             wanted = [number for number, each in objects if not self._recognise(key, entries, each, photo)]
-            if wanted and (found := self._cut(photo)):
+            found = self._cut(photo) if wanted else []
+            if found:
                 self._add(key, photo, {number: found[number] for number in wanted}, len(found))
         elif not known:
             found = self._cut(photo)
@@ -67,8 +68,10 @@ class Run:
             for number, entry in known.items():
                 if not (entry.is_labelled and entry.reason == Reason.RELABELLED):
                     self._update(key, number, entry, entry.label if entry.is_labelled else photo.label)
-        elif (first := known[min(known)]).label != photo.label:
-            notice(f"Skipped {photo.file}: it is the same picture as {first.photo} of `{first.label}`.")
+        else:
+            first = known[min(known)]
+            if first.label != photo.label:
+                notice(f"Skipped {photo.file}: it is the same picture as {first.photo} of `{first.label}`.")
         if photo.file not in self.unreadable:
             self._taken.add(digest(photo.file))
 
@@ -106,14 +109,9 @@ class Run:
         for number, entry in enumerate(entries):
             iou = labelled.box.iou(Box(*entry.box))
             is_flawed = not (entry.is_kept or entry.is_withdrawn)
-            # Synthdet 0.5 and earlier recorded no mask, so only the box can tell that it has been redrawn.
-            must_be_untouched = is_flawed or (bool(mask_digest) and entry.mask_digest is None and not entry.is_by_hand)
             is_free = number not in self._seen[key] and entry.may_show(labelled.label)
-            if (
-                is_free
-                and entry.mask_digest in (None, mask_digest)
-                and iou >= (UNTOUCHED if must_be_untouched else ADJUSTED)
-            ):
+            has_same_mask = entry.mask_digest in (None, mask_digest)
+            if is_free and has_same_mask and iou >= (UNTOUCHED if is_flawed else ADJUSTED):
                 matches.append((iou, entry.label == labelled.label, number))
         if matches:
             number = max(matches)[2]
@@ -129,10 +127,11 @@ class Run:
             self._folder.change(key, number, label=label)
 
     def _key(self, photo: InputPhoto) -> str | None:
+        files = [photo.file]
+        if not photo.annotation:
+            files += filter(None, [*photo.mask_files, photo.atlas])
         with self._skipping(photo):
-            return photo_key(
-                [photo.file] if photo.annotation else [photo.file, *photo.mask_files, *filter(None, [photo.atlas])]
-            )
+            return photo_key(files)
         return None
 
     def _cut(self, photo: InputPhoto) -> list[CutObject]:

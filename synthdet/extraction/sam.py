@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.imaging import Pixels
 from synthdet.core.system.devices import chosen_device
 from synthdet.core.system.extras import require
@@ -67,7 +67,8 @@ class SamPhoto:
         inputs = {}
         if prompt.box:
             inputs["input_boxes"] = tensor(prompt.box).reshape(1, 1, 4)
-        if points := [*prompt.inside, *prompt.outside]:
+        points = [*prompt.inside, *prompt.outside]
+        if points:
             labels = [int(number < len(prompt.inside)) for number in range(len(points))]
             inputs["input_points"] = tensor(points)[None, None]
             inputs["input_labels"] = torch.tensor([[labels]], device=self.network.device)
@@ -82,7 +83,13 @@ class SamPhoto:
 
 def segmenter_for(model: StrPath | Segmenter | None, device: str | None) -> Segmenter:
     """From a SAM 2 model's name or folder, unless the caller has a segmenter of their own."""
-    return Sam(model or DEFAULT_MODEL, device) if isinstance(model, str | os.PathLike | None) else model
+    if not isinstance(device, str | int | None):
+        raise UsageError(f"device: {device!r} is no device. Give cpu, mps or a GPU's number.")
+    if isinstance(model, str | os.PathLike | None):
+        return Sam(model or DEFAULT_MODEL, None if device is None else str(device))
+    if not hasattr(model, "encode") or isinstance(model, bytes):
+        raise UsageError(f"model: this {type(model).__name__} is no model. Give a SAM 2 model's name or folder.")
+    return model
 
 
 def _model_folder(name: str) -> Path:

@@ -23,6 +23,8 @@ class Reason(StrEnum):
 
 
 class Rejection(NamedTuple):
+    """Why `extract` sets an object aside, and how gravely."""
+
     reason: Reason
     severity: float
     """Above 0. Up to 1, the cut-out is still better than no sprite at all for its class."""
@@ -46,11 +48,11 @@ def worst_rejection(
         Reason.HIDDEN: (max(_hidden_share(mask, others), 1 - visible), HIDDEN),
         Reason.DOUBTFUL: (confidence, CONFIDENCE),
     }
-    rejections = [
-        Rejection(reason, (value - limit) / (worst - limit)) for reason, (value, (limit, worst)) in measures.items()
-    ]
-    rejection = max(rejections, key=lambda rejection: rejection.severity)
-    return rejection if rejection.severity > 0 else None
+    rejections = []
+    for reason, (value, (limit, useless)) in measures.items():
+        rejections.append(Rejection(reason, (value - limit) / (useless - limit)))
+    worst = max(rejections, key=lambda each: each.severity)
+    return worst if worst.severity > 0 else None
 
 
 def _contact(mask: Mask, frame: Box[int]) -> float:

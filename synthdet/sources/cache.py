@@ -49,7 +49,8 @@ class ArrayCache:
         with suppress(OSError, ValueError):  # it is not there, or is damaged
             with open(f"{self.folder}/{key}", "rb", buffering=0) as file:  # noqa: PTH123 - a Path is slow to make
                 data = file.read()
-            (dtype, shape, checksum), block = json.loads(data[:HEADER_BYTES]), memoryview(data)[HEADER_BYTES:]
+            dtype, shape, checksum = json.loads(data[:HEADER_BYTES])
+            block = memoryview(data)[HEADER_BYTES:]
             if zlib.crc32(block) == checksum:
                 return np.frombuffer(lz4.block.decompress(block), dtype).reshape(shape)
         array = make()

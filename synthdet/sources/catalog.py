@@ -122,5 +122,6 @@ def conflicting_labels(labels: Mapping[Sprite, str | None]) -> Iterator[str]:
 
 def _notice_flaws(sprites: Collection[Sprite]) -> None:
     for flaw, message in _NOTICES.items():
-        if names := names_with(flaw, sprites):
+        names = names_with(flaw, sprites)
+        if names:
             notice(message.format(a_few(names)))

@@ -14,10 +14,10 @@ from tqdm import tqdm
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, bullets, counted
 from synthdet.core.imaging.video import is_video
-from synthdet.core.system.files import StrPath
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
+from synthdet.sources.folders import path_argument
 from synthdet.sources.photos.lasting_cache import key_for, open_photo_cache
 from synthdet.sources.photos.photo import BackgroundPhoto
 from synthdet.sources.sprites.in_memory import Sprites, save_sprites
@@ -64,10 +64,12 @@ class Loader:
                 self._photos[key] = [self._photo(file, annotation, canvas)]
         return self._photos[key]
 
-    def folder_of(self, sprites: Sprites) -> StrPath | None:
+    def folder_of(self, sprites: Sprites) -> Path | None:
         """Sprites in memory get a folder that lasts as long as this loader."""
-        if sprites is None or isinstance(sprites, str | os.PathLike):
-            return sprites
+        if sprites is None:
+            return None
+        if isinstance(sprites, str | os.PathLike):
+            return path_argument(sprites, "sprites")
         folder = self._cache.folder / secrets.token_hex(4)
         save_sprites(sprites, folder)
         return folder

@@ -19,7 +19,7 @@ STATUSES = {OutsideError: 403, ExistsError: 409, ForgottenError: 410}
 
 def answer_failures(app: Flask) -> None:
     @app.errorhandler(SynthdetError)
-    def mendable(error: SynthdetError) -> Failure:
+    def fixable(error: SynthdetError) -> Failure:
         failure = {"message": for_page(str(error)), "byKey": _by_field(error)}
         return failure, STATUSES.get(type(error), 422)
 

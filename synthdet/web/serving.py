@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
+from synthdet.core.errors import UsageError
 from synthdet.core.system.extras import require
 from synthdet.core.system.files import StrPath
 from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.load import preset_under
+from synthdet.sources.folders import path_argument
 from synthdet.web.access.address import HOST, Invitation, claimed_address
 from synthdet.web.folders import Folders
 from synthdet.web.recipe_view.draft import Draft
@@ -33,6 +35,8 @@ def studio(
 
     `sprites` may be an empty or a new folder. The images in `real` are shown beside the generated ones.
     """
+    if "browser" in options:
+        raise UsageError("`browser` is not an option of studio. Give no_browser=True to open none.")
     browser = None if no_browser else webbrowser.open
     running = running_studio(sprites, config=config, real=real, model=model, device=device, browser=browser, **options)
     with suppress(KeyboardInterrupt), running as address:
@@ -61,13 +65,16 @@ def running_studio(
 
     from synthdet.web.app import QuietHandler, create_app
 
+    sprites = None if sprites is None else path_argument(sprites, "sprites")
+    real = None if real is None else path_argument(real, "real")
     recipe = load_recipe(config, sprites, **options)
     folders = Folders.of(recipe, real)
     source = config or options.get("recipe")
     draft = Draft.of(recipe, preset_under(source), folders.spelled)
     session = Session(folders, draft, folders.name_for_recipe(source), segmenter_for(model, device))
     with claimed_address(folders) as address:
-        app, listener = Invitation(create_app(session, address.token), address), address.listener.fileno()
+        app = Invitation(create_app(session, address.token), address)
+        listener = address.listener.fileno()
         server = make_server(HOST, address.port, app, threaded=True, request_handler=QuietHandler, fd=listener)
         serving = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True)
         serving.start()

@@ -80,3 +80,15 @@ def test_old_copies_are_removed_and_other_files_stay(sprites, cache):
     assert old
     assert not old & set(cache.iterdir())
     assert (cache / "notes.txt").exists()
+
+
+def test_a_jpeg_of_the_canvass_size_keeps_its_pixels_and_one_that_is_cut_off_is_named(sprites):
+    Path("photos").mkdir()
+    noise = np.random.default_rng(0).integers(0, 256, (150, 200, 3), np.uint8)
+    Image.fromarray(noise).save("photos/wall.jpg", quality=80)
+    keys = {"size": "200x150", "objects": 1, "object_size": 0.1, "background": {"whole": True}}
+    pixels = synthdet.Generator(sprites, keys, backgrounds="photos")[0].pixels
+    assert (pixels == np.asarray(Image.open("photos/wall.jpg"))).mean() > 0.9
+    Path("photos/wall.jpg").write_bytes(Path("photos/wall.jpg").read_bytes()[:5000])
+    with pytest.raises(synthdet.SynthdetError, match=r"wall\.jpg: cannot be read"):
+        synthdet.generate(sprites, config=keys, backgrounds="photos")

@@ -38,14 +38,6 @@ def test_a_removed_sprite_is_told_from_its_copy_when_both_have_moved():
     assert in_use() == ["ovum/a.png"]
 
 
-def test_a_list_of_names_from_an_earlier_release_follows_a_sprite_once_the_studio_has_run():
-    egg("mine/a/one.png"), egg("mine/b/one.png", 80)
-    Path("mine/.synthdet-removed.json").write_text('["a/one.png"]')
-    classes()
-    Path("mine/a").rename("mine/c")
-    assert in_use() == ["b/one.png"]
-
-
 def test_both_cuts_of_a_held_out_photo_are_set_aside_after_a_rename():
     egg("photos/train/dog/b.png", 70)
     cut_by_hand(egg("photos/val/dog/a.png"), "dgo")

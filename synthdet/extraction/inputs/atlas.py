@@ -38,8 +38,12 @@ def atlases_of(pictures: Sequence[Path]) -> dict[Path, Path]:
     files = [file for folder in sorted(folders) for file in sorted(folder.glob("*.json")) if not is_junk(file.name)]
     atlases = [file for file in files if b'"frames"' in file.read_bytes().replace(b"\0", b"")]
     by_name = {(file.parent, name): file for file in atlases for name in _frames_by_picture(file)}
-    found = {picture: [by_name.get((picture.parent, name)) for name in _names_of(picture)] for picture in pictures}
-    return {picture: next(filter(None, each)) for picture, each in found.items() if any(each)}
+    found: dict[Path, Path] = {}
+    for picture in pictures:
+        for name in _names_of(picture):
+            if (picture.parent, name) in by_name:
+                found.setdefault(picture, by_name[picture.parent, name])
+    return found
 
 
 def read_frames(file: Path, rgba: Pixels, atlas: Path | None) -> list[tuple[Box[int], Pixels]]:
@@ -64,9 +68,9 @@ def _frames_by_picture(atlas: Path) -> dict[str, Any]:
     if isinstance(keys.get("textures"), list):  # several pictures
         return {_stated(each): each.get("frames") for each in keys["textures"] if isinstance(each, dict)}
     frames = keys.get("frames")
-    return (
-        dict.fromkeys([_stated(keys.get("meta")), nfc(atlas.stem)], frames) if isinstance(frames, list | dict) else {}
-    )
+    if not isinstance(frames, list | dict):
+        return {}
+    return dict.fromkeys([_stated(keys.get("meta")), nfc(atlas.stem)], frames)
 
 
 def _stated(keys: Any) -> str:

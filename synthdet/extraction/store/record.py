@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from synthdet.core.errors import SynthdetError
 from synthdet.core.system.files import digest, replacing, walk
 from synthdet.extraction.screening import Reason
+from synthdet.sources.sprites.finding import FileFinder, current_digest
 
 
 class CutRecord(BaseModel):
@@ -82,15 +83,13 @@ class Record:
     def photos_of(self, sprite_digests: str | None) -> set[str]:
         """The digests of the photos that these sprites were cut from. With None, of those whose sprites are in use."""
         photos, root = set(), self._folder.parent
-        present: set[str] = set()
-        if sprite_digests is None and self._folder.is_dir():
-            present = {digest(file) for file in walk(root) if file.is_file()}
+        finder = FileFinder(walk(root) if self._folder.is_dir() else ())
         for entry in self.entries():
             file = root / entry.file
             if sprite_digests is None:
-                is_used = (entry.is_kept and file.exists()) or entry.sprite_digest in present
+                is_used = (entry.is_kept and file.exists()) or bool(finder.find(entry.sprite_digest))
             else:
-                versions = filter(None, (entry.sprite_digest, digest(file) if file.is_file() else None))
+                versions = filter(None, (entry.sprite_digest, current_digest(file)))
                 is_used = any(version in sprite_digests for version in versions)
             if is_used:
                 photos.add(entry.photo_digest)

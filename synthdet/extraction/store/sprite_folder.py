@@ -3,7 +3,6 @@
 import json
 import os
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, count
@@ -18,6 +17,7 @@ from synthdet.core.system.names import MAX_BYTES, SafeNames
 from synthdet.extraction.store.record import CutRecord, Record
 from synthdet.sources.folders import picture_files
 from synthdet.sources.sprites.class_names import CLASS_FOLDERS, class_at, class_folders, class_of_folder, real_folder
+from synthdet.sources.sprites.finding import FileFinder
 from synthdet.sources.sprites.removed import RemovedSprites
 
 SET_ASIDE = ".set-aside"
@@ -41,7 +41,6 @@ class SpriteFolder:
         # A deleted sprite's name is not given to another, or the record would take that for it.
         self._taken = {each.file.casefold() for each in self.record.entries()}
         self._removed = RemovedSprites(root)
-        self._removed.record_bytes()
         self._taken |= {name.casefold() for name in self._removed.listed_names}
         for waiting in sorted((root / EXTRACT_MARK).glob("*-*.png")):
             self._deliver(waiting.stem.partition("-")[0])
@@ -79,7 +78,7 @@ class SpriteFolder:
         is_there = self.holds(was)
         if is_there:
             self._taken.discard(was.file.casefold())
-            entries[number] = self._placed(self._with_digest(entries[number]))
+            entries[number] = self._placed(entries[number])
             self._rename(self.root / was.file, self._waiting(photo, number))
         self.record.write(photo, entries)
         self._deliver(photo)
@@ -98,7 +97,7 @@ class SpriteFolder:
             name = self._free_name(PurePosixPath(self._class_folder(label), *(parts[1:] or parts or [file.name])))
             if file in recorded:  # first, so that after a kill the sprite is found by its bytes
                 photo, number, entry = recorded[file]
-                self.record.update(photo, number, self._with_digest(entry).moved(name, label))
+                self.record.update(photo, number, entry.moved(name, label))
             self._rename(file, self.root / name)
             self._removed.follow(self.root / name, file)
             moved.append(self.root / name)
@@ -118,10 +117,6 @@ class SpriteFolder:
             for folder in file.relative_to(self.root).parents[:-1]:
                 (self.root / folder).rmdir()
 
-    def _with_digest(self, entry: CutRecord) -> CutRecord:
-        """Synthdet 0.5 and earlier recorded none."""
-        return entry.model_copy(update={"sprite_digest": entry.sprite_digest or digest(self.root / entry.file)})
-
     def _below_classes(self, name: str) -> tuple[str, ...]:
         """A sprite's path from the folder of the classes. Nothing for a distractor."""
         path = PurePosixPath(name)
@@ -130,17 +125,15 @@ class SpriteFolder:
     def _follow_moves(self, in_use: set[str]) -> None:
         """Find the sprites that the user has moved or renamed, or rescued from among those set aside."""
         entries = list(self.record.numbered())
-        if not (missing := [each for each in entries if not self.holds(each[2])]):
-            return
         unclaimed = in_use.difference(entry.file for _, _, entry in entries)
-        by_digest = defaultdict(list)
-        for file in sorted(unclaimed):
-            if (self.root / file).is_file():
-                by_digest[digest(self.root / file)].append(file)
-        for photo, number, entry in missing:
+        finder = FileFinder(self.root / name for name in sorted(unclaimed))
+        for photo, number, entry in entries:
+            if self.holds(entry):
+                continue
             # One that was retouched as well is known only by its name, in its own class.
             usual = entry.file.split("/", 2)[-1] if entry.file.startswith(SET_ASIDE) else ""
-            same = [file for file in by_digest[entry.sprite_digest or ""] if file in unclaimed]
+            found = (file.relative_to(self.root).as_posix() for file in finder.find(entry.sprite_digest))
+            same = [file for file in found if file in unclaimed]
             namesakes = [file for file in same if posixpath.basename(file) == posixpath.basename(entry.file)]
             file = [*namesakes, *same, usual][0]
             if file in unclaimed:

@@ -32,7 +32,8 @@ def labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     fix = f"Restore sprites in `synthdet studio`, or delete {home / REMOVED_LIST}."
     if not in_use:
         raise SynthdetError(f"sprites: every sprite in {folder} has been removed. {fix}")
-    if left_out := len(labelled) - len(in_use):
+    left_out = len(labelled) - len(in_use)
+    if left_out:
         notice(f"Leaving out {counted(left_out, 'removed sprite')}, which {home / REMOVED_LIST} lists.")
     return in_use
 
@@ -47,7 +48,8 @@ def all_labelled_files(folder: Path) -> list[tuple[Path, str | None]]:
     files = pictures_in(folder, "sprites")
     _refuse_masks(folder, files)
     home = extracted_home(folder)
-    paths, renamed = [file.relative_to(home).parts or (file.name,) for file in files], class_folders(home)
+    paths = [file.relative_to(home).parts or (file.name,) for file in files]
+    renamed = class_folders(home)
     if real_folder(paths, renamed):
         paths = [parts[1:] if parts[0].lower() == "real" else () for parts in paths]
     _notice_subfolders(paths)
@@ -94,7 +96,8 @@ def class_of_folder(name: str) -> str:
 
 
 def _refuse_masks(folder: Path, files: Sequence[Path]) -> None:
-    if mask := first_mask(files):
+    mask = first_mask(files)
+    if mask:
         raise SynthdetError(
             f"sprites: {mask} is the mask of a photo, not an object. With the photos in images/ and their masks "
             f"in masks/, `synthdet extract {quoted(folder)} --out cutouts` makes the cut-outs. Give those instead."
@@ -114,9 +117,11 @@ def _notice_subfolders(paths: Sequence[tuple[str, ...]]) -> None:
 def _notice_numbered_files(paths: Sequence[tuple[str, ...]]) -> None:
     series: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(_class_name(parts) for parts in paths if len(parts) == 1):
-        if found := _NUMBERED.fullmatch(name):
+        found = _NUMBERED.fullmatch(name)
+        if found:
             series[found[1]].append(name)
-    if stems := [stem for stem, names in series.items() if len(names) > 1]:
+    stems = [stem for stem, names in series.items() if len(names) > 1]
+    if stems:
         notice(
             f"Each of these is a class of its own: {a_few([name for stem in stems for name in series[stem]])}. "
             f"If they are variants of one object, put them in a folder such as {stems[0]}/."

@@ -25,7 +25,8 @@ PNG_MODES = "1", "L", "LA", "I;16", "P", "RGB", "RGBA"
 def save_sprites(sprites: PicturesByClass, folder: Path) -> None:
     """The class folders are numbered, as a name such as `real` or `masks` would mean something else there."""
     if not (isinstance(sprites, Mapping) and sprites):
-        raise UsageError('sprites is empty, or names no class. Give a folder, or a dict such as {"cat": image}.')
+        fix = 'Give a folder, or a dict such as {"cat": image}.'
+        raise UsageError(f"sprites: this {type(sprites).__name__} names no class. {fix}")
     classes = {}
     for number, (label, given) in enumerate(sprites.items()):
         if not (isinstance(label, str) and label):
@@ -47,8 +48,11 @@ def save_sprites(sprites: PicturesByClass, folder: Path) -> None:
 
 def _as_image(picture: object, label: str) -> Image.Image:
     if isinstance(picture, Image.Image):
-        upright = ImageOps.exif_transpose(picture)
-        return upright if upright.mode in PNG_MODES else upright.convert("RGBA")
+        try:
+            upright = ImageOps.exif_transpose(picture)
+            return upright if upright.mode in PNG_MODES else upright.convert("RGBA")
+        except (OSError, ValueError, AssertionError):  # the last is how Pillow meets a closed file
+            raise UsageError(f"sprites: a picture of `{label}` is closed or damaged. Open it again.") from None
     is_array = isinstance(picture, np.ndarray)
     array = np.asarray(picture if is_array else ())
     if array.dtype == np.uint8 and array.shape[2:] in ((3,), (4,)) and array.size:

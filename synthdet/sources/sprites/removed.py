@@ -3,19 +3,16 @@
 The list knows a sprite by its bytes, so it stays removed when it is moved or renamed.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from synthdet.core.errors import SynthdetError
 from synthdet.core.system.files import digest, nfc, replacing, walk
+from synthdet.sources.sprites.finding import FileFinder, current_digest
 
 REMOVED_LIST = ".synthdet-removed.json"
-FilesBySize = dict[int | None, list[Path]]
 
 
 class Entry(BaseModel):
@@ -64,27 +61,21 @@ class RemovedSprites:
         self.files.discard(file)
         self._write()
 
-    def record_bytes(self) -> None:
-        """For a list from an earlier release, which has only names."""
-        if any(not entry.digest for entry in self._entries):
-            with suppress(OSError):  # it still serves by name
-                self._write()
-
     def follow(self, file: Path, was: Path | None = None) -> None:
         """Take note of a sprite that synthdet has just added, or has moved from `was`."""
         if was in self.files:
             self.files.remove(was)
             self.remove(file)
-        elif any(_has_bytes_of(entry, file) for entry in self._entries):
+        elif current_digest(file) in {entry.digest for entry in self._entries}:
             self._write()
 
     def _find(self, entry: Entry) -> Path | None:
         usual = self._folder / entry.name
         if not entry.digest:
             return usual if usual.is_file() else self._by_name.get(entry.name)
-        if _has_bytes_of(entry, usual):
+        if current_digest(usual) == entry.digest:
             return usual
-        same = self._copies(entry, self._all_by_size)
+        same = self._copies(entry, self._finder)
         if entry.name in same:
             return same[entry.name]
         for name, file in same.items():
@@ -95,20 +86,19 @@ class RemovedSprites:
         known = {*entry.copies, *self.listed_names}
         return next((file for name, file in same.items() if name not in known and file not in self.files), None)
 
-    def _copies(self, entry: Entry, among: FilesBySize) -> dict[str, Path]:
-        files = (file for file in among[entry.size] if _has_bytes_of(entry, file))
-        return {listed_name(self._folder, file): file for file in files}
+    def _copies(self, entry: Entry, among: FileFinder) -> dict[str, Path]:
+        return {listed_name(self._folder, file): file for file in among.find(entry.digest, entry.size)}
 
     @cached_property
-    def _all_by_size(self) -> FilesBySize:
-        return _by_size(self._by_name.values())
+    def _finder(self) -> FileFinder:
+        return FileFinder(self._by_name.values())
 
     @cached_property
     def _by_name(self) -> dict[str, Path]:
         return {listed_name(self._folder, file): file for file in walk(self._folder)}
 
     def _write(self) -> None:
-        in_use = _by_size(file for file in walk(self._folder) if file not in self.files)
+        in_use = FileFinder(file for file in walk(self._folder) if file not in self.files)
         self._entries = [*map(self._entry, sorted(self.files)), *self._absent]
         for entry in self._entries:
             entry.copies = list(self._copies(entry, in_use))
@@ -131,25 +121,3 @@ def _read(file: Path) -> list[Entry]:
     except ValidationError:
         raise SynthdetError(f"{file} is damaged. Delete it, and the removed sprites are used again.") from None
     return [Entry(name=each) if isinstance(each, str) else each for each in entries]
-
-
-def _by_size(files: Iterable[Path]) -> FilesBySize:
-    by_size: FilesBySize = defaultdict(list)
-    for file in filter(Path.is_file, files):
-        by_size[file.stat().st_size].append(file)
-    return by_size
-
-
-def _has_bytes_of(entry: Entry, file: Path) -> bool:
-    try:
-        status = file.stat()
-        version = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
-        return status.st_size == entry.size and _digest(file, version) == entry.digest
-    except OSError:
-        return False
-
-
-@lru_cache(4096)
-def _digest(file: Path, version: object) -> str:
-    """The studio reads the list at every move of a slider."""
-    return digest(file)

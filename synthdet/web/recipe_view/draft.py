@@ -41,7 +41,8 @@ class Draft(BaseModel):
     def recipe(self, sprites: Path | None) -> Recipe:
         """A recipe for characters takes no sprites."""
         base = preset_recipe(self.preset)
-        if unknown := self.settings.keys() - (flattened(base).keys() - {"sprites"}):
+        unknown = self.settings.keys() - (flattened(base).keys() - {"sprites"})
+        if unknown:
             raise UsageError(f"`{min(unknown)}` is not a key that the studio sets.")
         settings = dict(parse_setting(f"{key}={text}") for key, text in self.settings.items())
         recipe = load_recipe(base, settings=settings)

@@ -66,7 +66,8 @@ def _entry(key: str, schema: Json, definitions: Json) -> Json:
         "rivals": [other for rivals in RIVALS if key in rivals for other in rivals if other != key],
     }
     schema = schema.get("anyOf", [schema])[0]  # the other choice is None
-    if reference := schema.get("allOf", [schema])[0].get("$ref"):
+    reference = schema.get("allOf", [schema])[0].get("$ref")
+    if reference:
         schema = definitions[reference.rpartition("/")[2]]
     if "properties" not in schema:
         return entry | _control(schema)
@@ -80,9 +81,11 @@ def _control(schema: Json) -> Json:
     if schema.get("type") == "boolean":
         return {"kind": "switch"}
     ends = schema.get("prefixItems", [])
-    if len(ends) == 2 and (slider := _slider(ends[0])):
+    slider = _slider(ends[0]) if len(ends) == 2 else None
+    if slider:
         return slider | {"kind": "range", "max": min(slider["max"], MOST_ON_SLIDER)}
-    if slider := _slider(schema):
+    slider = _slider(schema)
+    if slider:
         return slider | {"kind": "number"}
     return {"kind": "text"}
 

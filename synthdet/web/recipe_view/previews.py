@@ -11,7 +11,7 @@ from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging.drawing import css_colour
-from synthdet.cutouts.shape import resized
+from synthdet.cutouts.masks import resized
 from synthdet.recipe import Recipe
 from synthdet.run.engine import encoded
 from synthdet.show.thumbnails import data_url
@@ -38,7 +38,8 @@ class Previews:
             raise SynthdetError("These images are out of date. Reload the page.")
         generator = self._generators[number]
         sample, recipe = generator[index], generator.recipe
-        if width and (factor := recipe.size[0] // width) > 1:
+        factor = recipe.size[0] // width if width else 1
+        if factor > 1:
             smaller = resized(sample.bgr, 1 / factor)
             url = data_url(cv2.imencode(".jpg", smaller)[1].tobytes(), "jpeg")
         else:

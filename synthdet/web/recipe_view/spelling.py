@@ -19,7 +19,8 @@ SpellPath = Callable[[Path], str]
 
 def arguments(preset: str, changes: dict[str, Any], spell_path: SpellPath) -> Iterator[str]:
     """The words that give `generate` this recipe: a flag for each key that has one, and `--set` for the others."""
-    if sprites := changes.get("sprites"):
+    sprites = changes.get("sprites")
+    if sprites:
         yield spell_path(sprites)
     if preset != DEFAULT_PRESET:
         yield from ("--config", preset)

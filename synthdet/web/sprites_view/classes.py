@@ -34,7 +34,6 @@ class Saved(NamedTuple):
 class Classes:
     def __init__(self, folder: Path, sprites: SpriteList) -> None:
         self._folder, self._sprites = folder, sprites
-        sprites.removed().record_bytes()
 
     def add(self, cut: Cut, label: str) -> Saved:
         in_use = self._sprites.in_use()

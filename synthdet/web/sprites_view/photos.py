@@ -151,7 +151,8 @@ class Photos:
 
     def _upload(self, photo_id: str) -> Upload:
         with self._uploads_lock:
-            if upload := self._uploads.get(photo_id):
+            upload = self._uploads.get(photo_id)
+            if upload:
                 return upload
         raise ForgottenError("The studio no longer holds this photo. Add it again, and its clicks come back.")
 
@@ -162,5 +163,6 @@ def _inside_margin(rgba: Pixels) -> list[tuple[Box[int], Pixels]]:
 
 
 def _png_url(mask: Mask) -> str:
-    Image.fromarray(mask.decode()).save(png := io.BytesIO(), "PNG", transparency=0, compress_level=1)
+    png = io.BytesIO()
+    Image.fromarray(mask.decode()).save(png, "PNG", transparency=0, compress_level=1)
     return data_url(png.getvalue(), "png")

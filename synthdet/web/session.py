@@ -19,10 +19,10 @@ from synthdet.run.generation import DEFAULT_PER_CLASS, image_count
 from synthdet.run.provenance import manifest_of
 from synthdet.show.sheet import IMAGES
 from synthdet.sources.like import FITTED_KEYS
+from synthdet.web.fields import form
 from synthdet.web.folders import Folders
 from synthdet.web.notices import collected_notices
 from synthdet.web.recipe_view.draft import DEFAULT_OUT, Draft, differences, preset_recipe
-from synthdet.web.recipe_view.fields import form
 from synthdet.web.recipe_view.job import Job, Order
 from synthdet.web.recipe_view.previews import Previews
 from synthdet.web.recipe_view.real import RealImages

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from synthdet.core.system.files import PRESETS
-from synthdet.web.recipe_view.fields import titles
+from synthdet.web.fields import titles
 
 _PHRASES = {
     "Add --overwrite to replace it": "Replace it",

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import synthdet
 from synthdet.cli.app import app
-from synthdet.web.recipe_view.fields import form
+from synthdet.web.fields import form
 
 TINY = {"size": "96x80", "count": "2"}
 

@@ -1,1 +1,1 @@
-"""The page's Recipe view: the form, its previews, and the job that generates."""
+"""The page's Recipe view: the draft, its previews, and the job that generates."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from synthdet.compose.backgrounds.background import Background
+from synthdet.compose.backgrounds.crop import photos_for
 from synthdet.compose.drawable import Placement, Source
 from synthdet.compose.effects.sampler import EffectSampler
 from synthdet.compose.placement.classes import ClassSampler
@@ -94,7 +95,8 @@ class Planner:
         if latest := self._latest_background.get((index, attempt)):
             return latest
         rng = stream(self._recipe.seed, "background", index, attempt)
-        background = Background.sample(rng, (width, height), self._recipe, self._photos)
+        photos = photos_for(index, attempt, self._photos, self._recipe.seed)
+        background = Background.sample(rng, (width, height), self._recipe, photos)
         if not self._source.allows_stray_words:
             background = replace(background, words=0)
         unlit = [] if background.is_labelled or background.is_calm else self._negatives.decoys(rng, width, height)

@@ -7,12 +7,10 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from synthdet.core.annotations import PHOTO_GROUP, Annotation
 from synthdet.core.errors import SynthdetError, a_few, muted, notice
 from synthdet.core.imaging import Pixels
-from synthdet.core.imaging.similarity import is_copy, is_near_identical, read_thumbnails, thumbnail
+from synthdet.core.imaging.similarity import read_thumbnails
 from synthdet.core.imaging.video import Video, frames_of, is_video
 from synthdet.core.system.files import walk
 from synthdet.dataset.frames import group_images, in_frame_order
@@ -23,7 +21,8 @@ from synthdet.formats.read.unread_labels import refuse_unread_labels
 from synthdet.sources.cache import ArrayCache
 from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, divide, training_files, training_part
-from synthdet.sources.photo import Frame
+from synthdet.sources.photos.photo import Frame
+from synthdet.sources.photos.seen_frames import SeenFrames
 
 MOST_FRAMES = 600  # looked at in one video, evenly spaced
 
@@ -69,16 +68,10 @@ def _groups(folder: Path, images: Iterable[str]) -> dict[str, str]:
 def distinct_frames(file: Path, canvas: tuple[int, int] | None, cache: ArrayCache) -> Iterator[Frame]:
     """The frames of a video, less those that nearly repeat an earlier one. `canvas` is as a Photo takes it."""
     step = max(1, math.ceil(Video.open(file).count / MOST_FRAMES))
-    kept: list[Pixels] = []
+    seen = SeenFrames()
     for number, pixels in enumerate(frames_of(file, step)):
-        small = thumbnail(pixels)
-        if not (kept and _repeats(small, np.array(kept))):
-            kept.append(small)
+        if seen.add_if_new(pixels):
             yield Frame(file, canvas, cache, pixels, partial(_frame, file, step, number))
-
-
-def _repeats(small: Pixels, earlier: Pixels) -> bool:
-    return bool(is_copy(small, earlier).any() or is_near_identical(small, earlier).any())
 
 
 def _frame(file: Path, step: int, number: int) -> Pixels:

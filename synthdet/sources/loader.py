@@ -14,15 +14,15 @@ from tqdm import tqdm
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError, bullets, counted
 from synthdet.core.imaging.video import is_video
-from synthdet.core.system.files import StrPath
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
-from synthdet.sources.in_memory import Sprites, save_sprites
-from synthdet.sources.photo import Photo
-from synthdet.sources.photo_cache import key_for, open_photo_cache
-from synthdet.sources.plain_shapes import PLAIN_SHAPES, read_plain_shape
-from synthdet.sources.sprite import Sprite, read_sprite, reading_size
+from synthdet.sources.folders import path_argument
+from synthdet.sources.photos.lasting_cache import key_for, open_photo_cache
+from synthdet.sources.photos.photo import BackgroundPhoto
+from synthdet.sources.sprites.in_memory import Sprites, save_sprites
+from synthdet.sources.sprites.plain_shapes import PLAIN_SHAPES, read_plain_shape
+from synthdet.sources.sprites.sprite import Sprite, read_sprite, reading_size
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,8 +34,9 @@ class Loader:
 
     def __init__(self) -> None:
         self._cache = ArrayCache()
+        self._photo_cache = ArrayCache(self._cache.folder)  # its own memory, or photos would evict the sprites
         self._sprites: dict[object, Sprite] = {}
-        self._photos: dict[object, list[Photo]] = {}
+        self._photos: dict[object, list[BackgroundPhoto]] = {}
 
     def sprite(self, file: Path, recipe: Recipe) -> Sprite:
         largest = _largest_object(recipe)
@@ -52,29 +53,32 @@ class Loader:
                 self._sprites[number] = Sprite(None, partial(read_plain_shape, number), largest, self._cache)
         return [self._sprites[number].for_size(largest) for number in range(PLAIN_SHAPES)]
 
-    def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[Photo]:
+    def photos(self, file: Path, annotation: Annotation | None, recipe: Recipe) -> list[BackgroundPhoto]:
         """One for a picture, and a video's distinct frames."""
         canvas = None if recipe.sizes_are_pixels and not recipe.background.whole else recipe.size
         key = _version_of(file), annotation, canvas
         if key not in self._photos:
             if is_video(file) and not annotation:  # a labelled GIF is its first frame
-                self._photos[key] = list(distinct_frames(file, canvas, self._cache))
+                self._photos[key] = list(distinct_frames(file, canvas, self._photo_cache))
             else:
                 self._photos[key] = [self._photo(file, annotation, canvas)]
         return self._photos[key]
 
-    def folder_of(self, sprites: Sprites) -> StrPath | None:
+    def folder_of(self, sprites: Sprites) -> Path | None:
         """Sprites in memory get a folder that lasts as long as this loader."""
-        if sprites is None or isinstance(sprites, str | os.PathLike):
-            return sprites
+        if sprites is None:
+            return None
+        if isinstance(sprites, str | os.PathLike):
+            return path_argument(sprites, "sprites")
         folder = self._cache.folder / secrets.token_hex(4)
         save_sprites(sprites, folder)
         return folder
 
-    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> Photo:
-        if (file_key := key_for(file)) and self._lasting_cache:
-            return Photo(file, canvas, self._lasting_cache, annotation, file_key)
-        return Photo(file, canvas, self._cache, annotation)
+    def _photo(self, file: Path, annotation: Annotation | None, canvas: tuple[int, int] | None) -> BackgroundPhoto:
+        file_key = key_for(file)
+        if file_key and self._lasting_cache:
+            return BackgroundPhoto(file, canvas, self._lasting_cache, annotation, file_key)
+        return BackgroundPhoto(file, canvas, self._photo_cache, annotation)
 
     @cached_property
     def _lasting_cache(self) -> ArrayCache | None:

@@ -11,8 +11,8 @@ from synthdet.compose.drawable import Part, Placement
 from synthdet.compose.patch import Matrix, Patch, warp
 from synthdet.core.annotations import Box
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.sources.matte import object_mask
-from synthdet.sources.sprite import Sprite
+from synthdet.cutouts.matte import object_mask
+from synthdet.sources.sprites.sprite import Sprite
 from synthdet.text.glyphs import is_ideograph
 from synthdet.text.panel import Panel
 

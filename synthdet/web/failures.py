@@ -9,8 +9,8 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from synthdet.core.errors import SynthdetError, explained
 from synthdet.web.folders import OutsideError
-from synthdet.web.photos import MAX_UPLOAD_BYTES, ForgottenError
 from synthdet.web.session import ExistsError
+from synthdet.web.sprites_view.photos import MAX_UPLOAD_BYTES, ForgottenError
 from synthdet.web.wording import field_of, for_page
 
 Failure = tuple[dict[str, Any], int]
@@ -19,7 +19,7 @@ STATUSES = {OutsideError: 403, ExistsError: 409, ForgottenError: 410}
 
 def answer_failures(app: Flask) -> None:
     @app.errorhandler(SynthdetError)
-    def mendable(error: SynthdetError) -> Failure:
+    def fixable(error: SynthdetError) -> Failure:
         failure = {"message": for_page(str(error)), "byKey": _by_field(error)}
         return failure, STATUSES.get(type(error), 422)
 

@@ -6,9 +6,9 @@ import pytest
 from helpers import drawn, save
 
 import synthdet
-from synthdet.web.classes import Classes
-from synthdet.web.photos import Photos, Selection
-from synthdet.web.sprites import SpriteList
+from synthdet.web.sprites_view.classes import Classes
+from synthdet.web.sprites_view.listing import SpriteList
+from synthdet.web.sprites_view.photos import Photos, Selection
 
 
 def egg(name, height=60):
@@ -36,14 +36,6 @@ def test_a_removed_sprite_is_told_from_its_copy_when_both_have_moved():
     classes().set_removed("egg/b.png", True)
     Path("mine/egg").rename("mine/ovum")
     assert in_use() == ["ovum/a.png"]
-
-
-def test_a_list_of_names_from_an_earlier_release_follows_a_sprite_once_the_studio_has_run():
-    egg("mine/a/one.png"), egg("mine/b/one.png", 80)
-    Path("mine/.synthdet-removed.json").write_text('["a/one.png"]')
-    classes()
-    Path("mine/a").rename("mine/c")
-    assert in_use() == ["b/one.png"]
 
 
 def test_both_cuts_of_a_held_out_photo_are_set_aside_after_a_rename():

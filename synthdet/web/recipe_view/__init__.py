@@ -1,0 +1,1 @@
+"""The page's Recipe view: the draft, its previews, and the job that generates."""

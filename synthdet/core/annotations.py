@@ -108,10 +108,17 @@ class Mask(NamedTuple):
         size = 1 if longest < 1 << 8 else 2 if longest < 1 << 16 else 4
         return cls(box, f"{size}{base64.b64encode(runs.astype(f'<u{size}').tobytes()).decode()}")
 
-    def decode(self) -> Pixels:
-        """Ones and zeros, the shape of `box`."""
-        runs = np.frombuffer(base64.b64decode(self.runs[1:]), f"<u{self.runs[0]}")
-        return np.repeat((np.arange(len(runs)) % 2).astype(np.uint8), runs).reshape(self.box.height, self.box.width)
+    def lengths(self) -> Pixels:
+        """`runs` as an array."""
+        return np.frombuffer(base64.b64decode(self.runs[1:]), f"<u{self.runs[0]}")
+
+    def decode(self, zoom: int = 1) -> Pixels:
+        """Ones and zeros, the shape of `box`. With `zoom`, each pixel is a square of that side."""
+        lengths = self.lengths().astype(np.intp)
+        values = np.zeros(len(lengths), np.uint8)
+        values[1::2] = 1
+        rows = values.repeat(lengths * zoom).reshape(self.box.height, self.box.width * zoom)
+        return rows.repeat(zoom, axis=0) if zoom > 1 else rows
 
 
 class Object(NamedTuple):

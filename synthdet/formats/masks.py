@@ -67,16 +67,33 @@ def mask_of_rle(rle: dict[str, Any], width: int, height: int) -> Mask | None:
 
 def rle_of(mask: Mask, width: int, height: int) -> tuple[dict[str, Any], int]:
     """The mask as compressed RLE, and its area."""
-    flat = np.zeros(mask.box.width * height + 2, np.uint8)  # the box's columns, with a 0 at each end
-    flat[1:-1].reshape(-1, height)[:, mask.box.top : mask.box.bottom] = mask.decode().T
-    changes = (flat[1:] != flat[:-1]).nonzero()[0] + mask.box.left * height
-    runs = np.diff(np.concatenate([[0], changes, [width * height]])).tolist()
-    if not runs[-1]:
-        runs.pop()
-    counts = _compressed(runs, width, height)["counts"]
-    return {"size": [height, width], "counts": counts.decode()}, sum(runs[1::2])
+    rows, columns = np.divmod(_vertical_changes(mask), mask.box.width)
+    changes = columns * height + rows + (mask.box.left * height + mask.box.top)
+    changes.sort()
+    if mask.box.height == height:  # a run may carry on from the foot of one column to the head of the next
+        places, times = np.unique(changes, return_counts=True)
+        changes = places[times == 1]
+    edges = np.concatenate([[0], changes, [width * height]])
+    runs = edges[1:] - edges[:-1]
+    counts = _compressed(runs if runs[-1] else runs[:-1], width, height)["counts"]
+    return {"size": [height, width], "counts": counts.decode()}, int(runs[1::2].sum())
 
 
-def _compressed(runs: list[int], width: int, height: int) -> Any:
+def _vertical_changes(mask: Mask) -> Floats:
+    """Where a pixel differs from the one above it, as indices along the rows of the box and of one row below.
+
+    That is the mask XOR itself moved down a row, which takes time by its outline and not by its area.
+    """
+    lengths = mask.lengths()
+    edges = lengths[: len(lengths) // 2 * 2].cumsum(dtype=np.int64)
+    edges = np.concatenate([edges, edges + mask.box.width])
+    edges.sort()
+    starts, stops = edges[::2], edges[1::2]
+    sizes = stops - starts
+    totals = sizes.cumsum()
+    return np.asarray(np.arange(totals[-1]) + (stops - totals).repeat(sizes))  # every range(start, stop), joined
+
+
+def _compressed(runs: list[int] | Floats, width: int, height: int) -> Any:
     rle: Any = {"size": [height, width], "counts": runs}
     return coco.frPyObjects(rle, height, width)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
@@ -22,8 +22,9 @@ def polygon(mask: Mask) -> Floats:
         return rings[0]
     longest, *others = sorted(rings, key=len, reverse=True)
     rings = [longest, *_in_walking_order(others, mask)]
-    points, starts = np.concatenate(rings), np.cumsum([0, *map(len, rings)]).tolist()
-    return points[_walk(starts, _bridges(points, starts))]
+    points = np.concatenate(rings)
+    starts = [0, *accumulate(map(len, rings))]
+    return points.take(_walk(starts, _bridges(points, starts)), axis=0)
 
 
 def oriented_box(mask: Mask, width: int, height: int, angle: float | None = None) -> Floats:
@@ -41,7 +42,8 @@ def oriented_box(mask: Mask, width: int, height: int, angle: float | None = None
         upright = 90 * round(angle / 90)
         turns = np.exp(-1j * np.radians(np.linspace(angle, upright, math.ceil(abs(angle - upright)) + 1)))
     turned = points / turns[:, None]
-    left, right, top, bottom = turned.real.min(1), turned.real.max(1), turned.imag.min(1), turned.imag.max(1)
+    left, right = turned.real.min(1), turned.real.max(1)
+    top, bottom = turned.imag.min(1), turned.imag.max(1)
     corners = turns * np.array([left + 1j * top, right + 1j * top, right + 1j * bottom, left + 1j * bottom])
     boxes = np.dstack([corners.real.T, corners.imag.T])
     fits = ((boxes > -OVERSHOOT) & (boxes < (width + OVERSHOOT, height + OVERSHOOT))).all(axis=(1, 2))
@@ -51,10 +53,16 @@ def oriented_box(mask: Mask, width: int, height: int, angle: float | None = None
 
 def _rings(mask: Mask) -> list[Floats]:
     # OpenCV traces pixel centres; at twice the size, those round to the corners of our pixels.
-    doubled = cv2.resize(mask.decode(), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-    contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    rings = [((contour.reshape(-1, 2) + 1) // 2 + mask.box[:2]).astype(np.int32) for contour in contours]
-    return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in rings]
+    offset = 2 * mask.box.left + 1, 2 * mask.box.top + 1
+    contours, _ = cv2.findContours(mask.decode(zoom=2), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=offset)
+    return [_without_repeats(contour >> 1) for contour in contours]
+
+
+def _without_repeats(ring: Floats) -> Floats:
+    """N x 2 points, none the same as the one before it."""
+    points = ring.view(np.int64).ravel()  # one number for each x and y, which compares several times as fast
+    before = np.concatenate([points[-1:], points[:-1]])
+    return np.asarray(points[points != before].view(np.int32).reshape(-1, 2))
 
 
 def _simplified(ring: Floats) -> Floats:
@@ -78,12 +86,14 @@ def _in_walking_order(rings: list[Floats], mask: Mask) -> list[Floats]:
 def _bridges(points: Floats, starts: list[int]) -> dict[int, list[tuple[int, int]]]:
     """Join each ring to the first or to one just before it. By the point where they start: the ring and its point."""
     tried = [np.arange(start, stop, math.ceil((stop - start) / POINTS_TRIED)) for start, stop in pairwise(starts)]
+    x, y = points.T
     bridges = defaultdict(list)
     for ring in range(1, len(tried)):
         earlier = np.concatenate([tried[0], *tried[max(1, ring - RINGS_TRIED) : ring]])
-        distances = np.abs(points[earlier][:, None] - points[tried[ring]]).sum(axis=2)
-        here, there = divmod(int(distances.argmin()), len(tried[ring]))
-        bridges[int(earlier[here])].append((ring, int(tried[ring][there])))
+        own = tried[ring]
+        distances = np.abs(x[earlier, None] - x[own]) + np.abs(y[earlier, None] - y[own])
+        here, there = divmod(int(distances.argmin()), len(own))
+        bridges[int(earlier[here])].append((ring, int(own[there])))
     return bridges
 
 
@@ -91,7 +101,8 @@ def _walk(starts: list[int], bridges: dict[int, list[tuple[int, int]]]) -> list[
     """The points in the order that goes round every ring, and over each bridge and back."""
     order, waiting = [], list(reversed(range(starts[1])))
     while waiting:
-        order.append(point := waiting.pop())
+        point = waiting.pop()
+        order.append(point)
         for ring, entry in bridges.pop(point, ()):
             detour = [*range(entry, starts[ring + 1]), *range(starts[ring], entry + 1), point]
             waiting += reversed(detour)

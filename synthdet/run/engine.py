@@ -2,9 +2,8 @@
 
 import gc
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
-from synthdet.core.system.processes import awaited, child_processes, usable_processes
+from synthdet.core.system.processes import child_processes, in_order, usable_processes
 from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
 from synthdet.formats.write.createml import entry_of
@@ -66,17 +65,10 @@ class Workers(NamedTuple):
     queue: int = 0
 
     def make(self, ranges: Iterable[range]) -> Iterator[RangeResult]:
-        """In order. The queue is bounded, so memory does not grow with the job."""
+        """In order."""
         if not self.executor:
-            yield from map(self.make_range, ranges)
-            return
-        pending: deque[Future[RangeResult]] = deque()
-        for indices in ranges:
-            pending.append(self.executor.submit(self.make_range, indices))
-            if len(pending) >= self.queue:
-                yield awaited(pending.popleft())
-        while pending:
-            yield awaited(pending.popleft())
+            return map(self.make_range, ranges)
+        return (result for _, result in in_order(self.executor, self.make_range, ranges, self.queue))
 
 
 @contextmanager

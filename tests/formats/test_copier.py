@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
+from synthdet.formats.write.copier import BATCH_FILES, FILES_WORTH_A_PROCESS, copier
 
 import synthdet
-from synthdet.formats.write.copier import BATCH_FILES, FILES_WORTH_A_PROCESS, copier
 
 
 def test_a_large_export_holds_every_image_and_knows_them_as_its_own(sprites):

@@ -3,8 +3,9 @@
 import multiprocessing
 from pathlib import Path
 
-import synthdet
 from synthdet.formats.write.copier import FILES_WORTH_A_PROCESS
+
+import synthdet
 
 
 def test_a_pool_worker_can_generate_and_export(sprites):

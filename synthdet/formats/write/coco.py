@@ -4,18 +4,20 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Unpack
 
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.system.files import StrPath
+from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.masks import rle_of
 from synthdet.formats.opening import ReadOptions, open_dataset
-from synthdet.formats.write.exporting import Entry, Exported, export_dataset, rounded
+from synthdet.formats.write.exporting import Entry, Exported, export_dataset, for_each, rounded
 
 
 def to_coco(
@@ -28,40 +30,45 @@ def to_coco(
 ) -> Exported:
     """Write train, valid and test in `out` (by default `folder/coco`), each with its images and one JSON."""
     dataset = open_dataset(folder, **read_options)
+    return export_dataset("coco", dataset, out, split, partial(_write, dataset), link, files=0)
+
+
+def _write(dataset: Dataset, entries: Iterator[Entry], target: Path) -> None:
     ids = {name: number for number, name in enumerate(dataset.classes, 1)}
     categories = [{"id": number, "name": name, "supercategory": "object"} for name, number in ids.items()]
+    with ExitStack() as stack:
+        # Each file's second list waits in a spool, so that neither is held in memory.
+        heads, spools = {}, {}
+        for name in SPLITS:
+            (target / name).mkdir()
+            heads[name] = stack.enter_context((target / name / "_annotations.coco.json").open("w", newline="\n"))
+            spools[name] = stack.enter_context(TemporaryFile("w+", dir=target))
+            heads[name].write('{"info": {"description": "Written by synthdet"}, "licenses": [],\n')
+            heads[name].write(f'"categories": {json.dumps(categories)},\n"images": [')
+        images: Counter[str] = Counter()
+        objects: Counter[str] = Counter()
+        written = stack.enter_context(closing(for_each(partial(_write_entry, target), entries, dataset.count)))
+        for entry, (file_name, shapes) in written:
+            name, annotation = entry.split, entry.annotation
+            images[name] += 1
+            image = {"id": images[name], "file_name": file_name, "width": annotation.width, "height": annotation.height}
+            _append(heads[name], [image])
+            numbered = []
+            for each, shape in zip(annotation.objects, shapes, strict=True):
+                objects[name] += 1
+                numbered.append({"id": objects[name], "image_id": image["id"], "category_id": ids[each.label], **shape})
+            _append(spools[name], numbered)
+        for name in SPLITS:
+            heads[name].write('],\n"annotations": [')
+            spools[name].seek(0)
+            shutil.copyfileobj(spools[name], heads[name])
+            heads[name].write("]}\n")
 
-    def write(entries: Iterator[Entry], target: Path) -> None:
-        with ExitStack() as files:
-            # Each file's second list waits in a spool, so that neither is held in memory.
-            heads, spools = {}, {}
-            for name in SPLITS:
-                (target / name).mkdir()
-                heads[name] = files.enter_context((target / name / "_annotations.coco.json").open("w", newline="\n"))
-                spools[name] = files.enter_context(TemporaryFile("w+", dir=target))
-                heads[name].write('{"info": {"description": "Written by synthdet"}, "licenses": [],\n')
-                heads[name].write(f'"categories": {json.dumps(categories)},\n"images": [')
-            images: Counter[str] = Counter()
-            objects: Counter[str] = Counter()
-            for entry in entries:
-                name, annotation = entry.split, entry.annotation
-                images[name] += 1
-                image = {"id": images[name], "file_name": entry.place_image(target / name)}
-                image |= {"width": annotation.width, "height": annotation.height}
-                _append(heads[name], [image])
-                shapes = [
-                    {"id": number, "image_id": image["id"], "category_id": ids[each.label], **_shape(each, annotation)}
-                    for number, each in enumerate(annotation.objects, objects[name] + 1)
-                ]
-                objects[name] += len(shapes)
-                _append(spools[name], shapes)
-            for name in SPLITS:
-                heads[name].write('],\n"annotations": [')
-                spools[name].seek(0)
-                shutil.copyfileobj(spools[name], heads[name])
-                heads[name].write("]}\n")
 
-    return export_dataset("coco", dataset, out, split, write, link, files=0)
+def _write_entry(target: Path, entry: Entry) -> tuple[str, list[dict[str, Any]]]:
+    """Place the image. Return its name, and its annotations without their ids."""
+    shapes = [_shape(each, entry.annotation) for each in entry.annotation.objects]
+    return entry.place_image(f"{target}/{entry.split}"), shapes
 
 
 def _append(stream: IO[str], items: list[dict[str, Any]]) -> None:

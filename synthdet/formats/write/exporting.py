@@ -1,32 +1,41 @@
 """What every export does: split the dataset, hand each image to a format's writer, and swap the result into place."""
 
+import gc
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
+import cv2
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, notice
+from synthdet.core.errors import SynthdetError, as_path, notice
 from synthdet.core.imaging.decode import plain_suffix, read_rgb
 from synthdet.core.system.copying import copy_file
 from synthdet.core.system.files import BLOCK, StrPath, check_room
 from synthdet.core.system.names import SafeNames, export_stem
+from synthdet.core.system.processes import child_processes, in_order, usable_processes
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
 from synthdet.dataset.shares import SPLITS, Shares
 from synthdet.dataset.split import SplitOption, save_record, split_dataset
 from synthdet.dataset.split_record import IN_EXPORT
-from synthdet.formats.write.copier import Copy, copier
 
 JPEG_QUALITY = 95
 IMAGES_SAMPLED = 32  # for the estimate of an export's size
+IMAGES_WORTH_WORKERS = 2000  # with fewer, starting them takes as long as they save
+MOST_WORKERS = 4  # the parent, which reads the labels, can feed no more
+BATCH_IMAGES = 100
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -37,9 +46,11 @@ class Exported:
     """By split."""
     objects: int
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
-@dataclass(frozen=True)
-class Entry:
+
+class Entry(NamedTuple):
     """One image of an export."""
 
     annotation: Annotation
@@ -51,51 +62,77 @@ class Entry:
     suffix: str | None = None
     """Set if the file is known to be a plain JPEG or PNG, as generated images are."""
     link: bool = False
-    copy: Copy = copy_file
 
     @property
     def source(self) -> Path:
         return self.images / self.annotation.image
 
-    def place_image(self, folder: Path, only_jpeg: bool = False) -> str:
+    def place_image(self, folder: StrPath, only_jpeg: bool = False) -> str:
         """Put the image in `folder`, and return its name."""
         suffix = self.suffix or plain_suffix(self.source)
         if not suffix or (only_jpeg and suffix != ".jpg"):
-            return _convert_image(self.source, folder, self.stem, only_jpeg)
+            return _convert_image(self.source, Path(folder), self.stem, only_jpeg)
         # Plain strings, as making two Paths takes a third as long as the copy.
         name = self.stem + suffix
-        source, target = os.path.join(self.images, self.annotation.image), f"{folder}/{name}"  # noqa: PTH118
+        source = os.path.join(self.images, self.annotation.image)  # noqa: PTH118
+        target = f"{folder}/{name}"
         if self.link and not _would_be_repaired(self.source, suffix):
             with suppress(OSError):  # another disk, or one without hard links
                 os.link(source, target)
                 return name
-        self.copy(source, target)
+        copy_file(source, target)
         return name
 
 
 def copy_image(source: Path, folder: Path, stem: str) -> str:
     """Copy it byte for byte if every reader shows it alike, and otherwise as upright RGB. Return its name."""
-    if suffix := plain_suffix(source):
+    suffix = plain_suffix(source)
+    if suffix:
         copy_file(source, folder / (stem + suffix))
         return stem + suffix
     return _convert_image(source, folder, stem, only_jpeg=False)
 
 
 def entries_of(
-    dataset: Dataset,
-    images: Iterable[tuple[Annotation, str]],
-    link: bool = False,
-    copy: Copy = copy_file,
-    ascii_names: bool = False,
+    dataset: Dataset, images: Iterable[tuple[Annotation, str]], link: bool = False, ascii_names: bool = False
 ) -> Iterator[Entry]:
     names = SafeNames()
     for annotation, split in images:
         if dataset.is_generated and not dataset.is_edited:
             stem, dot, ending = annotation.image.partition(".")
-            yield Entry(annotation, split, stem, dataset.images, dot + ending, link, copy)
+            yield Entry(annotation, split, stem, dataset.images, dot + ending, link)
         else:
             stem = names.claim(export_stem(PurePosixPath(annotation.image).stem, ascii_names))
-            yield Entry(annotation, split, stem, dataset.images, None, link, copy)
+            yield Entry(annotation, split, stem, dataset.images, None, link)
+
+
+def for_each(
+    write: Callable[[Entry], Result], entries: Iterator[Entry], count: int
+) -> Generator[tuple[Entry, Result], None, None]:
+    """Each entry, in order, with what `write` returns for it. Workers share the job if `count` is large.
+
+    Close it, so that no worker writes on after an error.
+    """
+    workers = min(usable_processes(), MOST_WORKERS)
+    if count < IMAGES_WORTH_WORKERS or workers == 1:
+        yield from ((entry, write(entry)) for entry in entries)
+        return
+    batches = iter(lambda: list(islice(entries, BATCH_IMAGES)), [])
+    try:
+        with child_processes(workers, _start_worker, may_fork=True) as pool:
+            for batch, results in in_order(pool, partial(_write_batch, write), batches, queue=3 * workers):
+                yield from zip(batch, results, strict=True)
+    except BrokenExecutor:
+        raise SynthdetError("A worker died, perhaps for lack of memory. Run the same command again.") from None
+
+
+def _start_worker() -> None:
+    cv2.setNumThreads(0)  # its threads did not survive the fork
+    gc.freeze()  # or the collector would touch, and so copy, all the parent's labels
+
+
+def _write_batch(write: Callable[[Entry], Result], batch: list[Entry]) -> list[Result]:
+    return [write(entry) for entry in batch]
 
 
 def export_dataset(
@@ -109,16 +146,16 @@ def export_dataset(
     **options: Any,
 ) -> Exported:
     """`files` is how many small files the format writes for an image. `options` go into the export's metadata."""
-    target = Path(out or dataset.root / kind)
+    target = dataset.root / kind if out in (None, "") else as_path(out, "out")
     inside_images = dataset.is_generated and target.resolve().is_relative_to(dataset.images.resolve())
     if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
         raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")
     chosen = split_dataset(dataset, split, target)
     images, objects = Counter(dict.fromkeys(SPLITS, 0)), 0
 
-    def entries(copy: Copy) -> Iterator[Entry]:
+    def entries() -> Iterator[Entry]:
         nonlocal objects
-        every = entries_of(dataset, chosen.images, link, copy, ascii_names=kind == "createml")
+        every = entries_of(dataset, chosen.images, link, ascii_names=kind == "createml")
         for entry in tqdm(every, total=dataset.count, unit="image", delay=1, leave=False, disable=None):
             images[entry.split] += 1
             objects += len(entry.annotation.objects)
@@ -127,8 +164,7 @@ def export_dataset(
     metadata = ExportMetadata(kind, dataset.fingerprint, {"shares": chosen.record.shares, **options})
     with staged(target, metadata) as folder:
         _check_room(dataset, target, files, has_copies=kind != "crops" and not _can_share(dataset, folder, link))
-        with copier(dataset.count) as copy:
-            write(entries(copy), folder)
+        write(entries(), folder)
         chosen.record.write(folder / IN_EXPORT)
     if not save_record(chosen.record, dataset.root):
         notice(

@@ -1,12 +1,14 @@
 """Writing YOLO, as Ultralytics reads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from contextlib import closing
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
 import numpy as np
 import yaml
+from numpy.typing import NDArray
 
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
@@ -21,7 +23,7 @@ from synthdet.formats.masks import mask_of_polygons
 from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 from synthdet.formats.rotated import corners_of
-from synthdet.formats.write.exporting import Entry, Exported, export_dataset
+from synthdet.formats.write.exporting import Entry, Exported, export_dataset, for_each
 
 Task = Literal["detect", "segment", "obb"]
 LEAST_SIDE = 10  # Ultralytics skips smaller images
@@ -37,7 +39,7 @@ def to_yolo(
     **read_options: Unpack[ReadOptions],
 ) -> Exported:
     """Write data.yaml and train, valid and test in `out` (by default `folder/yolo`)."""
-    if task not in get_args(Task):
+    if not isinstance(task, str) or task not in get_args(Task):
         raise UsageError(f"--task is one of {', '.join(get_args(Task))}.")
     return write_yolo(open_dataset(folder, masks=task != "detect", **read_options), out, split, task, link)
 
@@ -57,7 +59,8 @@ def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: 
             yield entry
 
     def write(entries: Iterator[Entry], target: Path) -> None:
-        used = write_entries(entries if task == "detect" else counting(entries), target, dataset.classes, task, SPLITS)
+        entries = entries if task == "detect" else counting(entries)
+        used = write_entries(entries, target, dataset.classes, task, SPLITS, dataset.count)
         folders = {"train": "train/images", "val": "valid/images"}
         if "test" in used:
             folders["test"] = "test/images"
@@ -79,23 +82,20 @@ def is_yolo_export(folder: Path) -> bool:
 
 
 def write_entries(
-    entries: Iterator[Entry], target: Path, classes: Sequence[str], task: Task, splits: Sequence[str]
+    entries: Iterator[Entry], target: Path, classes: Sequence[str], task: Task, splits: Sequence[str], count: int = 0
 ) -> set[str]:
     """Write each image and its label file, and return the splits that got any."""
     numbers = {name: number for number, name in enumerate(classes)}
-    images, labels = ({split: target / split / part for split in splits} for part in ("images", "labels"))
-    for folder in (*images.values(), *labels.values()):
-        folder.mkdir(parents=True)
+    for split in splits:
+        (target / split / "images").mkdir(parents=True)
+        (target / split / "labels").mkdir()
+    write = partial(_write_entry, target, numbers, task)
     used, tiny = set(), []
-    for entry in entries:
-        annotation = entry.annotation
-        entry.place_image(images[entry.split])
-        rows = [f"{numbers[each.label]} {_numbers(each, annotation, task)}\n" for each in annotation.objects]
-        with open(f"{labels[entry.split]}/{entry.stem}.txt", "wb", buffering=BLOCK) as file:  # noqa: PTH123 - for speed
-            file.write("".join(rows).encode())
-        used.add(entry.split)
-        if min(annotation.width, annotation.height) < LEAST_SIDE:
-            tiny.append(annotation.image)
+    with closing(for_each(write, entries, count)) as written:
+        for entry, _ in written:
+            used.add(entry.split)
+            if min(entry.annotation.width, entry.annotation.height) < LEAST_SIDE:
+                tiny.append(entry.annotation.image)
     if tiny:
         notice(f"Ultralytics will skip images with a side under {LEAST_SIDE} pixels: {a_few(tiny)}")
     return used
@@ -108,15 +108,35 @@ def write_data_yaml(target: Path, folders: Mapping[str, object], classes: Sequen
     return target / "data.yaml"
 
 
+def _write_entry(target: Path, numbers: Mapping[str, int], task: Task, entry: Entry) -> None:
+    folder, annotation = f"{target}/{entry.split}", entry.annotation
+    entry.place_image(f"{folder}/images")
+    rows = [f"{numbers[each.label]} {_numbers(each, annotation, task)}\n" for each in annotation.objects]
+    with open(f"{folder}/labels/{entry.stem}.txt", "wb", buffering=BLOCK) as file:  # noqa: PTH123 - for speed
+        file.write("".join(rows).encode())
+
+
 def _numbers(each: Object, annotation: Annotation, task: Task) -> str:
     width, height = annotation.width, annotation.height
     left, top, right, bottom = each.box
     if task == "detect":
         x, y = (left + right) / 2, (top + bottom) / 2
         numbers = [x / width, y / height, (right - left) / width, (bottom - top) / height]
-    else:
-        numbers = (_outline(each, annotation, task) / (width, height)).ravel().tolist()
-    return " ".join(map(_decimal, numbers))
+        return " ".join(map(_decimal, numbers))
+    points = _outline(each, annotation, task)
+    if points.dtype != np.int32:
+        return " ".join(map(_decimal, (points / (width, height)).ravel().tolist()))
+    # A traced mask has hundreds of points, all on whole pixels, so their text is looked up.
+    words = np.empty(points.shape, object)
+    words[:, 0] = _fractions_of(width).take(points[:, 0])
+    words[:, 1] = _fractions_of(height).take(points[:, 1])
+    return " ".join(words.ravel().tolist())
+
+
+@lru_cache(64)
+def _fractions_of(side: int) -> NDArray[np.object_]:
+    """The text of each pixel edge from 0 to `side`, as a fraction of it."""
+    return np.array([_decimal(edge / side) for edge in range(side + 1)], object)
 
 
 @lru_cache(1 << 14)  # boxes lie on whole pixels, so the same numbers recur

@@ -1,0 +1,42 @@
+"""Exports that are large enough to be shared among workers."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import tree
+
+import synthdet
+from synthdet.formats.write import exporting
+
+
+@pytest.fixture
+def use_workers(monkeypatch):
+    def switch_on():
+        monkeypatch.setattr(exporting, "IMAGES_WORTH_WORKERS", 1)
+        monkeypatch.setattr(exporting, "BATCH_IMAGES", 3)
+        monkeypatch.setattr(exporting, "usable_processes", lambda: 2)
+
+    return switch_on
+
+
+@pytest.mark.parametrize(("command", "options"), [("to_yolo", {"task": "segment"}), ("to_coco", {})])
+def test_workers_write_what_one_process_does(dataset, use_workers, command, options):
+    export = getattr(synthdet, command)
+    alone = tree(export(dataset, "alone", **options).folder)
+    use_workers()
+    for _ in range(2):  # the second would refuse to replace a file that the first had recorded half written
+        assert tree(export(dataset, "shared", **options).folder) == alone
+
+
+def test_an_image_that_a_worker_cannot_read_is_named_and_nothing_is_left(dataset, use_workers):
+    shutil.copytree(dataset / "createml", "data")
+    entries = json.loads(Path("data/annotations.json").read_bytes())
+    damaged = Path("data", entries[7]["image"])
+    # An export converts a transparent PNG, and only then finds that it is cut short.
+    damaged.write_bytes(next(synthdet.load_recipe(dataset / "recipe.yaml").sprites.glob("*.png")).read_bytes()[:-60])
+    use_workers()
+    with pytest.raises(synthdet.SynthdetError, match=damaged.name):
+        synthdet.to_coco("data", "out")
+    assert not Path("out").exists()

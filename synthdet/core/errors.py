@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,10 +75,18 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def muted() -> Iterator[None]:
-    """For going over files whose notices the user has had already."""
-    was, _log.disabled = _log.disabled, True
+def collected_notices() -> Iterator[list[str]]:
+    """Those that this thread gives in the block, which the user then does not get."""
+    notices: list[str] = []
+    thread = threading.get_ident()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            notices.append(record.getMessage())
+        return record.thread != thread
+
+    _log.addFilter(collect)
     try:
-        yield
+        yield notices
     finally:
-        _log.disabled = was
+        _log.removeFilter(collect)

@@ -35,6 +35,10 @@ class Dataset:
     """Whether synthdet generated it, even if its labels have been edited since."""
     is_edited: bool = False
     """Whether it was generated, and its labels have been corrected or added to."""
+    notices: tuple[str, ...] = ()
+    """What reading it left out or changed. Only the caller that opens it for the user says them."""
+    held_out: tuple[Path, ...] = ()
+    """If it is the training part of a dataset, the images that were kept out of it."""
 
     def sample(self, most: int) -> list[Annotation]:
         """Its images at even steps, or all of them if there are no more than `most`."""

@@ -44,7 +44,8 @@ def exports_in(root: Path) -> list[tuple[Path, ExportMetadata]]:
     """The dataset exports directly inside `root`."""
     with os.scandir(root) as entries:
         folders = sorted(root / entry.name for entry in entries if entry.is_dir())
-    return [(folder, found) for folder in folders if (found := read_metadata(folder)) and found.fingerprint]
+    exports = [(folder, read_metadata(folder)) for folder in folders]
+    return [(folder, metadata) for folder, metadata in exports if metadata and metadata.fingerprint]
 
 
 def is_edited(folder: Path) -> bool:
@@ -62,7 +63,8 @@ def staged(target: Path, metadata: ExportMetadata) -> Iterator[Path]:
     with ExitStack() as afterwards, sole_writer(mark):
         try:
             _tidy(target)
-            if (earlier := read_metadata(target)) and earlier.kind != metadata.kind:
+            earlier = read_metadata(target)
+            if earlier and earlier.kind != metadata.kind:
                 raise SynthdetError(
                     f"{target} holds {earlier.kind}, not {metadata.kind}. Choose another folder with --out."
                 )

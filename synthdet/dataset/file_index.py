@@ -72,7 +72,8 @@ def changes_in(folder: Path, entries: Iterable[Path], index: Path, replacement: 
             # It was saved after the export, or the whole export was copied.
             return (replacement / name).exists() and _checksum(folder, name) != _checksum(replacement, name)
 
-        foreign, (deleted,) = [], table.execute("SELECT count(*) FROM files").fetchone()
+        foreign = []
+        (deleted,) = table.execute("SELECT count(*) FROM files").fetchone()
         for name in _files(folder, entries):
             checksum = listed(name)
             if checksum is None:
@@ -116,7 +117,7 @@ def _checksum(folder: Path, name: str) -> int:
     with open(f"{folder}/{name}", "rb", buffering=0) as stream:  # noqa: PTH123 - a Path costs more than the read
         if name.endswith(_TEXT):
             checksum = 0
-            while block := stream.read(1 << 16):
+            for block in iter(lambda: stream.read(1 << 16), b""):
                 checksum = zlib.crc32(block, checksum)
             return checksum
         head, size = stream.read(_IMAGE_END), stream.seek(0, os.SEEK_END)

@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from synthdet.core.errors import counted, notice
+from synthdet.core.errors import counted
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.core.imaging.similarity import NEAR_IDENTICAL, descriptors, overlap
+from synthdet.core.imaging.similarity import NEAR_IDENTICAL, descriptors, overlap, read_thumbnails
 
 # Correlations. Unrelated photos stay under 0.6, and a pan of 3% of the width leaves about 0.8.
 NEXT_FRAME, SAME_FRAME = 0.65, 0.98
@@ -25,31 +27,54 @@ LEAST_TILE_STEP = 16  # pixels
 SAMPLED_TILES = 8
 
 
-def in_frame_order(images: Iterable[str]) -> list[str]:
+class Grouping(NamedTuple):
+    groups: list[list[str]]
+    """The images of each, in frame order."""
+    notices: list[str]
+
+
+def group_images(folder: Path, names: Iterable[str]) -> Grouping:
+    """Stored datasets name their photos' groups after the first image, so these must not change between releases."""
+    images = sorted(names, key=_frame_order)
+    thumbnails = read_thumbnails([folder / image for image in images])
+    count, notices = len(images), []
+
+    scenes = list(_tiles(images, thumbnails))
+    tiles = [scene for scene in scenes if len(scene) <= MOST_IN_A_GROUP * count]
+    if len(tiles) < len(scenes):
+        notices.append("The images are tiles of one scene. If they overlap, scores on valid and test will be too high.")
+    copies = [*_augmented_copies(images), *tiles]
+
+    for links in _ever_fewer_links(thumbnails, copies):
+        groups = _joined(count, links)
+        largest = max(groups, key=len)
+        if len(largest) <= max(MOST_IN_A_GROUP * count, 1):
+            break
+    else:
+        notices.append(
+            f"{counted(len(largest), 'image')} are near-identical, so they are split in runs of consecutive names. "
+            "Scores on valid and test will be too high: add images of other scenes."
+        )
+        runs = [run.tolist() for run in np.array_split(largest, RUNS)]
+        groups = _joined(count, [*copies, *runs, *(group for group in groups if group is not largest)])
+    return Grouping([[images[index] for index in group] for group in groups], notices)
+
+
+def _frame_order(image: str) -> tuple[str, str]:
     """frame_9 before frame_10."""
-    return sorted(images, key=lambda image: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), image), image))
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), image), image
 
 
-def group_images(images: Sequence[str], thumbnails: Pixels) -> list[list[int]]:
-    """The indices of each group. `images` are in frame order, and `thumbnails` is a stack of theirs."""
-    count, copies = len(images), [*_augmented_copies(images), *_tiles(images, thumbnails)]
+def _ever_fewer_links(thumbnails: Pixels, copies: list[list[int]]) -> Iterator[list[list[int]]]:
+    """The sets of images that show one scene; and then, for where that is nearly all, those that show one frame."""
+    count = len(thumbnails)
     links = [*copies, *_alike(thumbnails, NEAR_IDENTICAL)]
     neighbours = list(_next_frames(thumbnails))
     # Under a fixed camera each picture is somewhat like the next, which does not make them all one clip.
     chains = [group for group in _joined(count, links + neighbours) if len(group) > LONGEST_CHAIN * count]
     in_chains = {index for group in chains for index in group}
-    groups = _joined(count, links + [pair for pair in neighbours if pair[0] not in in_chains])
-    most = max(MOST_IN_A_GROUP * count, 1)
-    if max(map(len, groups)) > most:
-        groups = _joined(count, [*copies, *_alike(thumbnails, SAME_FRAME)])
-    if len(largest := max(groups, key=len)) <= most:
-        return groups
-    notice(
-        f"{counted(len(largest), 'image')} are near-identical, so they are split in runs of consecutive names. "
-        "Scores on valid and test will be too high: add images of other scenes."
-    )
-    runs = [run.tolist() for run in np.array_split(largest, RUNS)]
-    return _joined(count, [*copies, *runs, *(group for group in groups if group is not largest)])
+    yield links + [pair for pair in neighbours if pair[0] not in in_chains]
+    yield [*copies, *_alike(thumbnails, SAME_FRAME)]
 
 
 def _augmented_copies(images: Sequence[str]) -> Iterable[list[int]]:
@@ -71,10 +96,7 @@ def _tiles(images: Sequence[str], thumbnails: Pixels) -> Iterator[list[int]]:
         step = min(numbers - {0}, default=0) if 0 in numbers else math.gcd(*numbers)
         pairs = list(islice(pairwise(places), SAMPLED_TILES))
         if step >= LEAST_TILE_STEP or 2 * sum(overlap(*thumbnails[list(pair)]) for pair in pairs) >= len(pairs):
-            if len(places) <= MOST_IN_A_GROUP * len(images):
-                yield list(places)
-            else:
-                notice("The images are tiles of one scene. If they overlap, scores on valid and test will be too high.")
+            yield list(places)
 
 
 def _next_frames(thumbnails: Pixels) -> Iterator[list[int]]:

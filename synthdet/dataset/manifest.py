@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self, TypedDict
 
 from synthdet.core.annotations import Annotation
@@ -11,6 +11,7 @@ from synthdet.recipe import Recipe
 from synthdet.recipe.layers import PATH_KEYS
 
 FORMAT = 3
+_STORED_KEYS = {"annotations_digest": "listing"}
 
 
 class Totals(TypedDict):
@@ -45,16 +46,25 @@ class Manifest:
     """Without its paths, length and classes: sources count by content, and a dataset may grow."""
     sources: dict[str, str]
     versions: dict[str, str]
-    listing: str | None = None
+    annotations_digest: str | None = None
     """The digest of annotations.json; None until the run has finished."""
     totals: Totals | None = None
     """Of a finished run, so that it need not be read again. Format 1 has none."""
 
+    def as_stored(self) -> dict[str, Any]:
+        return {_STORED_KEYS.get(name, name): value for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        names = {key: name for name, key in _STORED_KEYS.items()}
+        return cls(**{names.get(key, key): value for key, value in stored.items()})
+
     @property
     def fingerprint(self) -> str:
         """Exports and training runs store this to tell whether they are up to date, so its text must never change."""
-        names = "format", "count", "classes", "recipe", "sources", "versions", "listing"
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        stored = self.as_stored()
+        keys = "format", "count", "classes", "recipe", "sources", "versions", "listing"
+        fields = ", ".join(f"{key}={stored[key]!r}" for key in keys)
         return hashlib.sha256(f"Manifest({fields})".encode()).hexdigest()[:20]
 
     def conflicts(self, wanted: Self, is_whole: bool) -> list[str]:
@@ -97,4 +107,6 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -
 def _as_typed(value: object) -> str:
     if isinstance(value, list) and len(value) == 2 and str(value[0]).lstrip("-")[:1].isdigit():
         return "{}:{}".format(*value)
-    return "not set" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if value is None:
+        return "not set"
+    return str(value).lower() if isinstance(value, bool) else str(value)

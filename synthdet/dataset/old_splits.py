@@ -27,7 +27,8 @@ def old_files_of(root: Path) -> list[Path]:
 
 def latest_old_record(files: Iterable[Path], exports: list[Path], dataset: Dataset | None) -> SplitRecord | None:
     copies = [export / EXPORT_MARK / "split.json" for export in exports]
-    if revisions := [_read(file) for file in (*files, *copies) if file.is_file()]:
+    revisions = [_read(file) for file in (*files, *copies) if file.is_file()]
+    if revisions:
         return max(revisions, key=lambda each: (each[0], bool(each[1].shares)))[1]
     shown = filter(None, (_shown_by(export, dataset) for export in exports if dataset))
     return max(shown, key=lambda record: bool(record.shares), default=None)

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from synthdet.core.errors import SynthdetError, muted
+from synthdet.core.errors import SynthdetError
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.store import Store
-from synthdet.recipe import load_recipe
 
 
 class Origin(TypedDict):
@@ -26,15 +25,16 @@ class Origin(TypedDict):
 def origin_of(root: Path) -> Origin | None:
     """Of a generated dataset, or of a YOLO export of one."""
     store = Store(root)
-    if not (manifest := store.read_manifest()):
+    manifest = store.read_manifest()
+    if not manifest:
         metadata = read_metadata(root)
         origin: Origin | None = metadata.options.get("origin") if metadata else None
         return origin
     digests = " ".join(digest for name, digest in manifest.sources.items() if name.endswith("(background)"))
     sprites = " ".join(digest for name, digest in manifest.sources.items() if " (sprite of " in name)
     origin = Origin(sprites=None, backgrounds=None, digests=digests, sprite_digests=sprites)
-    with suppress(SynthdetError), muted():  # the user may have deleted the recipe, or be editing it
-        recipe = load_recipe(store.recipe_file)
+    with suppress(SynthdetError):  # the user may have deleted the recipe, or be editing it
+        recipe = store.read_recipe()
         origin["sprites"] = str(recipe.sprites) if recipe.sprites else None
         origin["backgrounds"] = str(recipe.backgrounds) if recipe.backgrounds else None
     return origin

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from synthdet.core.annotations import BACKGROUND_GROUP, IMAGES_PER_BACKGROUND, Annotation
-from synthdet.core.imaging.similarity import read_thumbnails
-from synthdet.dataset.frames import group_images, in_frame_order
+from synthdet.core.errors import notice
+from synthdet.dataset.frames import group_images
 from synthdet.dataset.shares import SPLITS, Shares, Tally
 
 LARGE_GROUP = 0.1  # of the dataset; such a group could overfill valid or test by itself
@@ -48,18 +48,20 @@ def place_others(
 ) -> dict[str, str]:
     """The split of each image that is not `settled`. One that is like a settled image follows that."""
     by_image = {each.image: each for each in annotations}
-    images = in_frame_order(by_image)
-    thumbnails = read_thumbnails([folder / image for image in images])
+    grouping = group_images(folder, by_image)
+    for text in grouping.notices:
+        notice(text)
     splits, tally, free = dict(settled), Tally(shares), []
-    for indices in group_images(images, thumbnails):
-        group = [by_image[images[index]] for index in indices]
-        if taken := {splits[each.image] for each in group if each.image in splits}:
+    for images in grouping.groups:
+        group = [by_image[image] for image in images]
+        taken = {splits[image] for image in images if image in splits}
+        if taken:
             split = max(taken, key=SPLITS.index)  # what is like a held-out image never goes to train
             for each in group:
                 tally.add(splits.setdefault(each.image, split), labels_in([each]), 1)
         else:
             free.append(group)
-    for group, split in _shared_out(free, tally, len(images)):
+    for group, split in _shared_out(free, tally, len(by_image)):
         splits |= dict.fromkeys((each.image for each in group), split)
     return {image: split for image, split in splits.items() if image not in settled}
 

@@ -16,10 +16,11 @@ MOST_AHEAD = 0.5  # images; a split that is further ahead of its share gets none
 def parse_shares(split: str | Sequence[float]) -> Shares:
     try:
         parts = [float(part) for part in (split.replace("%", "").split("/") if isinstance(split, str) else split)]
-    except ValueError:
+    except (ValueError, TypeError):
         parts = []
     total = sum(parts)
-    if len(parts) not in (2, 3) or min(parts) < 0 or not parts[0] or not any(math.isclose(total, n) for n in (1, 100)):
+    adds_up = math.isclose(total, 1) or math.isclose(total, 100)
+    if len(parts) not in (2, 3) or min(parts) < 0 or not parts[0] or not adds_up:
         raise UsageError(f"--split takes train/valid/test shares that add up to 100, such as 85/10/5, not `{split}`.")
     return tuple(round(part / total, 9) for part in [*parts, 0][:3])
 

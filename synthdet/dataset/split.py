@@ -56,10 +56,12 @@ def save_record(record: SplitRecord, root: Path) -> bool:
 
 def record_in(folder: Path, dataset: Dataset | None = None) -> SplitRecord | None:
     """None if the folder was never split. An earlier release's record moves into the folder, where it can."""
-    if record := SplitRecord.read(folder / RECORD):
+    record = SplitRecord.read(folder / RECORD)
+    if record:
         return record
     exports, old_files = [export for export, _ in exports_in(folder)], old_files_of(folder)
-    if copies := [export / IN_EXPORT for export in exports if (export / IN_EXPORT).is_file()]:
+    copies = [export / IN_EXPORT for export in exports if (export / IN_EXPORT).is_file()]
+    if copies:
         return SplitRecord.read(max(copies, key=os.path.getmtime))
     record = latest_old_record(old_files, exports, dataset)
     if record and old_files and save_record(record, folder):
@@ -90,7 +92,8 @@ def settled_splits(dataset: Dataset, record: SplitRecord | None = None) -> dict[
             splits[each.image] = record.by_name.get(each.image, Row(split, "")).split
     recorded = (image for image in record.by_name if (dataset.images / image).is_file())
     for image in {*(each.image for each in dataset.annotations()), *recorded}.difference(splits):
-        if found := record.split_of(image, dataset.images / image):
+        found = record.split_of(image, dataset.images / image)
+        if found:
             splits[image] = found
     return splits
 
@@ -104,13 +107,14 @@ def _copy_in(export: Path, dataset: Dataset) -> SplitRecord | None:
 
 def _as_asked(earlier: SplitRecord | None, dataset: Dataset, option: SplitOption) -> SplitRecord:
     record = earlier or SplitRecord()
-    if not option:
+    if option is None or (isinstance(option, str) and not option):
         if record.shares and (record.shares != DEFAULT_SHARES or dataset.given_splits):
             notice(f"Keeping the split of the earlier export, {shares_text(record.shares)}.")
         return record
-    if option == GIVEN and not dataset.given_splits:
+    wants_given = isinstance(option, str) and option == GIVEN
+    if wants_given and not dataset.given_splits:
         raise UsageError(f"{dataset.root} came with no split. Give --split three shares, such as 85/10/5.")
-    shares = None if option == GIVEN else parse_shares(option)
+    shares = None if wants_given else parse_shares(option)
     holds_out = any(split != "train" for split in dataset.given_splits.values())
     if shares == record.shares or (not record.shares and shares == DEFAULT_SHARES and not holds_out):
         return record
@@ -157,7 +161,8 @@ def _checked(images: Iterator[tuple[Annotation, str]], classes: Sequence[str]) -
             unseen -= labels_in([annotation])
         has_valid |= split == "valid"
         yield annotation, split
-    if absent := [name for name in classes if name in unseen]:
+    absent = [name for name in classes if name in unseen]
+    if absent:
         notice(f"No training image holds {a_few(absent)}. Add images, or those classes cannot be learnt.")
     if not has_valid:
         notice("valid is empty: no image could be spared, or its share is 0. Training needs some; add images.")

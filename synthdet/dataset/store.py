@@ -8,15 +8,15 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
 from synthdet.core.annotations import Annotation, image_name
-from synthdet.core.errors import SynthdetError
+from synthdet.core.errors import SynthdetError, collected_notices
 from synthdet.core.imaging.decode import SUFFIXES
 from synthdet.core.system.files import DATASET_MARK, digest, is_junk, replacing
 from synthdet.dataset.manifest import FORMAT, Manifest
+from synthdet.recipe import Recipe, load_recipe
 
 SHARD_IMAGES = 64
 _SHARD = re.compile(r"\d+-\d+-\d+\.jsonl")
@@ -42,21 +42,28 @@ class Store:
             fields = json.loads(self._manifest.read_bytes())
             if fields["format"] > FORMAT:
                 raise SynthdetError(f"{self.root} was written by a later synthdet. Upgrade synthdet to open it.")
-            return Manifest(**fields)
+            return Manifest.from_stored(fields)
         except (ValueError, TypeError, KeyError):
             raise SynthdetError(f"{self._manifest} is damaged. Generate into another folder with --out.") from None
 
+    def read_recipe(self) -> Recipe:
+        """As the user may have edited it. Its notices are for whoever gives it to --config."""
+        with collected_notices():
+            return load_recipe(self.recipe_file)
+
     def write_manifest(self, manifest: Manifest) -> None:
         with replacing(self._manifest, self.private) as stream:
-            json.dump(asdict(manifest), stream, indent=1)
+            json.dump(manifest.as_stored(), stream, indent=1)
         self._shards.mkdir(exist_ok=True)
         self.images.mkdir(exist_ok=True)
 
     def is_edited(self, manifest: Manifest) -> bool:
         """Whether someone changed the labels after the run."""
-        if not manifest.listing:
+        if not manifest.annotations_digest:
             return False
-        return bool(self.corrections) or (self.listing.exists() and digest(self.listing) != manifest.listing)
+        if self.corrections:
+            return True
+        return self.listing.exists() and digest(self.listing) != manifest.annotations_digest
 
     @cached_property
     def added_label_files(self) -> list[str]:

@@ -1,20 +1,24 @@
-"""The one way in: opening a folder of labelled images, whoever made it."""
+"""The one way in: opening a folder of labelled images, whoever made it.
 
+`open_dataset` and `labelled_images` are for a folder that the user has named, and say its notices. `read_dataset` and
+`read_part` are the same for any other folder, and say nothing.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack, get_args
+from typing import Any, Unpack, get_args
 
-from synthdet.core.errors import SynthdetError, UsageError, muted
+from synthdet.core.errors import SynthdetError, UsageError, as_path, notice
 from synthdet.core.system.files import AUTO_DATASET, AUTO_MARK, DATASET_MARK, StrPath, absolute
 from synthdet.core.system.shell import quoted
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.export_folder import is_edited
 from synthdet.dataset.store import Store
-from synthdet.formats.read.edited import open_edited
 from synthdet.formats.read.folder import Folder
-from synthdet.formats.read.foreign import READERS, open_foreign
+from synthdet.formats.read.foreign import READERS, open_edited, open_foreign
 from synthdet.formats.read.json_files import JSON_KINDS
 from synthdet.formats.read.labels import Anchor, Request, UnclearLabelsError, Units
 from synthdet.formats.read.labels import ReadOptions as ReadOptions
@@ -22,7 +26,10 @@ from synthdet.formats.read.split_names import split_named
 from synthdet.formats.read.yolo.config import is_data_yaml
 from synthdet.recipe import Recipe
 
-_IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels", "annotations", "labeltxt")
+ROUGHLY = Request({}, masks=False, skip_unreadable=True)
+"""For learning only which images a dataset has, and in which split."""
+_IMAGE_FOLDERS = "images", "jpegimages"
+_LABEL_FOLDERS = "labels", "annotations", "labeltxt"
 
 
 def open_dataset(
@@ -33,16 +40,30 @@ def open_dataset(
     A caller that needs only boxes saves time with `masks=False`. With `skip_unreadable`, an image that is damaged
     or missing is left out and named, and is no error.
     """
-    for key, choices in (("anchor", get_args(Anchor)), ("units", get_args(Units))):
-        if read_options.get(key) not in (None, *choices):
-            raise UsageError(f"--{key} is one of {', '.join(choices)}.")
+    request = Request(checked_options(read_options), masks, skip_unreadable=skip_unreadable)
+    return _with_notices_said(read_dataset(folder, request))
+
+
+def labelled_images(
+    place: StrPath, read_options: ReadOptions | None = None, *, masks: bool = True, skip_unreadable: bool = False
+) -> Dataset | None:
+    """The labelled images in a dataset, or in a part of one such as its `images/train`. None for plain photos.
+
+    A part keeps the whole dataset's `root`, `images` and split. Give no `read_options` if the command has none.
+    """
+    dataset = read_part(place, read_options, masks=masks, skip_unreadable=skip_unreadable)
+    return _with_notices_said(dataset) if dataset else None
+
+
+def read_dataset(folder: StrPath, request: Request) -> Dataset:
     root = dataset_root(folder)
-    store, request = Store(root), Request(read_options, masks, skip_unreadable=skip_unreadable)
-    if not (manifest := store.read_manifest()):
+    store = Store(root)
+    manifest = store.read_manifest()
+    if not manifest:
         return open_foreign(Folder(root), request)
-    if manifest.listing and (store.is_edited(manifest) or store.added_label_files):
+    if manifest.annotations_digest and (store.is_edited(manifest) or store.added_label_files):
         return open_edited(store, manifest, request)
-    if not manifest.listing or store.missing(manifest):
+    if not manifest.annotations_digest or store.missing(manifest):
         raise SynthdetError(
             f"{root} is unfinished, or some images were lost or changed. Let the run end, or fix it with: "
             f"synthdet generate --config {quoted(store.recipe_file)} --out {quoted(root)}"
@@ -52,43 +73,49 @@ def open_dataset(
         images=store.images,
         classes=tuple(manifest.classes),
         count=manifest.count,
-        annotations=partial(store.annotations, masks),
+        annotations=partial(store.annotations, request.masks),
         fingerprint=manifest.fingerprint,
         recipe=Recipe.model_validate(manifest.recipe),
-        has_masks=masks,
+        has_masks=request.masks,
         is_generated=True,
     )
 
 
-def labelled_images(
+def read_part(
     place: StrPath, read_options: ReadOptions | None = None, *, masks: bool = True, skip_unreadable: bool = False
 ) -> Dataset | None:
-    """The labelled images in a dataset, or in a part of one such as its `images/train`. None for plain photos.
+    place = as_path(place, "folder")
+    request = Request(checked_options(read_options or {}), masks, skip_unreadable=skip_unreadable)
 
-    A part keeps the whole dataset's `root`, `images` and split. Give no `reading` if the command has no such options.
-    """
-    is_whole = holds_labels(place)
-    root = Path(place) if is_whole else _dataset_above(Path(place))
-    if root is None:
-        return None
-    try:
-        dataset = open_dataset(root, masks=masks, skip_unreadable=skip_unreadable, **read_options or {})
-    except UnclearLabelsError as error:
-        if read_options is not None:
-            raise
-        raise SynthdetError(
-            f"{error.cause} Convert it with `synthdet to-yolo {quoted(root)} --out NEW`, adding {error.option}. "
-            "Then give NEW instead."
-        ) from None
-    return dataset if is_whole else _part_of(dataset, Path(place))
+    def read(root: Path) -> Dataset:
+        try:
+            return read_dataset(root, request)
+        except UnclearLabelsError as error:
+            if read_options is not None:
+                raise
+            raise SynthdetError(
+                f"{error.cause} Convert it with `synthdet to-yolo {quoted(root)} --out NEW`, adding {error.option}. "
+                "Then give NEW instead."
+            ) from None
+
+    if holds_labels(place):
+        return read(place)
+    for root, is_certain in _datasets_above(place):
+        try:
+            part = _part_of(read(root), place)
+        except SynthdetError:
+            if is_certain or _takes_in(root, place):
+                raise
+            continue  # it is a dataset that has nothing to do with this folder
+        if part or is_certain:
+            return part
+    return None
 
 
 def is_labelled(place: Path) -> bool:
     """Whether this is a labelled dataset, or a part of one."""
-    if holds_labels(place):
-        return True
-    with muted(), suppress(SynthdetError):
-        return labelled_images(place, masks=False) is not None
+    with suppress(SynthdetError):
+        return holds_labels(place) or read_part(place, masks=False) is not None
     return False
 
 
@@ -96,7 +123,8 @@ def holds_labels(folder: StrPath) -> bool:
     """Whether this is a labelled dataset in a known format, as against plain photos. It parses and prints nothing."""
     if not Path(folder).is_dir():
         return False
-    if Store(root := dataset_root(folder)).is_dataset():
+    root = dataset_root(folder)
+    if Store(root).is_dataset():
         return True
     files = Folder(root)
     return any(reader.find(files) for reader in READERS)
@@ -114,7 +142,7 @@ def dataset_root(folder: StrPath) -> Path:
 
     The folder of `auto` means its dataset.
     """
-    root = Path(folder)
+    root = as_path(folder, "folder")
     if not root.is_dir():
         raise SynthdetError(f"{root} is not a folder. Give the folder that holds the images and their labels.")
     if (root / AUTO_MARK).is_dir():
@@ -127,22 +155,44 @@ def dataset_root(folder: StrPath) -> Path:
     return root.parent if root.name == place.name else place.parent
 
 
-def _dataset_above(place: Path) -> Path | None:
-    """The folder that holds the labels of the images in `place`."""
+def checked_options(read_options: ReadOptions) -> ReadOptions:
+    """For a command's other keywords, which may be anything."""
+    given: dict[str, Any] = dict(read_options)
+    unknown = given.keys() - ReadOptions.__annotations__.keys()
+    if unknown:
+        raise UsageError(f"There is no option `{min(unknown)}`.")
+    for key, choices in (("anchor", get_args(Anchor)), ("units", get_args(Units))):
+        if given.get(key) not in (None, *choices):
+            raise UsageError(f"--{key} is one of {', '.join(choices)}.")
+    if given.get("classes"):
+        as_path(given["classes"], "classes")
+    return read_options
+
+
+def _with_notices_said(dataset: Dataset) -> Dataset:
+    for text in dataset.notices:
+        notice(text)
+    return dataset
+
+
+def _datasets_above(place: Path) -> Iterator[tuple[Path, bool]]:
+    """Each folder that may hold the labels of the images in `place`, and whether the folders' names prove it."""
     place = absolute(place)
     for parent in place.parents[:LEVELS_UP]:
         name = place.relative_to(parent).parts[0]
-        is_for_images = name.lower() in _IMAGE_FOLDERS or split_named(name)
+        is_for_images = name.lower() in _IMAGE_FOLDERS or bool(split_named(name))
         if not (is_for_images or parent == place.parent):
             continue
         has_own_labels = place.is_file() and any(place.with_suffix(each).exists() for each in (".txt", ".xml"))
         if (has_own_labels or _has_labels_at_top(parent)) and holds_labels(parent):
-            if is_for_images:
-                return parent
-            with muted(), suppress(SynthdetError):  # it may be a dataset that has nothing to do with this folder
-                if _part_of(open_dataset(parent, masks=False, skip_unreadable=True), place):
-                    return parent
-    return None
+            yield parent, is_for_images
+
+
+def _takes_in(root: Path, place: Path) -> bool:
+    """Whether the dataset in `root`, which has a fault, has images in `place`."""
+    with suppress(SynthdetError):
+        return _part_of(read_dataset(root, ROUGHLY), place) is not None
+    return False
 
 
 def _has_labels_at_top(folder: Path) -> bool:

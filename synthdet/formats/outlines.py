@@ -55,7 +55,7 @@ def _rings(mask: Mask) -> list[Floats]:
     # OpenCV traces pixel centres; at twice the size, those round to the corners of our pixels.
     offset = 2 * mask.box.left + 1, 2 * mask.box.top + 1
     contours, _ = cv2.findContours(mask.decode(zoom=2), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=offset)
-    return [_without_repeats(contour >> 1) for contour in contours]
+    return [_without_repeats(np.right_shift(contour, 1)) for contour in contours]
 
 
 def _without_repeats(ring: Floats) -> Floats:

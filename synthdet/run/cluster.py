@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
@@ -12,7 +12,7 @@ from threading import Lock
 import cv2
 
 from synthdet.compose.generator import Generator
-from synthdet.core.errors import SynthdetError, bullets, muted, notice
+from synthdet.core.errors import SynthdetError, bullets, notice
 from synthdet.core.system.extras import require
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
@@ -55,12 +55,13 @@ def cluster_workers(address: str, recipe: Recipe, manifest: Manifest, store: Sto
     job = _Job(recipe, store.root.resolve(), store.private.resolve() / f"{secrets.token_hex(8)}.permit")
     try:
         with client:
-            job.permit.write_text(json.dumps(asdict(manifest)))
+            job.permit.write_text(json.dumps(manifest.as_stored()))
             if not client.nthreads():
                 notice(f"Waiting for a worker to join {address}.")
                 client.wait_for_workers(1)
             answers = client.run(_check, job, on_error="return")
-            if faults := [f"{worker}: {fault}" for worker, fault in answers.items() if fault]:
+            faults = [f"{worker}: {fault}" for worker, fault in answers.items() if fault]
+            if faults:
                 heading = "Each worker needs this synthdet and its libraries, the sources, and the output folder:"
                 raise SynthdetError(bullets(heading, faults[:10]))
             queue = max(LEAST_QUEUE, 4 * sum(client.nthreads().values()))
@@ -89,10 +90,10 @@ def _generator(job: _Job) -> Generator:
 @lru_cache(1)
 def _checked(job: _Job) -> Generator:
     job.check_permit()
-    manifest = Manifest(**json.loads(job.permit.read_bytes()))
+    manifest = Manifest.from_stored(json.loads(job.permit.read_bytes()))
     cv2.setNumThreads(1)
-    with muted():
-        generator = Generator(recipe=job.recipe)
-    if differences := manifest.conflicts(manifest_of(generator, manifest.count), is_whole=False):
+    generator = Generator(recipe=job.recipe)  # its notices go to the worker's own log
+    differences = manifest.conflicts(manifest_of(generator, manifest.count), is_whole=False)
+    if differences:
         raise SynthdetError(f"a worker differs from this machine: {'; '.join(differences)}")
     return generator

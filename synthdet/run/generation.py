@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from statistics import mean
 from typing import Unpack
@@ -10,7 +11,7 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.compose.generator import Generator
-from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.errors import SynthdetError, UsageError, a_few, as_path, notice
 from synthdet.core.system.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
 from synthdet.core.system.scratch import is_scratch
 from synthdet.dataset.manifest import Manifest, add_to, totals_of
@@ -22,7 +23,7 @@ from synthdet.recipe.model import MAX_IMAGES
 from synthdet.run.cluster import cluster_workers
 from synthdet.run.engine import Workers, encoded, local_workers, result_of
 from synthdet.run.provenance import manifest_of
-from synthdet.run.resuming import Work, begin, digests_before_mending, refuse_foreign_files, save_recipe, to_make
+from synthdet.run.resuming import Work, begin, digests_before_fixing, refuse_foreign_files, save_recipe, to_make
 from synthdet.sources.in_memory import Sprites
 
 DEFAULT_PER_CLASS = 20
@@ -42,6 +43,9 @@ class Generated:
     shrunk: int
     left_out: int
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
 
 def generate(
     sprites: Sprites = None,
@@ -59,8 +63,11 @@ def generate(
     """
     if cluster and workers:
         raise UsageError("--workers is for this machine. With --cluster, start as many Dask workers as you want.")
-    if workers is not None and workers < 1:
-        raise UsageError("--workers must be at least 1.")
+    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
+        raise UsageError("--workers must be a whole number, at least 1.")
+    if cluster and not isinstance(cluster, str):
+        raise UsageError(f"--cluster takes the address of a Dask scheduler, not {cluster!r}.")
+    out = as_path(out, "out")
     recipe = load_recipe(config, **options)
     if not (recipe.count or recipe.per_class):
         recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)
@@ -105,22 +112,23 @@ def write_dataset(
         _check_room(store, generator, work)
         if temporary_sprites:
             store.keep_sprites(temporary_sprites, store.place_for_sprites(wanted))
-        if old and old.listing and store.listing.exists() and not work.ranges:
+        if old and old.annotations_digest and store.listing.exists() and not work.ranges:
             manifest = old
             save_recipe(store, saved)  # the sources may have moved
         else:
-            before = digests_before_mending(store, old, work)
+            before = digests_before_fixing(store, old, work)
             with (
                 cluster_workers(cluster, recipe, wanted, store)
                 if cluster
                 else local_workers(generator, store, work.ranges, workers)
             ) as pool:
                 manifest = _finish(store, begin(store, old, wanted, saved, work), work, pool)
-            if remade := [file.name for file, was in before.items() if digest(file) != was]:
+            remade = [file.name for file, was in before.items() if digest(file) != was]
+            if remade:
                 notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(remade, 20)}")
 
     name_stale_exports(store.root, manifest.fingerprint)
-    if old and old.listing and old != manifest:
+    if old and old.annotations_digest and old != manifest:
         notice("The dataset has changed, so any report, or export made elsewhere with --out, is out of date.")
     totals = manifest.totals or totals_of(store.annotations())
     if totals["left_out"] and not totals["labels"]:
@@ -128,7 +136,8 @@ def write_dataset(
             f"No object in {store.root} has a label: each was too large for the canvas, or too faint to see. "
             "Use a larger --size, or change the fixed colours (background.colour, text.ink), and add --overwrite."
         )
-    if absent := [name for name in generator.classes if name not in totals["labels"]]:
+    absent = [name for name in generator.classes if name not in totals["labels"]]
+    if absent:
         notice(
             f"No image shows {a_few(absent)}. Make more images. If that does not help, check that a sprite stands out "
             "from the background, or that a character can occur in the strings."
@@ -164,6 +173,6 @@ def _finish(store: Store, manifest: Manifest, work: Work, pool: Workers) -> Mani
     with replacing(store.listing, store.private) as stream:
         write_json_list(tqdm(entries(), total=manifest.count, unit="image", disable=None), stream)
     store.sweep()
-    manifest = replace(manifest, listing=digest(store.listing), totals=totals)
+    manifest = replace(manifest, annotations_digest=digest(store.listing), totals=totals)
     store.write_manifest(manifest)
     return manifest

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from synthdet.core.annotations import is_generated_name
-from synthdet.core.errors import SynthdetError, a_few, bullets, muted
+from synthdet.core.errors import SynthdetError, a_few, bullets
 from synthdet.core.system.files import digest, replacing
 from synthdet.core.system.shell import quoted
 from synthdet.dataset.manifest import Manifest, settings_of
 from synthdet.dataset.store import Store, ranges_between
 from synthdet.formats.opening import is_labelled
 from synthdet.formats.read.createml import read_entries
-from synthdet.recipe import Recipe, load_recipe, recipe_text
+from synthdet.recipe import Recipe, recipe_text
 from synthdet.run.provenance import source_name
-from synthdet.sources.backgrounds import divided_backgrounds
+from synthdet.sources.backgrounds import Backgrounds
 
 
 class Work(NamedTuple):
@@ -44,14 +44,15 @@ def refuse_foreign_files(store: Store, wanted: Manifest) -> None:
             f"{store.root} holds labelled images, and the generated ones would be read in their place. "
             "Choose another folder with --out."
         )
-    if old and old.listing and store.listing.exists() and store.is_edited(old):
+    if old and old.annotations_digest and store.listing.exists() and store.is_edited(old):
         _refuse_added_entries(store, old)
 
 
 def _refuse_added_entries(store: Store, old: Manifest) -> None:
     """Edited boxes go with the images that --overwrite replaces, but the labels of the user's own photos must not."""
     names = [name for name, _ in read_entries(store.listing) or ()]
-    if added := [name for name in names if not (is_generated_name(name) and int(name[:8]) < old.count)]:
+    added = [name for name in names if not (is_generated_name(name) and int(name[:8]) < old.count)]
+    if added:
         raise SynthdetError(
             f"{store.listing} has been edited to label your own images, which this run would undo: {a_few(added)}. "
             f"Choose another --out, or move that file and those images out of {store.images}."
@@ -67,7 +68,7 @@ def to_make(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe
     saved = _saved_recipe(store, overwrite)
     if not old:
         return Work(store.missing(wanted))
-    if overwrite and old.listing:
+    if overwrite and old.annotations_digest:
         return Work(ranges_between(0, wanted.count), replaces=True)
     missing = store.missing(replace(old, count=max(old.count, wanted.count)))
     conflicts = old.conflicts(wanted, is_whole=not (missing or overwrite))
@@ -92,15 +93,18 @@ def _is_recipe_of(saved: Recipe, wanted: Manifest) -> bool:
 
 
 def _refuse_held_out_backgrounds(store: Store, removed: Set[str], recipe: Recipe) -> None:
-    held_out = divided_backgrounds(recipe.backgrounds).held_out if recipe.backgrounds and removed else []
-    if used := [file.name for file in held_out if source_name(file, "background") in removed]:
+    if not (recipe.backgrounds and removed):
+        return
+    held_out = Backgrounds(recipe.backgrounds).division.held_out
+    used = [file.name for file in held_out if source_name(file, "background") in removed]
+    if used:
         raise DifferentDatasetError(
             f"{store.root} was pasted on photos of {recipe.backgrounds} that have since been put in valid or test: "
             f"{a_few(used)}. Add --overwrite to make it again without them, or choose another --out."
         )
 
 
-def digests_before_mending(store: Store, old: Manifest | None, work: Work) -> dict[Path, str | None]:
+def digests_before_fixing(store: Store, old: Manifest | None, work: Work) -> dict[Path, str | None]:
     """Of each finished image that will be made again. A shard shows that one of its images has changed, not which."""
     if not old or work.replaces:
         return {}
@@ -112,7 +116,7 @@ def digests_before_mending(store: Store, old: Manifest | None, work: Work) -> di
 def begin(store: Store, old: Manifest | None, wanted: Manifest, recipe: Recipe, work: Work) -> Manifest:
     """Make the folder an unfinished run of `wanted`. Stopped at any line, it is an unfinished run of something."""
     if old:
-        store.write_manifest(replace(old, listing=None, totals=None))
+        store.write_manifest(replace(old, annotations_digest=None, totals=None))
         store.listing.unlink(missing_ok=True)
         store.clear(old, [*store.shards(), range(old.count)] if work.replaces else work.ranges)
     if old and not work.ranges:
@@ -132,8 +136,7 @@ def save_recipe(store: Store, recipe: Recipe) -> None:
 
 def _saved_recipe(store: Store, overwrite: bool) -> Recipe | None:
     try:
-        with muted():
-            return load_recipe(store.recipe_file)
+        return store.read_recipe()
     except SynthdetError:
         if store.recipe_file.exists() and not overwrite:  # a half-made edit is the user's work too
             raise

@@ -8,14 +8,14 @@ from typing import Any, Unpack
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, muted
+from synthdet.core.errors import SynthdetError, as_path, collected_notices
 from synthdet.core.imaging.decode import read_rgb
 from synthdet.core.imaging.drawing import css_colour
 from synthdet.core.system.files import StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
-from synthdet.formats.opening import ReadOptions, open_dataset
-from synthdet.recipe import load_recipe, recipe_text
+from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.recipe import recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
 from synthdet.show.findings import Finding, dataset_findings, real_findings
@@ -43,16 +43,17 @@ def report(
     folder: StrPath, out: StrPath | None = None, *, real: StrPath | None = None, **read_options: Unpack[ReadOptions]
 ) -> Report:
     """Write `out` (by default `folder/report.html`). The labelled images in `real` are laid over the same charts."""
-    dataset = open_dataset(folder, **read_options)
-    file = Path(out or dataset.root / "report.html")
+    dataset = open_dataset(folder, **checked_options(read_options))
+    file = as_path(out, "out") if out else dataset.root / "report.html"
     check_replaceable(file)
     made, recipe, catalog = DatasetStats(dataset), dataset.recipe, _catalog(dataset)
     all_stats = [made]
     findings: list[Finding] = []
     if real:
+        real = as_path(real, "real")
         real_dataset = open_dataset(real, masks=False, **read_options)
         all_stats.append(DatasetStats(real_dataset))
-        findings += real_findings(made, RealScenes.of(real_dataset.annotations()), Path(real), recipe)
+        findings += real_findings(made, RealScenes.of(real_dataset.annotations()), real, recipe)
     findings += dataset_findings(made)
     if catalog and recipe:
         findings += sprite_findings(catalog, recipe)
@@ -93,9 +94,9 @@ def _catalog(dataset: Dataset) -> Catalog | None:
     if not (manifest and dataset.recipe) or dataset.recipe.is_text:
         return None
     try:
-        saved = load_recipe(store.recipe_file)
+        saved = store.read_recipe()
         unpinned = {"classes": ()}  # the order may name classes that only the backgrounds have
-        with muted():
+        with collected_notices():  # the page gives the sprites' flaws as findings
             generator = Generator(saved.sprites, dataset.recipe, distractors=saved.distractors, settings=unpinned)
     except SynthdetError:
         return None

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, counted, muted, notice
+from synthdet.core.errors import SynthdetError, counted, notice
 from synthdet.core.imaging.decode import SUFFIXES
 from synthdet.core.imaging.duplicates import find_copies
 from synthdet.core.imaging.video import is_video
@@ -18,7 +18,7 @@ from synthdet.core.system.files import absolute, walk
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
 from synthdet.dataset.split import record_in, settled_splits
 from synthdet.dataset.split_record import name_in_record
-from synthdet.formats.opening import lists_splits, open_dataset
+from synthdet.formats.opening import ROUGHLY, lists_splits, read_dataset
 from synthdet.formats.read.split_names import HELD_OUT, splits_among
 
 
@@ -59,9 +59,10 @@ def training_files(place: Path, flag: str, dataset: Dataset | None, files: Seque
 
 def training_part(place: Path, flag: str, dataset: Dataset) -> Dataset:
     """The same as a dataset."""
-    usable = set(training_files(place, flag, dataset).usable)
+    division = training_files(place, flag, dataset)
+    usable = set(division.usable)
     kept = [each for each in dataset.annotations() if dataset.images / each.image in usable]
-    return replace(dataset, annotations=lambda: kept, count=len(kept))
+    return replace(dataset, annotations=lambda: kept, count=len(kept), held_out=tuple(division.held_out))
 
 
 def _said_to_be_held_out(place: Path, dataset: Dataset | None, files: set[Path]) -> Iterator[Path]:
@@ -89,7 +90,8 @@ def _said_to_be_held_out(place: Path, dataset: Dataset | None, files: set[Path])
 
 def _lies_in_a_split(place: Path, above: Path) -> bool:
     """`val/mugs` is a part of a dataset if another split has `mugs` too. `~/dev/photos` beside `~/test` is none."""
-    (name, *below), splits = place.relative_to(above).parts, _split_folders(above)
+    name, *below = place.relative_to(above).parts
+    splits = _split_folders(above, has_own_images=False)
     if name not in splits or not below:
         return name in splits
     return any((above / other / below[0]).exists() for other in splits if other != name)
@@ -100,16 +102,16 @@ def _settled(dataset: Dataset) -> dict[Path, str]:
     return {images / image: split for image, split in settled_splits(dataset).items()}
 
 
-def _split_folders(folder: Path) -> dict[str, str]:
+def _split_folders(folder: Path, has_own_images: bool) -> dict[str, str]:
+    """Beside loose images, a folder named for a split is no class."""
     with os.scandir(folder) as entries:
-        return splits_among(entry.name for entry in entries if entry.is_dir())
+        names = [entry.name for entry in entries if entry.is_dir()]
+    return splits_among(names, may_be_classes=not has_own_images)
 
 
 def _in_held_out_folders(folder: Path, has_own_images: bool) -> Iterator[Path]:
-    """`test/` may be a class like any other, unless it lies beside another split or beside loose images."""
-    splits = _split_folders(folder)
-    if has_own_images or len(set(splits.values())) > 1:
-        for name in (name for name, split in splits.items() if split in HELD_OUT):
+    for name, split in _split_folders(folder, has_own_images).items():
+        if split in HELD_OUT:
             yield from (file for file in walk(folder / name) if file.suffix.lower() in SUFFIXES or is_video(file))
 
 
@@ -130,8 +132,8 @@ def _listed_in(folder: Path, files: set[Path]) -> Iterator[Path]:
     """By a data.yaml or a val.txt in `folder`, if its dataset takes in any of these files."""
     settled = {}
     if lists_splits(folder):
-        with muted(), suppress(SynthdetError):  # it may be a dataset that has nothing to do with them
-            settled = _settled(open_dataset(folder, masks=False, skip_unreadable=True))
+        with suppress(SynthdetError):  # it may be a dataset that has nothing to do with them
+            settled = _settled(read_dataset(folder, ROUGHLY))
     if not files.isdisjoint(settled):
         yield from (file for file, split in settled.items() if split in HELD_OUT)
 

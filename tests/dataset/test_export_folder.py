@@ -32,7 +32,7 @@ def test_a_failed_run_leaves_the_earlier_export_whole(dataset, monkeypatch, erro
             raise error
         shutil.copyfile(source, target)
 
-    monkeypatch.setattr("synthdet.formats.write.copier.copy_file", fail_midway)
+    monkeypatch.setattr("synthdet.formats.write.exporting.copy_file", fail_midway)
     for out in (None, "new"):
         calls = itertools.count()
         with pytest.raises(error):

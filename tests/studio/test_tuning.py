@@ -142,7 +142,7 @@ def test_closing_the_tab_asks_until_the_settings_are_saved_and_saving_offers_the
 
 def test_a_stopped_replacement_counts_only_new_images_and_generate_finishes_it(studio, page, sprites):
     store = Store(synthdet.generate(sprites, count=136, **SMALL).folder)
-    store.write_manifest(replace(store.read_manifest(), listing=None))  # as Stop leaves it
+    store.write_manifest(replace(store.read_manifest(), annotations_digest=None))  # as Stop leaves it
     page.goto(studio(sprites, count=140, seed=1, **SMALL).address)
     button(page, "Generate").click()
     page.locator("#overwrite").click()

@@ -61,7 +61,8 @@ def _among_frames(pictures: Sequence[Path], thumbnails: Pixels, video: Path) -> 
     likeliest: dict[int, Pixels] = {}
     for bgr in tqdm(frames_of(video), "Comparing", unit="frame", delay=2, leave=False, disable=None):
         correlations = vectors @ descriptors(thumbnail(bgr[..., ::-1]))
-        if (closer := np.flatnonzero(correlations > best)).size:
+        closer = np.flatnonzero(correlations > best)
+        if closer.size:
             likeliest |= dict.fromkeys(closer.tolist(), _detail(bgr))
             best = np.maximum(best, correlations)
     for number, frame in likeliest.items():

@@ -30,7 +30,7 @@ def thumbnail(pixels: Pixels) -> Pixels:
 
 
 def read_thumbnail(file: Path) -> Pixels:
-    """It decodes a JPEG so small that the result is good for `is_near_identical`, but not for `is_copy`."""
+    """It decodes a JPEG so small that the result is good for `descriptors`, but not for `is_copy`."""
     return _shrunk(read_rgb(file, QUICK_SIDE))
 
 
@@ -68,9 +68,9 @@ def is_copy(one: Pixels, others: Pixels, levels: int = COPY_LEVELS) -> Pixels:
     return np.asarray(np.abs(others.astype(np.int16) - one).max(axis=(-2, -1)) <= levels)
 
 
-def is_near_identical(one: Pixels, others: Pixels) -> Pixels:
-    """For each thumbnail in the stack `others`, whether it shows the scene of `one`, as two frames of a clip do."""
-    return np.asarray(descriptors(others) @ descriptors(one) >= NEAR_IDENTICAL)
+def repeats(one: Pixels, others: Pixels) -> bool:
+    """Whether any thumbnail in the stack `others` shows the scene of `one`, as two frames of a clip do."""
+    return bool(is_copy(one, others).any() or (descriptors(others) @ descriptors(one) >= NEAR_IDENTICAL).any())
 
 
 def overlap(one: Pixels, other: Pixels) -> bool:

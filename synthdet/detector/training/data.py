@@ -2,19 +2,41 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import PHOTO_GROUP, Annotation
-from synthdet.core.errors import SynthdetError, bullets, muted
+from synthdet.core.errors import SynthdetError, bullets
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
+from synthdet.dataset.origin import Origin, origin_of
 from synthdet.dataset.split import save_record, split_dataset
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.yolo import Task, is_yolo_export
 from synthdet.recipe import Recipe
 from synthdet.run.provenance import manifest_of
+from synthdet.sources.backgrounds import Backgrounds
+
+
+@dataclass(frozen=True)
+class RealSources:
+    """The real pictures that a generated dataset was made from."""
+
+    origin: Origin
+
+    @classmethod
+    def of(cls, root: Path) -> Self | None:
+        origin = origin_of(root)
+        return cls(origin) if origin else None
+
+    @cached_property
+    def backgrounds(self) -> Backgrounds | None:
+        """None if it had none, or if they have gone."""
+        folder = self.origin["backgrounds"]
+        return Backgrounds(Path(folder)) if folder and Path(folder).exists() else None
 
 
 @dataclass(frozen=True)
@@ -24,10 +46,15 @@ class TrainingData:
     valid: Dataset
     test: Dataset
 
+    @cached_property
+    def sources(self) -> RealSources | None:
+        return RealSources.of(self.dataset.root)
+
 
 def open_for_training(root: Path, task: Task, read_options: ReadOptions) -> Dataset:
     """`root` is a dataset, or an export of `to_yolo`, which knows the recipe that it came from."""
-    dataset, metadata = open_dataset(root, masks=task != "detect", **read_options), read_metadata(root)
+    dataset = open_dataset(root, masks=task != "detect", **read_options)
+    metadata = read_metadata(root)
     if not (metadata and is_yolo_export(root)):
         return dataset
     keys = metadata.options["recipe"]
@@ -80,10 +107,10 @@ def resumed_generator(root: Path, recipe: Recipe | None = None) -> Generator:
     Library versions may differ: no image is kept, and refusing would lose the training so far.
     """
     store = Store(root)
-    with muted():
-        generator = Generator(None, recipe or store.recipe_file)
+    generator = Generator(None, recipe or store.recipe_file)
     began = store.read_manifest()
-    if began and (changes := began.conflicts(manifest_of(generator, began.count), is_whole=True)):
+    changes = began.conflicts(manifest_of(generator, began.count), is_whole=True) if began else []
+    if changes:
         differences = bullets(f"The recipe or its sources differ from those that {root} began with:", changes)
         raise SynthdetError(
             f"{differences}\nUndo that, or start a new run: `synthdet train --stream` with --overwrite and no --resume."

@@ -6,16 +6,14 @@ An image is recognised under any name. Where its twin is at hand, so is a resize
 from dataclasses import replace
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, a_few, counted, muted, notice
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.imaging.duplicates import find_copies
 from synthdet.core.system.files import DATASET_MARK, EXTRACT_MARK, digest
 from synthdet.dataset.dataset import Dataset
-from synthdet.dataset.origin import Origin, origin_of
 from synthdet.detector.real import Real, image_files
-from synthdet.detector.training.data import TrainingData
+from synthdet.detector.training.data import RealSources, TrainingData
 from synthdet.detector.training.self_training.images import MODEL_LABELLED
 from synthdet.extraction.record import Record
-from synthdet.sources.backgrounds import background_files, divided_backgrounds
 from synthdet.sources.class_names import extracted_home
 
 SET_ASIDE = "Running `synthdet extract` again sets aside the sprites of held-out photos."
@@ -36,12 +34,11 @@ def check_not_trained_on(real: Real, data: TrainingData) -> None:
     dataset, scored = data.dataset, image_files(real)
     if real.images.resolve().is_relative_to(dataset.images.resolve()):
         raise SynthdetError(f"--real {real.root} is among the training images. Move it out of {dataset.root}.")
-    origin = origin_of(dataset.root)
     # A generated dataset may be vast, so only exact copies of its images are looked for.
-    find = _exact_copies if origin else find_copies
+    find = _exact_copies if data.sources else find_copies
     _refuse(find(scored, image_files(data.train)), f"the train split of {dataset.root}", "Score on other images.")
-    if origin:
-        _check_not_in_origin(scored, origin, dataset.root)
+    if data.sources:
+        _check_not_in_sources(scored, data.sources, dataset.root)
 
 
 def record_mix(mix: Dataset, run: Path) -> None:
@@ -53,35 +50,38 @@ def notice_if_trained_on(real: Real, model: Path) -> None:
     folders = model.resolve().parents
     if len(folders) <= 3 or folders[2].name != "runs":
         return
+    run, root, scored = folders[1], folders[3], image_files(real)
     try:
-        if origin := origin_of(folders[3]):
-            _check_not_in_origin(image_files(real), origin, folders[3])
-        self_trained = [file for file in folders[1].glob(f"{MODEL_LABELLED}/*") if file.suffix in (".jpg", ".png")]
+        sources = RealSources.of(root)
+        if sources:
+            _check_not_in_sources(scored, sources, root)
+        self_trained = [file for file in run.glob(f"{MODEL_LABELLED}/*") if file.suffix in (".jpg", ".png")]
         check_not_among(real, self_trained, "the run's --unlabelled")
-        if (folders[1] / MIXED).is_file():
-            mixed = set((folders[1] / MIXED).read_text().split())
-            copies = {file: file for file in image_files(real) if digest(file) in mixed}
+        if (run / MIXED).is_file():
+            mixed = set((run / MIXED).read_text().split())
+            copies = {file: file for file in scored if digest(file) in mixed}
             _refuse(copies, "the run's --mix", "Score on other images.")
     except LeakError as error:
         notice(str(error))
 
 
-def _check_not_in_origin(scored: list[Path], origin: Origin, root: Path) -> None:
+def _check_not_in_sources(scored: list[Path], sources: RealSources, root: Path) -> None:
+    origin = sources.origin
     digests = {file: digest(file) for file in scored}
     fix = "Score on other images, or take these out and generate the dataset again."
     pasted_on = {file: file for file in scored if digests[file] in origin["digests"]}
-    _refuse(pasted_on or find_copies(scored, _backgrounds(origin)), f"the backgrounds of {root}", fix)
+    _refuse(pasted_on or find_copies(scored, _backgrounds(sources)), f"the backgrounds of {root}", fix)
     if origin["sprites"]:
-        cut_from = Record(extracted_home(Path(origin["sprites"])) / EXTRACT_MARK).photos_of(
-            origin.get("sprite_digests")
-        )
+        record = Record(extracted_home(Path(origin["sprites"])) / EXTRACT_MARK)
+        cut_from = record.photos_of(origin.get("sprite_digests"))
         copies = {file: file for file in scored if digests[file] in cut_from}
         _refuse(copies, f"the photos that {origin['sprites']} was cut from", f"{fix} {SET_ASIDE}")
 
 
 def without_held_out(mix: Dataset, data: TrainingData) -> Dataset:
     """`mix` less the images that the dataset validates or tests on, or has as the backgrounds of such images."""
-    if not (copies := find_copies(image_files(mix), _held_out_by(data))):
+    copies = find_copies(image_files(mix), _held_out_by(data))
+    if not copies:
         return mix
     kept = [each for each in mix.annotations() if mix.images / each.image not in copies]
     if not kept:
@@ -96,7 +96,7 @@ def free_for_self_training(
     """`pictures` less copies of the `held_out`, of what the dataset holds out, and of what `mix` has or holds out."""
     taken = held_out + _held_out_by(data)
     if mix:
-        taken += image_files(mix) + divided_backgrounds(mix.root).held_out
+        taken += [*image_files(mix), *mix.held_out]
     copies = find_copies(pictures, taken)
     if len(copies) == len(pictures):
         raise SynthdetError("--unlabelled: all of its images are held out, or are in --mix already. Leave it out.")
@@ -118,29 +118,23 @@ def _refuse(copies: dict[Path, Path], where: str, fix: str) -> None:
         raise LeakError(f"In both --real and {where}: {a_few(names)}. A score on training images means nothing. {fix}")
 
 
-def _backgrounds_folder(origin: Origin | None) -> Path | None:
-    folder = Path(origin["backgrounds"]) if origin and origin["backgrounds"] else None
-    return folder if folder and folder.exists() else None
-
-
-def _backgrounds(origin: Origin) -> list[Path]:
+def _backgrounds(sources: RealSources) -> list[Path]:
     """With those that have been held out since the dataset was generated."""
-    if not (folder := _backgrounds_folder(origin)):
+    if not sources.backgrounds:
         return []
-    division = divided_backgrounds(folder)
-    return division.usable + [file for file in division.held_out if digest(file) in origin["digests"]]
+    division = sources.backgrounds.division
+    return division.usable + [file for file in division.held_out if digest(file) in sources.origin["digests"]]
 
 
 def _held_out_backgrounds(data: TrainingData) -> list[Path]:
-    if not (folder := _backgrounds_folder(origin_of(data.dataset.root))):
+    if not (data.sources and data.sources.backgrounds):
         return []
     groups = {each.group for part in (data.valid, data.test) for each in part.annotations()}
-    with muted():  # generating gave the notices
-        photos = background_files(folder)
-    return [file for file, annotation in photos.items() if annotation and annotation.group in groups]
+    return [file for file, group in data.sources.backgrounds.groups.items() if group in groups]
 
 
 def _exact_copies(scored: list[Path], trained: list[Path]) -> dict[Path, Path]:
     sizes = {file.stat().st_size for file in scored}
     suspects = {digest(file): file for file in trained if file.stat().st_size in sizes}
-    return {file: suspects[content] for file in scored if (content := digest(file)) in suspects}
+    digests = {file: digest(file) for file in scored}
+    return {file: suspects[content] for file, content in digests.items() if content in suspects}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from synthdet.core.annotations import Annotation, Box, Mask, Object
-from synthdet.core.errors import SynthdetError, a_few, counted, notice
+from synthdet.core.errors import SynthdetError, a_few, counted
 from synthdet.core.imaging import Floats
 from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
@@ -26,7 +26,7 @@ from synthdet.formats.read.labels import (
     Units,
     check_units,
     merged_labels,
-    name_unlabelled,
+    unlabelled,
 )
 from synthdet.formats.read.stated_size import SizeMatcher, stated_size
 from synthdet.formats.rotated import turned
@@ -63,7 +63,8 @@ def _find(folder: Folder) -> list[str]:
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
     remarks: Counter[str | None] = Counter()
-    sizes, classes, problems, matcher = {}, [], Problems(request), SizeMatcher(folder.root)
+    sizes, classes = {}, []
+    problems, matcher = Problems(request), SizeMatcher(folder.root)
     for name in files:
         file = _File(folder.root / name, request.masks, request.read_options.get("units"))
         classes += file.classes
@@ -75,14 +76,11 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                     sizes[image] = picture_size(folder.root / image)
                 annotation = file.take_annotation(entry, image, sizes[image])
                 listed[image].setdefault(name, []).extend(matcher.matched(annotation, *sizes[image]).objects)
-    problems.report()
-    check_other_json(folder, files, "COCO")
+    notices = problems.check() + check_other_json(folder, files, "COCO") + matcher.notices()
+    notices += [remark.format(counted(count, "annotation")) for remark, count in remarks.items() if remark]
     labels = merged_labels(folder.root, listed, sizes)
     labels.classes = classes
-    matcher.report()
-    for remark in filter(None, remarks):
-        notice(remark.format(counted(remarks[remark], "annotation")))
-    name_unlabelled(folder, labels, "that no entry names")
+    labels.notices = notices + unlabelled(folder, labels, "that no entry names")
     return labels
 
 
@@ -153,7 +151,9 @@ class _File:
             if not (isinstance(entry, dict) and "id" in entry and isinstance(entry.get(name), str) and entry[name]):
                 raise SynthdetError(f"{self._path}: each of `{key}` needs an `id` and a `{name}`. Fix {_shown(entry)}")
         distinct = {(_id(entry["id"]), entry[name]): entry for entry in entries}
-        if twice := [each for each, count in Counter(number for number, _ in distinct).items() if count > 1]:
+        uses = Counter(number for number, _ in distinct)
+        twice = [number for number, count in uses.items() if count > 1]
+        if twice:
             raise SynthdetError(f"{self._path}: several `{key}` share the id {a_few(twice)}. Give each its own.")
         return list(distinct.values())
 
@@ -175,8 +175,8 @@ class _File:
             return fields
         try:
             shape, box = _segmentation(fields.get("segmentation")), None
-            if bbox := fields.get("bbox"):
-                left, top, width, height = map(float, bbox)
+            if fields.get("bbox"):
+                left, top, width, height = map(float, fields["bbox"])
                 if not math.isfinite(left + top + width + height):
                     return fields
                 box = Box(left, top, left + width, top + height)
@@ -184,12 +184,14 @@ class _File:
                 box = extent(shape)
             elif not shape:
                 return fields
-            is_polygon, rotation = isinstance(shape, list), 0 if isinstance(shape, dict) else _rotation(fields)
+            is_polygon = isinstance(shape, list)
+            rotation = 0 if isinstance(shape, dict) else _rotation(fields)
             if box and not self._masks:
                 shape = None
             score, text = fields.get("score"), fields.get("text")
             image, category = self._shared_id(fields["image_id"]), self._shared_id(fields["category_id"])
-            confidence, text = None if score is None else float(score), text if isinstance(text, str) else None
+            confidence = None if score is None else float(score)
+            text = text if isinstance(text, str) else None
             return RawObject(image, category, box, shape, _remark(fields), confidence, text, rotation, is_polygon)
         except (TypeError, KeyError, ValueError, OverflowError):
             return fields

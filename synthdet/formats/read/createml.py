@@ -22,7 +22,7 @@ from synthdet.formats.read.labels import (
     UnclearLabelsError,
     check_units,
     merged_labels,
-    name_unlabelled,
+    unlabelled,
 )
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
@@ -64,7 +64,8 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
     sizes, problems, read = {}, Problems(request), []
     for file in files:
-        if (entries := read_entries(folder.root / file)) is None:
+        entries = read_entries(folder.root / file)
+        if entries is None:
             continue
         read.append(file)
         check_units(folder.root / file, (box[1:5] for _, boxes in entries for box in boxes), units)
@@ -76,12 +77,11 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                 scale = sizes[image] if units == "fractions" else (1, 1)
                 listed[image].setdefault(file, []).extend(_objects(boxes, anchor == "corner", *scale))
             boxes.clear()  # so that a large file is never in memory twice
-    problems.report()
-    check_other_json(folder, read, "CreateML")
+    notices = problems.check() + check_other_json(folder, read, "CreateML")
     labels = merged_labels(folder.root, listed, sizes)
     if not anchor:
         _check_anchor(folder.root, labels.annotations.values())
-    name_unlabelled(folder, labels, "that no entry names")
+    labels.notices = notices + unlabelled(folder, labels, "that no entry names")
     return labels
 
 

@@ -10,7 +10,7 @@ from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name, text_lines
 from synthdet.formats.read.folder import Folder
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
+from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
 from synthdet.formats.rotated import object_with_corners
 
 HEADERS = ("imagesource:", "gsd:")
@@ -32,9 +32,9 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             image, objects = folder.image_of(name), list(_objects(folder.root / name))
             sizes[image] = picture_size(folder.root / image)
             listed.setdefault(image, {})[name] = objects
-    problems.report()
+    notices = problems.check()
     labels = merged_labels(folder.root, listed, sizes)
-    name_unlabelled(folder, labels, "with no file in labelTxt")
+    labels.notices = notices + unlabelled(folder, labels, "with no file in labelTxt")
     return labels
 
 

@@ -52,7 +52,8 @@ class Folder:
         for place in map(posixpath.normpath, places):
             alike = self._by_name.get(folded(place), [])
             exact = [name for name in alike if nfc(name) == nfc(place)]
-            if len(found := exact or alike) == 1:
+            found = exact or alike
+            if len(found) == 1:
                 return found[0]
         return None
 
@@ -66,14 +67,16 @@ class Folder:
 
     def image_of(self, label_file: str, stated: str = "") -> str:
         """The label file's own name goes first, since the name that it states is often from before a renaming."""
-        if image := self.image_like(label_file):
+        image = self.image_like(label_file)
+        if image:
             return image
         stated = posixpath.basename(stated.replace("\\", "/"))
         namesakes, as_stated = self.images_with_stem(stem_of(label_file)), self.images_named(stated)
         beside = [image for image in namesakes if without_suffix(image) == without_suffix(label_file)]
         agreed = set(beside or namesakes).intersection(as_stated)
         for images in (agreed, beside, namesakes, as_stated, self.images_with_stem(stated)):
-            if image := self.nearest(images, label_file):
+            image = self.nearest(images, label_file)
+            if image:
                 return image
         file = self.root / label_file
         if len(namesakes) > 1:

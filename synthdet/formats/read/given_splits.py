@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from synthdet.core.errors import a_few, counted, notice
+from synthdet.core.errors import a_few, counted
 from synthdet.core.system.files import text_lines
 from synthdet.formats.read.folder import Folder, folded, stem_of, without_suffix
 from synthdet.formats.read.labels import Labels
@@ -16,9 +16,13 @@ Members = Mapping[str, Collection[str]]
 
 
 def given_splits(folder: Folder, labels: Labels) -> tuple[dict[str, str], list[str]]:
-    """The split of each image that has one, and the images that the dataset's own lists leave out."""
-    listed = _resolved(labels.splits) or _resolved(in_list_files(folder, labels))
-    splits = _resolved(_in_names(labels), may_be_all_train=True) | listed
+    """The split of each image that has one, and the images that the dataset's own lists leave out.
+
+    It adds to the notices of `labels`.
+    """
+    listed = _resolved(labels.splits, labels.notices)
+    listed = listed or _resolved(in_list_files(folder, labels), labels.notices)
+    splits = _resolved(_in_names(labels), labels.notices, may_be_all_train=True) | listed
     splits = {image: splits[image] for image in labels.annotations if image in splits}
     if "train" in listed.values():
         return splits, [image for image in labels.annotations if image not in splits]
@@ -48,24 +52,27 @@ def _is_list(label_file: str, image: str) -> bool:
     return label_file.lower().endswith(".json") and stem_of(label_file) != stem_of(image)
 
 
-def images_in_list(folder: Folder, file: Path, near: str) -> set[str]:
+def images_in_list(folder: Folder, file: Path, near: str, notices: list[str]) -> set[str]:
     """The images that a list names, one a line, by path or by stem. The paths may be those of another machine."""
     images, missing = set(), []
     for line in filter(None, map(str.strip, text_lines(file))):
         paths = (path.strip('"').replace("\\", "/") for path in (line, line.split()[0]))  # a second column may follow
-        if image := next(filter(None, (_image_meant(folder, path, near) for path in paths)), None):
+        image = next(filter(None, (_image_meant(folder, path, near) for path in paths)), None)
+        if image:
             images.add(image)
         else:
             missing.append(line)
     if images and missing:
-        notice(f"{file} names {counted(len(missing), 'image')} that {folder.root} does not hold: {a_few(missing)}")
+        count = counted(len(missing), "image")
+        notices.append(f"{file} names {count} that {folder.root} does not hold: {a_few(missing)}")
     return images
 
 
 def _image_meant(folder: Folder, path: str, near: str) -> str | None:
     name = posixpath.basename(path)
-    if "/" in path and (image := folder.image_like(path)):
-        return image
+    same_place = folder.image_like(path) if "/" in path else None
+    if same_place:
+        return same_place
     images = folder.images_named(name) or folder.images_with_stem(name) or folder.images_with_stem(stem_of(name))
     if "/" in path:
         ending = [image for image in images if f"/{folded(path)}".endswith(f"/{folded(image)}")]
@@ -84,15 +91,16 @@ def in_list_files(folder: Folder, labels: Labels) -> Members:
     for name, split in lists.items():
         is_for_another_task = has_main and "imagesets/main/" not in name.lower()  # VOC's Layout, Action...
         if split and not is_for_another_task:
-            members[split] |= images_in_list(folder, folder.root / name, name)
+            members[split] |= images_in_list(folder, folder.root / name, name, labels.notices)
     return members
 
 
 def _in_names(labels: Labels) -> Members:
     """By the names of an image's label file and of the folders that they are in."""
     paths = {image: [_names(image, file) for file in labels.files.get(image) or [""]] for image in labels.annotations}
-    meanings = splits_among({name for each in paths.values() for names in each for name in names})
-    if len(meanings) == 1:  # `train/` beside `car/`
+    every_name = {name for each in paths.values() for names in each for name in names}
+    meanings = splits_among(every_name, may_be_classes=False)
+    if len(meanings) == 1:  # here the labels tell whether it is a class, as `train/` beside `car/` is
         classes = {each.label.casefold() for annotation in labels.annotations.values() for each in annotation.objects}
         meanings = {name: split for name, split in meanings.items() if name.casefold() not in classes}
     # A folder that holds everything, as in training_data/val/, counts only where no other name does.
@@ -100,7 +108,8 @@ def _in_names(labels: Labels) -> Members:
     members = defaultdict(set)
     for image, each in paths.items():
         for names in each:
-            if telling := [name for name in names if name in meanings]:
+            telling = [name for name in names if name in meanings]
+            if telling:
                 members[meanings[min(telling, key=outermost.__contains__)]].add(image)
     return members
 
@@ -112,15 +121,17 @@ def _names(image: str, label_file: str) -> list[str]:
     return folders + image.split("/")[:-1]
 
 
-def _resolved(members: Members, may_be_all_train: bool = False) -> dict[str, str]:
+def _resolved(members: Members, notices: list[str], may_be_all_train: bool = False) -> dict[str, str]:
     """One split for each image. Lists that hold nothing out say nothing."""
     train = set(members.get("train", ()))
     held_out: dict[str, str] = {}
     for split in ("test", "valid"):
         if not (train and train.issubset(members.get(split, ()))):  # many a data.yaml gives one folder for both
             held_out |= dict.fromkeys(members.get(split, ()), split)
-    if both := sorted(train & held_out.keys()):
-        notice(f"Kept {counted(len(both), 'image')} out of train, being listed in valid or test too: {a_few(both)}")
+    both = sorted(train & held_out.keys())
+    if both:
+        count = counted(len(both), "image")
+        notices.append(f"Kept {count} out of train, being listed in valid or test too: {a_few(both)}")
     if not (held_out or may_be_all_train):
         return {}
     return dict.fromkeys([*train, *members.get(TRAIN_AND_VALID, ())], "train") | held_out

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from synthdet.core.errors import SynthdetError, a_few, notice
+from synthdet.core.errors import SynthdetError, a_few
 from synthdet.formats.read.folder import Folder
 
 HEAD_BYTES = 1 << 20  # enough to reach the first entry that has a box
@@ -45,13 +45,14 @@ def read_json(file: Path, **hooks: Any) -> Any:
         raise SynthdetError(f"{file} is not valid JSON: {error}. Fix it, or export it again.") from None
 
 
-def check_other_json(folder: Folder, read: Collection[str], format_name: str) -> None:
-    """A file that was cut short looks like no format, and must not cost the dataset a split in silence."""
+def check_other_json(folder: Folder, read: Collection[str], format_name: str) -> list[str]:
+    """Return a notice of it. A file that was cut short looks like no format, and must not cost a split in silence."""
     others = sorted(set(folder.with_suffix(".json")).difference(read))
     for name in others:
         read_json(folder.root / name, object_pairs_hook=lambda _: None)
     if others and read:
-        notice(f"Passed over JSON that holds no {format_name} boxes: {a_few(others)}")
+        return [f"Passed over JSON that holds no {format_name} boxes: {a_few(others)}"]
+    return []
 
 
 def _head(file: Path) -> str:

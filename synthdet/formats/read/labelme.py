@@ -12,14 +12,14 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from synthdet.core.annotations import Annotation, Box, Mask, Object
-from synthdet.core.errors import SynthdetError, counted, notice
+from synthdet.core.errors import SynthdetError, counted
 from synthdet.core.imaging import Floats
 from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
 from synthdet.formats.masks import extent, mask_of_polygons, merged_mask
 from synthdet.formats.read.folder import Folder
 from synthdet.formats.read.json_files import check_other_json, looks_like_labelme, read_json
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
+from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
 from synthdet.formats.read.stated_size import SizeMatcher, stated_size
 from synthdet.formats.rotated import object_with_corners
 
@@ -79,13 +79,12 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                     groups[key].append(_object(shape, folder.root / name, size, request.masks))
             annotation = Annotation(image, *size, tuple(map(_joined, groups.values())))
             listed[image][name] = matcher.matched(annotation, *sizes[image]).objects
-    problems.report()
-    check_other_json(folder, files, "LabelMe")
-    labels = merged_labels(folder.root, listed, sizes)
-    matcher.report()
+    notices = problems.check() + check_other_json(folder, files, "LabelMe") + matcher.notices()
     if left_out:
-        notice(f"Left out {counted(left_out.total(), 'shape')} that outline no object: {', '.join(sorted(left_out))}.")
-    name_unlabelled(folder, labels, "with no JSON file")
+        kinds = ", ".join(sorted(left_out))
+        notices.append(f"Left out {counted(left_out.total(), 'shape')} that outline no object: {kinds}.")
+    labels = merged_labels(folder.root, listed, sizes)
+    labels.notices = notices + unlabelled(folder, labels, "with no JSON file")
     return labels
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.errors import SynthdetError, a_few, bullets, counted, notice
+from synthdet.core.errors import SynthdetError, a_few, bullets, counted
 from synthdet.core.system.files import StrPath
 from synthdet.formats.read.folder import Folder, without_suffix
 
@@ -28,7 +28,7 @@ class ReadOptions(TypedDict, total=False):
 
 
 class UnclearLabelsError(SynthdetError):
-    """The labels cannot be read without one of the `Reading` options."""
+    """The labels cannot be read without one of the `ReadOptions`."""
 
     def __init__(self, cause: str, option: str) -> None:
         super().__init__(cause, option)
@@ -59,6 +59,8 @@ class Labels:
     """Those that the dataset declares, in its order."""
     splits: Mapping[str, Collection[str]] = field(default_factory=dict)
     """The images that a data.yaml gives for each split."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should hear of them. A reader says nothing itself."""
 
 
 class Reader(NamedTuple):
@@ -82,16 +84,17 @@ class Problems:
         except SynthdetError as error:
             self._messages.append(str(error))
 
-    def report(self) -> None:
+    def check(self) -> list[str]:
+        """Raise them all, or return a notice of them if such images may be skipped."""
+        count = len(self._messages)
+        if not count:
+            return []
         shown = self._messages[:PROBLEMS_SHOWN]
-        if more := len(self._messages) - len(shown):
-            shown.append(f"and {more:,} more.")
-        if shown and self._may_skip:
-            notice(bullets(f"Left out {counted(len(self._messages), 'image')}:", shown))
-        elif shown:
-            raise SynthdetError(
-                bullets(f"{counted(len(self._messages), 'problem')} with the images or their labels:", shown)
-            )
+        if count > len(shown):
+            shown.append(f"and {count - len(shown):,} more.")
+        if self._may_skip:
+            return [bullets(f"Left out {counted(count, 'image')}:", shown)]
+        raise SynthdetError(bullets(f"{counted(count, 'problem')} with the images or their labels:", shown))
 
 
 def check_units(file: Path, boxes: Iterable[Iterable[float]], units: Units | None) -> None:
@@ -135,6 +138,9 @@ def _merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> 
     return tuple(each for objects in by_file.values() for each in objects)
 
 
-def name_unlabelled(folder: Folder, labels: Labels, cause: str) -> None:
-    if labels.annotations and (images := [image for image in folder.images if image not in labels.annotations]):
-        notice(f"Left out {counted(len(images), 'image')} {cause}: {a_few(images)}")
+def unlabelled(folder: Folder, labels: Labels, cause: str) -> list[str]:
+    """A notice of the images that have no labels, if there are any."""
+    images = [image for image in folder.images if image not in labels.annotations]
+    if not (images and labels.annotations):
+        return []
+    return [f"Left out {counted(len(images), 'image')} {cause}: {a_few(images)}"]

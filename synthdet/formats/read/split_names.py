@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 
 TRAIN_AND_VALID = "trainval"
@@ -39,21 +39,26 @@ def split_named(name: str) -> str | None:
     return found[0] if found and not found[1] else None
 
 
-def splits_among(names: Iterable[str]) -> dict[str, str]:
-    """The names that mean a split.
+def splits_among(names: Collection[str], may_be_classes: bool = True) -> dict[str, str]:
+    """Those of these sibling folders that are splits, each with its split.
 
     `toy_train` may be a class; but with `toy_val` beside it, it is a split. So is `test_real` beside a plain `train`.
+    Where folders may be classes, even `test` is one, unless another split lies beside it. `train` alone is a split.
     """
-    found = {name: parts for name in names if (parts := split_in(name))}
+    found = {name: parts for name, parts in zip(names, map(split_in, names), strict=True) if parts}
     splits_with = defaultdict(set)
     for split, other_words in found.values():
         splits_with[other_words].add(split)
     has_train = "train" in splits_with[frozenset()]
-    return {
+    splits = {
         name: split
         for name, (split, words) in found.items()
         if not words or len(splits_with[words]) > 1 or (has_train and split in HELD_OUT)
     }
+    is_only_train = len(names) == 1 and has_train
+    if may_be_classes and len(set(splits.values())) == 1 and not is_only_train:
+        return {}
+    return splits
 
 
 def split_of_path(path: str) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from synthdet.core.annotations import Annotation, Box, Mask, Object
-from synthdet.core.errors import a_few, counted, notice
+from synthdet.core.errors import a_few, counted
 from synthdet.core.imaging import Floats
 from synthdet.core.imaging.decode import MAX_PIXELS
 
@@ -52,11 +52,11 @@ class SizeMatcher:
         self._images[how].append(stated.image)
         return replace(stated, width=width, height=height, objects=objects)
 
-    def report(self) -> None:
-        for how, images in self._images.items():
-            notice(
-                f"The labels state another size for {counted(len(images), 'image')} ({a_few(images)}). Boxes are {how}."
-            )
+    def notices(self) -> list[str]:
+        return [
+            f"The labels state another size for {counted(len(images), 'image')} ({a_few(images)}). Boxes are {how}."
+            for how, images in self._images.items()
+        ]
 
     def _mirrors(self, image: str) -> tuple[bool, bool] | None:
         with Image.open(self._root / image) as picture:

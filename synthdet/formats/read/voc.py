@@ -11,12 +11,12 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from synthdet.core.annotations import Annotation, Box, Object
-from synthdet.core.errors import SynthdetError, counted, notice
+from synthdet.core.errors import SynthdetError, counted
 from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
 from synthdet.formats.masks import extent, mask_of_polygons
 from synthdet.formats.read.folder import Folder, stem_of
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, name_unlabelled
+from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
 from synthdet.formats.read.stated_size import SizeMatcher, stated_size
 from synthdet.formats.rotated import turned
 
@@ -44,7 +44,8 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     shapeless = 0
     for name in files:
         with problems.noted():
-            document = _parse(file := folder.root / name)
+            file = folder.root / name
+            document = _parse(file)
             if document.tag != "annotation":
                 continue
             image = folder.image_of(name, _text(document, "filename"))
@@ -55,12 +56,11 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
             shapeless += len(elements) - len(shaped)
             objects = tuple(_object(each, file, *stated, request.masks) for each in shaped)
             listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
-    problems.report()
-    labels = merged_labels(folder.root, listed, sizes)
-    matcher.report()
+    notices = problems.check() + matcher.notices()
     if shapeless:
-        notice(f"Left out {counted(shapeless, 'object')} with no <bndbox>, as a point or a line has none.")
-    name_unlabelled(folder, labels, "with no XML file")
+        notices.append(f"Left out {counted(shapeless, 'object')} with no <bndbox>, as a point or a line has none.")
+    labels = merged_labels(folder.root, listed, sizes)
+    labels.notices = notices + unlabelled(folder, labels, "with no XML file")
     return labels
 
 
@@ -127,7 +127,8 @@ def _text(element: Element, path: str) -> str:
 
 def _number(element: Element, path: str) -> float:
     with suppress(ValueError):
-        if math.isfinite(number := float(_text(element, path))):
+        number = float(_text(element, path))
+        if math.isfinite(number):
             return number
     found = f"holds `{_text(element, path)[:40]}`" if _text(element, path) else "is missing or empty"
     raise ValueError(f"<{element.tag if path == '.' else path}> {found}")

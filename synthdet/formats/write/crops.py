@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import TextIO, Unpack
 
@@ -19,7 +20,7 @@ from synthdet.core.system.files import StrPath, is_empty, tsv_row
 from synthdet.core.system.names import SafeNames
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.opening import ReadOptions, open_dataset
+from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
 
@@ -44,9 +45,9 @@ def to_crops(
     With `lines`, write SPLIT/images/*.png, SPLIT/truth.tsv and labels.tsv (by default in `folder/lines`).
     """
     shape = None if size is None else _parse_size(size)
-    if not 0 <= margin <= 1:
-        raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin:g}.")
-    dataset = open_dataset(folder, masks=False, **read_options)
+    if not (isinstance(margin, Real) and 0 <= margin <= 1):
+        raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin}.")
+    dataset = open_dataset(folder, masks=False, **checked_options(read_options))
     first = list(islice(dataset.annotations(), IMAGES_SAMPLED))
     carriers = {each.label for annotation in first for each in annotation.objects if each.text}
     if lines and not carriers:
@@ -84,7 +85,8 @@ def _write_classes(crops: Crops, classes: tuple[str, ...], entries: Iterator[Ent
                 table.write(tsv_row(path, each.label))
     numbers = {label: number for number, label in enumerate(sorted(folders, key=folders.__getitem__))}
     (target / "label_map.json").write_bytes(json.dumps(numbers, indent=1).encode())
-    if empty := [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if is_empty(path)]:
+    empty = [f"{path.parent.name}/{path.name}" for path in sorted(target.glob("*/*")) if is_empty(path)]
+    if empty:
         notice(f"No crops for {a_few(empty)}. Add images, or give torchvision's ImageFolder allow_empty=True.")
 
 
@@ -108,7 +110,7 @@ def _table(file: Path) -> TextIO:
 def _parse_size(size: object) -> tuple[int, int]:
     try:
         width, height = map(int, sides(size))
-    except ValueError:
+    except (ValueError, TypeError):
         width = height = 0
     if not 0 < min(width, height) <= max(width, height) <= MAX_CANVAS_SIDE:
         raise UsageError(f"--size takes WIDTHxHEIGHT, each from 1 to {MAX_CANVAS_SIDE}, such as 20x20; not `{size}`.")

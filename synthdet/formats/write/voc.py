@@ -9,7 +9,7 @@ from typing import Unpack
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.opening import ReadOptions, open_dataset
+from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset
 
 _LISTS = {"train": ("train", "trainval"), "valid": ("val", "trainval"), "test": ("test",)}
@@ -24,7 +24,8 @@ def to_voc(
     **read_options: Unpack[ReadOptions],
 ) -> Exported:
     """Write Annotations, JPEGImages and ImageSets in `out` (by default `folder/voc`)."""
-    return export_dataset("voc", open_dataset(folder, masks=False, **read_options), out, split, _write, link)
+    dataset = open_dataset(folder, masks=False, **checked_options(read_options))
+    return export_dataset("voc", dataset, out, split, _write, link)
 
 
 def _write(entries: Iterator[Entry], target: Path) -> None:

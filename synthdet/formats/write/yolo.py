@@ -20,7 +20,7 @@ from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.masks import mask_of_polygons
-from synthdet.formats.opening import ReadOptions, open_dataset
+from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 from synthdet.formats.rotated import corners_of
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset, for_each
@@ -41,7 +41,8 @@ def to_yolo(
     """Write data.yaml and train, valid and test in `out` (by default `folder/yolo`)."""
     if not isinstance(task, str) or task not in get_args(Task):
         raise UsageError(f"--task is one of {', '.join(get_args(Task))}.")
-    return write_yolo(open_dataset(folder, masks=task != "detect", **read_options), out, split, task, link)
+    dataset = open_dataset(folder, masks=task != "detect", **checked_options(read_options))
+    return write_yolo(dataset, out, split, task, link)
 
 
 def write_yolo(dataset: Dataset, out: StrPath | None, split: SplitOption, task: Task, link: bool = False) -> Exported:

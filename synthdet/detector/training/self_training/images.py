@@ -8,17 +8,17 @@ from pathlib import Path
 from PIL import Image
 from tqdm import tqdm
 
-from synthdet.core.errors import a_few, muted, notice
+from synthdet.core.errors import a_few, notice
 from synthdet.core.imaging.similarity import read_thumbnail
 from synthdet.core.imaging.video import Video, frames_of, is_video
 from synthdet.core.sampling import evenly_spaced
-from synthdet.core.system.files import walk
 from synthdet.core.system.names import SafeNames
 from synthdet.dataset.dataset import Dataset
-from synthdet.formats.opening import ReadOptions, labelled_images
+from synthdet.formats.opening import ReadOptions, read_part
 from synthdet.formats.read.mask_names import looks_like_a_mask
 from synthdet.formats.write.exporting import JPEG_QUALITY, copy_image
-from synthdet.sources.folders import picture_files, pictures_in
+from synthdet.sources.backgrounds import pictures_and_videos
+from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, training_files
 from synthdet.sources.loader import read_all, refuse_problems
 
@@ -30,8 +30,7 @@ MASK_WORDS = re.compile("mask|segmentation", re.IGNORECASE)  # in the path of a 
 
 def open_unlabelled(place: Path, read_options: ReadOptions) -> Division:
     """Any labels in `place` are ignored, but the images of its valid and test splits stay held out."""
-    with muted():
-        dataset = labelled_images(place, read_options, masks=False)
+    dataset = read_part(place, read_options, masks=False)
     files = _with_unlisted(place, dataset) if dataset else pictures_in(place, "--unlabelled", videos=True)
     division = training_files(place, "--unlabelled", dataset, files)
     _check_readable(division.usable)
@@ -64,7 +63,7 @@ def _with_unlisted(place: Path, dataset: Dataset) -> list[Path]:
     listed = {file.resolve() for file in files}
     # Other folders may hold anything, such as Ultralytics' mosaics of the validation images.
     image_folders, elsewhere = {place.resolve(), *(file.parent for file in listed)}, []
-    for file in [*picture_files(place), *filter(is_video, walk(place))] if place.is_dir() else []:
+    for file in pictures_and_videos(place) if place.is_dir() else []:
         name = file.relative_to(place)
         if file.resolve() in listed or _is_mask(name, file):
             continue

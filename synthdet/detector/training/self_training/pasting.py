@@ -9,7 +9,7 @@ from PIL import Image
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation, Box
-from synthdet.core.errors import SynthdetError, a_few, muted
+from synthdet.core.errors import SynthdetError, a_few, collected_notices
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import picture_size
 from synthdet.dataset.dataset import Dataset
@@ -18,7 +18,7 @@ from synthdet.detector.inference.scaling import scaled_size
 from synthdet.detector.training.self_training.pseudo_labels import PseudoLabels
 from synthdet.formats.opening import holds_labels, open_dataset
 from synthdet.formats.write.createml import write_createml
-from synthdet.recipe import Recipe, load_recipe
+from synthdet.recipe import Recipe
 from synthdet.recipe.model import BackgroundConfig, Choices
 from synthdet.recipe.values import LEAST_CANVAS_SIDE
 from synthdet.run.generation import write_dataset
@@ -29,11 +29,10 @@ SEED_STEP = 0x9E3779B97F4A7C15  # far from the dataset's own seed, or a round wo
 
 def recipe_for_pasting(dataset: Dataset) -> Recipe:
     """The dataset's own recipe, once it is known that its sprites still serve."""
-    saved = Store(dataset.root).recipe_file
+    store = Store(dataset.root)
     recipe = dataset.recipe
-    if dataset.is_generated and saved.is_file():  # it follows sources that have moved
-        with muted():
-            recipe = load_recipe(saved)
+    if dataset.is_generated and store.recipe_file.is_file():  # it follows sources that have moved
+        recipe = store.read_recipe()
     if recipe is None:
         raise SynthdetError(
             f"--unlabelled pastes the dataset's sprites on your images, and {dataset.root} has none. "
@@ -46,13 +45,14 @@ def recipe_for_pasting(dataset: Dataset) -> Recipe:
     # No key counts as the user's choice any more, as pasting overrules some.
     recipe = recipe.model_copy(update={"backgrounds": None, "like": None, "classes": ()}).with_choices(Choices())
     try:
-        with muted():
+        with collected_notices():  # generating the dataset gave them
             classes = Generator(config=recipe).classes
     except SynthdetError as error:
         raise SynthdetError(
             f"--unlabelled needs the sources that {dataset.root} was generated from.\n{error}"
         ) from None
-    if new := [name for name in classes if name not in dataset.classes]:
+    new = [name for name in classes if name not in dataset.classes]
+    if new:
         raise SynthdetError(
             f"--unlabelled: the sprites now have classes that {dataset.root} lacks: {a_few(new)}. Generate it again."
         )
@@ -105,9 +105,9 @@ def _later_seed(seed: int, steps: int) -> int:
 
 
 def _generated(recipe: Recipe, count: int, out: Path) -> Dataset:
-    with muted():  # generating the dataset gave the notices
+    with collected_notices():  # they are of temporary folders, or the user has had them
         write_dataset(Generator(config=recipe), out, count)
-        return open_dataset(out, masks=False)
+    return open_dataset(out, masks=False)
 
 
 def _without_doubtful(pixels: Pixels, labels: PseudoLabels) -> Pixels:

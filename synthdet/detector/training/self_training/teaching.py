@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from synthdet.core.errors import counted, muted, notice
+from synthdet.core.errors import collected_notices, counted, notice
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import picture_size, read_rgb
 from synthdet.dataset.dataset import Dataset
@@ -70,7 +70,7 @@ class SelfTraining:
         return self._plan(trainer, settings, run, self._pasted(teacher, first, own.job, round_number=1))
 
     def _plan(self, trainer: Trainer, settings: Settings, run: Path, pasted: Dataset | None = None) -> Plan:
-        with muted():  # the run's own plan gave the notices
+        with collected_notices():  # the run's own plan gave them
             return self._planner.plan(trainer, settings, run, pasted)
 
     def _pasted(self, weights: Path, taught_by: Plan, student: TrainingJob, round_number: int) -> Dataset:

@@ -1,12 +1,13 @@
 """What a data.yaml says, and the other files that name YOLO's classes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from synthdet.core.errors import SynthdetError, a_few, muted, notice
+from synthdet.core.errors import SynthdetError, a_few
 from synthdet.core.imaging.decode import SUFFIXES
 from synthdet.core.system.files import class_name, text_lines
 from synthdet.core.yaml_text import parse_yaml
@@ -31,6 +32,8 @@ class Config:
     """The images of the folder that it lists."""
     keypoint_values: int = 0
     """How many numbers follow the box in each row of a pose dataset."""
+    notices: tuple[str, ...] = ()
+    """Of what it lists and the folder lacks."""
 
     def lists(self, image: str) -> bool:
         return any(image in images for images in self.splits.values())
@@ -46,29 +49,37 @@ class Configs:
         self._yamls = _usual_first([self._config(file) for file in inside if _has_names(file)])
         self._name_files = [self._root / name for name in folder.files if is_name_file(name)]
         self._by_folder: dict[str, Config | None] = {}
+        # A file further up also lists what lies outside this folder, which is no fault.
+        self._notices = [text for config in self._yamls for text in config.notices]
         if not self._yamls:
             self._yamls = self._listing_from_above()
 
     def of(self, image: str, label_file: str) -> Config | None:
         """A data.yaml outranks --classes, which may be meant for another folder in the same command."""
-        if listing := [config for config in self._yamls if config.lists(image)]:
+        listing = [config for config in self._yamls if config.lists(image)]
+        if listing:
             return self._agreed(listing)
         place = label_file.rpartition("/")[0]
         if place not in self._by_folder:
             self._by_folder[place] = self._nearest(self._root / place)
         return self._by_folder[place]
 
-    def say_if_overruled(self, used: list[Config]) -> None:
-        for config in used:
-            if self._given and config.names != self._given.names:
-                notice(f"{self._folder.root} is read with the class names in {config.file}, not {self._given.file}.")
+    def notices(self, used: Iterable[Config]) -> list[str]:
+        given = self._given
+        return self._notices + [
+            f"{self._folder.root} is read with the class names in {config.file}, not {given.file}."
+            for config in used
+            if given and config.names != given.names
+        ]
 
     def _nearest(self, start: Path) -> Config | None:
         places = [place for place in (start, *start.parents) if place.is_relative_to(self._root)]
         for place in [*places, self._root / "labels"]:
-            if yamls := [config for config in self._yamls if config.file.parent == place]:
+            yamls = [config for config in self._yamls if config.file.parent == place]
+            if yamls:
                 return self._agreed(yamls)
-            if not self._given and (files := [file for file in self._name_files if file.parent == place]):
+            files = [file for file in self._name_files if file.parent == place]
+            if files and not self._given:
                 return self._from_name_files(files)
         if self._given:
             return self._given
@@ -94,14 +105,12 @@ class Configs:
         for parent in self._root.parents[:LEVELS_UP]:
             configs = []
             for file in _files_in(parent):
-                try:
-                    with muted():
-                        if is_data_yaml(file):
-                            configs.append(self._config(file))
-                except (SynthdetError, OSError):
-                    continue  # it may have nothing to do with this dataset
-            if listing := [config for config in configs if config and any(config.splits.values())]:
-                return _usual_first(list(listing))
+                with suppress(SynthdetError, OSError):  # it may have nothing to do with this dataset
+                    if is_data_yaml(file):
+                        configs.append(self._config(file))
+            listing = [config for config in _usual_first(configs) if any(config.splits.values())]
+            if listing:
+                return listing
         return []
 
     def _config(self, file: Path) -> Config | None:
@@ -110,28 +119,34 @@ class Configs:
         if not (isinstance(keys, dict) and "names" in keys):
             return None
         splits: dict[str, set[str]] = {}
+        notices: list[str] = []
         for key, split in _SPLIT_KEYS.items():
             entries = keys.get(key) if isinstance(keys.get(key), list) else [keys.get(key)]
             for entry in entries or ():
                 if entry and isinstance(entry, str):
-                    splits.setdefault(split, set()).update(self._images_at(file, keys.get("path"), entry))
-        return Config(file, _names_in(keys, file), splits, _keypoint_values(keys, file))
+                    splits.setdefault(split, set()).update(self._images_at(file, keys.get("path"), entry, notices))
+        return Config(file, _names_in(keys, file), splits, _keypoint_values(keys, file), tuple(notices))
 
-    def _images_at(self, file: Path, path: Any, entry: str) -> set[str]:
+    def _images_at(self, file: Path, path: Any, entry: str, notices: list[str]) -> set[str]:
         is_own = file.is_relative_to(self._root)
         for place in _places(file.parent, path if isinstance(path, str) else "", entry):
             if place.is_relative_to(self._root):
-                if images := self._images_inside(place.relative_to(self._root).as_posix()):
+                images = self._images_inside(place.relative_to(self._root).as_posix(), notices)
+                if images:
                     return images
             elif not is_own and place.exists():
                 return self._images_outside(place)
-        notice(f"{file} lists `{entry}`, where {self._folder.root} has no images. Correct the path, or remove it.")
+        fix = "Correct the path, or remove it."
+        notices.append(f"{file} lists `{entry}`, where {self._folder.root} has no images. {fix}")
         return set()
 
-    def _images_inside(self, name: str) -> set[str]:
+    def _images_inside(self, name: str, notices: list[str]) -> set[str]:
         """The image of this name, or those that a list or a subfolder of the dataset holds."""
-        if file := self._folder.at(name):
-            return {file} if _is_picture(file) else images_in_list(self._folder, self._folder.root / file, file)
+        file = self._folder.at(name)
+        if file and _is_picture(file):
+            return {file}
+        if file:
+            return images_in_list(self._folder, self._folder.root / file, file, notices)
         prefix = "" if name == "." else f"{folded(name)}/"
         return {image for image in self._folder.images if folded(image).startswith(prefix)}
 

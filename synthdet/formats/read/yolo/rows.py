@@ -39,7 +39,8 @@ class Layout(NamedTuple):
 def read_rows(file: Path) -> list[Row]:
     rows = []
     for line, text in enumerate(text_lines(file), 1):
-        if not (words := text.split()):
+        words = text.split()
+        if not words:
             continue
         try:
             row = Row(file, line, float(words[0]), array("d", map(float, words[1:])))
@@ -116,7 +117,8 @@ def _shape_and_confidence(row: Row, layout: Layout) -> tuple[Sequence[float], fl
 def _flagged_keypoints(rows: Sequence[Row]) -> int:
     """How many numbers follow the box, if in every row they are points with a visibility flag of 0, 1 or 2."""
     lengths = {len(row.values) - BOX for row in rows}
-    if len(lengths) != 1 or (count := lengths.pop()) % 3:
+    count = max(lengths, default=0)
+    if len(lengths) != 1 or count % 3:
         return 0
     flags = {flag for row in rows for flag in row.values[BOX + 2 :: 3]}
     return count if 2 in flags and flags <= {0, 1, 2} else 0

@@ -18,6 +18,7 @@ from pycocotools.coco import COCO
 
 import synthdet
 from synthdet.core.annotations import Box, Mask
+from synthdet.formats.masks import rle_of
 from synthdet.formats.outlines import oriented_box, polygon
 
 CLASSES = ["007", "no", "a <b> & c", "甘雨"]
@@ -152,3 +153,14 @@ def test_any_text_reads_back_from_a_table():
     with (table / "labels.tsv").open(encoding="utf-8", newline="") as stream:
         assert [label for _, label in csv.reader(stream, "excel-tab")] == names
     assert [line.split("\t")[1] for line in (table / "labels.tsv").read_text().splitlines()[2:]] == names[2:]
+
+
+@pytest.mark.parametrize("density", [0.1, 0.5, 0.9, 1])
+@pytest.mark.parametrize("size", [(1, 9), (9, 1), (7, 5)])
+def test_rle_is_what_pycocotools_makes_of_the_pixels(density, size):
+    for seed in range(20):
+        pixels = (np.random.default_rng(seed).random(size) < density).astype(np.uint8)
+        if pixels.any():
+            rle, area = rle_of(Mask.of(pixels), *size[::-1])
+            assert rle["counts"].encode() == coco_masks.encode(np.asfortranarray(pixels))["counts"]
+            assert area == pixels.sum()

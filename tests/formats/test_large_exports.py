@@ -1,11 +1,9 @@
 """Exports that are large enough to be shared among workers."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
-from helpers import tree
+from helpers import box, createml, tree
 
 import synthdet
 from synthdet.formats.write import exporting
@@ -30,13 +28,11 @@ def test_workers_write_what_one_process_does(dataset, use_workers, command, opti
         assert tree(export(dataset, "shared", **options).folder) == alone
 
 
-def test_an_image_that_a_worker_cannot_read_is_named_and_nothing_is_left(dataset, use_workers):
-    shutil.copytree(dataset / "createml", "data")
-    entries = json.loads(Path("data/annotations.json").read_bytes())
-    damaged = Path("data", entries[7]["image"])
-    # An export converts a transparent PNG, and only then finds that it is cut short.
-    damaged.write_bytes(next(synthdet.load_recipe(dataset / "recipe.yaml").sprites.glob("*.png")).read_bytes()[:-60])
+def test_an_image_that_a_worker_cannot_read_is_named_and_nothing_is_left(use_workers):
+    folder = createml(Path("data"), {f"{number}.bmp": [box(9, 9, 8, 8)] for number in range(9)})
+    damaged = folder / "7.bmp"
+    damaged.write_bytes(damaged.read_bytes()[:-900])  # its header is whole, so only converting it fails
     use_workers()
     with pytest.raises(synthdet.SynthdetError, match=damaged.name):
-        synthdet.to_coco("data", "out")
+        synthdet.to_coco(folder, "out")
     assert not Path("out").exists()

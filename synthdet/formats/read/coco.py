@@ -3,7 +3,7 @@
 import json
 import math
 import posixpath
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,22 +13,12 @@ import numpy as np
 from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.errors import SynthdetError, a_few, counted
 from synthdet.core.imaging import Floats
-from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
 from synthdet.formats.masks import extent, mask_of_polygons, mask_of_rle
 from synthdet.formats.read.folder import Folder
 from synthdet.formats.read.json_files import check_other_json, looks_like_coco, read_json
-from synthdet.formats.read.labels import (
-    Labels,
-    Problems,
-    Reader,
-    Request,
-    Units,
-    check_units,
-    merged_labels,
-    unlabelled,
-)
-from synthdet.formats.read.stated_size import SizeMatcher, stated_size
+from synthdet.formats.read.labels import Collector, Labels, Reader, Request, Units, check_units
+from synthdet.formats.read.stated_size import stated_size
 from synthdet.formats.rotated import turned
 
 _OTHER_TASKS = ("person_keypoints_", "captions_", "stuff_", "panoptic_", "labels_", "image_info_")
@@ -61,26 +51,20 @@ def _find(folder: Folder) -> list[str]:
 
 
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
-    listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
+    collector, classes = Collector(folder, request), []
     remarks: Counter[str | None] = Counter()
-    sizes, classes = {}, []
-    problems, matcher = Problems(request), SizeMatcher(folder.root)
     for name in files:
         file = _File(folder.root / name, request.masks, request.read_options.get("units"))
         classes += file.classes
         remarks += file.remarks
         for entry in file.images:
-            with problems.noted():
+            with collector.problems.noted():
                 image = folder.image_listed(entry["file_name"], name, search=True)
-                if image not in sizes:
-                    sizes[image] = picture_size(folder.root / image)
-                annotation = file.take_annotation(entry, image, sizes[image])
-                listed[image].setdefault(name, []).extend(matcher.matched(annotation, *sizes[image]).objects)
-    notices = problems.check() + check_other_json(folder, files, "COCO") + matcher.notices()
-    notices += [remark.format(counted(count, "annotation")) for remark, count in remarks.items() if remark]
-    labels = merged_labels(folder.root, listed, sizes)
+                collector.add(name, file.take_annotation(entry, image, collector.size_of(image)))
+    labels = collector.labels("that no entry names")
     labels.classes = classes
-    labels.notices = notices + unlabelled(folder, labels, "that no entry names")
+    labels.notices += check_other_json(folder, files, "COCO")
+    labels.notices += [remark.format(counted(count, "annotation")) for remark, count in remarks.items() if remark]
     return labels
 
 

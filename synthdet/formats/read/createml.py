@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -10,20 +9,11 @@ from typing import Any, NamedTuple
 
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.errors import SynthdetError
-from synthdet.core.imaging.decode import SUFFIXES, picture_size
+from synthdet.core.imaging.decode import SUFFIXES
 from synthdet.core.system.files import class_name
 from synthdet.formats.read.folder import Folder
 from synthdet.formats.read.json_files import check_other_json, looks_like_createml, read_json
-from synthdet.formats.read.labels import (
-    Labels,
-    Problems,
-    Reader,
-    Request,
-    UnclearLabelsError,
-    check_units,
-    merged_labels,
-    unlabelled,
-)
+from synthdet.formats.read.labels import Collector, Labels, Reader, Request, UnclearLabelsError, check_units
 
 IMAGE_KEYS = ("image", "imagefilename", "path")
 BOX_KEYS = ("annotations", "annotation", "annotions")
@@ -61,8 +51,7 @@ def _find(folder: Folder) -> list[str]:
 
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
     anchor, units = request.read_options.get("anchor"), request.read_options.get("units")
-    listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
-    sizes, problems, read = {}, Problems(request), []
+    collector, read = Collector(folder, request), []
     for file in files:
         entries = read_entries(folder.root / file)
         if entries is None:
@@ -70,18 +59,16 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
         read.append(file)
         check_units(folder.root / file, (box[1:5] for _, boxes in entries for box in boxes), units)
         for name, boxes in entries:
-            with problems.noted():
+            with collector.problems.noted():
                 image = folder.image_listed(name, file)
-                if image not in sizes:
-                    sizes[image] = picture_size(folder.root / image)
-                scale = sizes[image] if units == "fractions" else (1, 1)
-                listed[image].setdefault(file, []).extend(_objects(boxes, anchor == "corner", *scale))
+                size = collector.size_of(image)
+                scale = size if units == "fractions" else (1, 1)
+                collector.add(file, Annotation(image, *size, tuple(_objects(boxes, anchor == "corner", *scale))))
             boxes.clear()  # so that a large file is never in memory twice
-    notices = problems.check() + check_other_json(folder, read, "CreateML")
-    labels = merged_labels(folder.root, listed, sizes)
+    labels = collector.labels("that no entry names")
+    labels.notices += check_other_json(folder, read, "CreateML")
     if not anchor:
         _check_anchor(folder.root, labels.annotations.values())
-    labels.notices = notices + unlabelled(folder, labels, "that no entry names")
     return labels
 
 

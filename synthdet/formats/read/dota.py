@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from synthdet.core.annotations import Object
+from synthdet.core.annotations import Annotation, Object
 from synthdet.core.errors import SynthdetError
-from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name, text_lines
 from synthdet.formats.read.folder import Folder
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
+from synthdet.formats.read.labels import Collector, Labels, Reader, Request
 from synthdet.formats.rotated import object_with_corners
 
 HEADERS = ("imagesource:", "gsd:")
@@ -25,17 +24,12 @@ def _find(folder: Folder) -> list[str]:
 
 
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
-    listed: dict[str, dict[str, list[Object]]] = {}
-    sizes, problems = {}, Problems(request)
+    collector = Collector(folder, request)
     for name in files:
-        with problems.noted():
-            image, objects = folder.image_of(name), list(_objects(folder.root / name))
-            sizes[image] = picture_size(folder.root / image)
-            listed.setdefault(image, {})[name] = objects
-    notices = problems.check()
-    labels = merged_labels(folder.root, listed, sizes)
-    labels.notices = notices + unlabelled(folder, labels, "with no file in labelTxt")
-    return labels
+        with collector.problems.noted():
+            image, objects = folder.image_of(name), tuple(_objects(folder.root / name))
+            collector.add(name, Annotation(image, *collector.size_of(image), objects))
+    return collector.labels("with no file in labelTxt")
 
 
 def _objects(file: Path) -> Iterator[Object]:

@@ -14,13 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.errors import SynthdetError, counted
 from synthdet.core.imaging import Floats
-from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
 from synthdet.formats.masks import extent, mask_of_polygons, merged_mask
 from synthdet.formats.read.folder import Folder
 from synthdet.formats.read.json_files import check_other_json, looks_like_labelme, read_json
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
-from synthdet.formats.read.stated_size import SizeMatcher, stated_size
+from synthdet.formats.read.labels import Collector, Labels, Reader, Request
+from synthdet.formats.read.stated_size import stated_size
 from synthdet.formats.rotated import object_with_corners
 
 CIRCLE_POINTS = 64  # a multiple of four, so that the outline reaches each side of the box
@@ -61,15 +60,13 @@ def _find(folder: Folder) -> list[str]:
 
 
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
-    listed: dict[str, dict[str, tuple[Object, ...]]] = defaultdict(dict)
-    sizes, problems, matcher = {}, Problems(request), SizeMatcher(folder.root)
+    collector = Collector(folder, request)
     left_out: Counter[str] = Counter()
     for name in files:
-        with problems.noted():
+        with collector.problems.noted():
             document = _parsed(folder.root / name)
             image = folder.image_of(name, document.imagePath or "")
-            sizes[image] = picture_size(folder.root / image)
-            size = stated_size(document.imageWidth, document.imageHeight) or sizes[image]
+            size = stated_size(document.imageWidth, document.imageHeight) or collector.size_of(image)
             groups: dict[object, list[Object]] = defaultdict(list)
             for number, shape in enumerate(document.shapes):
                 if not shape.is_object:
@@ -77,14 +74,12 @@ def _read(folder: Folder, files: list[str], request: Request) -> Labels:
                 else:
                     key = number if shape.group_id is None else (shape.label, shape.group_id)
                     groups[key].append(_object(shape, folder.root / name, size, request.masks))
-            annotation = Annotation(image, *size, tuple(map(_joined, groups.values())))
-            listed[image][name] = matcher.matched(annotation, *sizes[image]).objects
-    notices = problems.check() + check_other_json(folder, files, "LabelMe") + matcher.notices()
+            collector.add(name, Annotation(image, *size, tuple(map(_joined, groups.values()))))
+    labels = collector.labels("with no JSON file")
+    labels.notices += check_other_json(folder, files, "LabelMe")
     if left_out:
         kinds = ", ".join(sorted(left_out))
-        notices.append(f"Left out {counted(left_out.total(), 'shape')} that outline no object: {kinds}.")
-    labels = merged_labels(folder.root, listed, sizes)
-    labels.notices = notices + unlabelled(folder, labels, "with no JSON file")
+        labels.notices.append(f"Left out {counted(left_out.total(), 'shape')} that outline no object: {kinds}.")
     return labels
 
 

@@ -1,5 +1,6 @@
 """What every reader takes and returns, and the steps that they share."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,8 +10,10 @@ from typing import Literal, NamedTuple, TypedDict
 
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.errors import SynthdetError, a_few, bullets, counted
+from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import StrPath
 from synthdet.formats.read.folder import Folder, without_suffix
+from synthdet.formats.read.stated_size import SizeMatcher
 
 Anchor = Literal["centre", "center", "corner"]
 Units = Literal["pixels", "fractions"]
@@ -113,15 +116,36 @@ def check_units(file: Path, boxes: Iterable[Iterable[float]], units: Units | Non
         raise SynthdetError(f"{file}: {largest:g} is no fraction of an image. Leave out --units fractions.")
 
 
-def merged_labels(
-    root: Path, listed: Mapping[str, Mapping[str, Sequence[Object]]], sizes: Mapping[str, tuple[int, int]]
-) -> Labels:
-    """`listed` has, for each image, the objects that each label file gives it."""
-    labels = Labels()
-    for image, by_file in listed.items():
-        labels.annotations[image] = Annotation(image, *sizes[image], _merged(root, image, by_file))
-        labels.files[image] = list(by_file)
-    return labels
+class Collector:
+    """Gathers the objects that label files give each image, for the formats whose files name their images."""
+
+    def __init__(self, folder: Folder, request: Request) -> None:
+        self.problems = Problems(request)
+        self._folder, self._matcher = folder, SizeMatcher(folder.root)
+        self._sizes: dict[str, tuple[int, int]] = {}
+        self._listed: dict[str, dict[str, list[Object]]] = defaultdict(dict)
+
+    def size_of(self, image: str) -> tuple[int, int]:
+        if image not in self._sizes:
+            self._sizes[image] = picture_size(self._folder.root / image)
+        return self._sizes[image]
+
+    def add(self, file: str, stated: Annotation) -> None:
+        """`stated` has the size that the file gives the image, or else its true size."""
+        objects = self._matcher.matched(stated, *self.size_of(stated.image)).objects
+        self._listed[stated.image].setdefault(file, []).extend(objects)
+
+    def labels(self, lacking: str) -> Labels:
+        """`lacking` describes an image that has no labels, as in "with no XML file"."""
+        labels = Labels(notices=self.problems.check() + self._matcher.notices())
+        for image, by_file in self._listed.items():
+            objects = _merged(self._folder.root, image, by_file)
+            labels.annotations[image] = Annotation(image, *self._sizes[image], objects)
+            labels.files[image] = list(by_file)
+        others = [image for image in self._folder.images if image not in self._listed]
+        if others and self._listed:
+            labels.notices.append(f"Left out {counted(len(others), 'image')} {lacking}: {a_few(others)}")
+        return labels
 
 
 def _merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> tuple[Object, ...]:
@@ -136,11 +160,3 @@ def _merged(root: Path, image: str, by_file: Mapping[str, Sequence[Object]]) -> 
                     f"{root / one} and {root / other} label one object in {image} differently. Remove the older file."
                 )
     return tuple(each for objects in by_file.values() for each in objects)
-
-
-def unlabelled(folder: Folder, labels: Labels, cause: str) -> list[str]:
-    """A notice of the images that have no labels, if there are any."""
-    images = [image for image in folder.images if image not in labels.annotations]
-    if not (images and labels.annotations):
-        return []
-    return [f"Left out {counted(len(images), 'image')} {cause}: {a_few(images)}"]

@@ -1,7 +1,6 @@
 """Reading Pascal VOC: one XML file an image."""
 
 import math
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -12,12 +11,11 @@ from defusedxml.ElementTree import fromstring
 
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.errors import SynthdetError, counted
-from synthdet.core.imaging.decode import picture_size
 from synthdet.core.system.files import class_name
 from synthdet.formats.masks import extent, mask_of_polygons
 from synthdet.formats.read.folder import Folder, stem_of
-from synthdet.formats.read.labels import Labels, Problems, Reader, Request, merged_labels, unlabelled
-from synthdet.formats.read.stated_size import SizeMatcher, stated_size
+from synthdet.formats.read.labels import Collector, Labels, Reader, Request
+from synthdet.formats.read.stated_size import stated_size
 from synthdet.formats.rotated import turned
 
 HEAD_BYTES = 4096
@@ -39,28 +37,26 @@ def _looks_like_voc(file: Path) -> bool:
 
 
 def _read(folder: Folder, files: list[str], request: Request) -> Labels:
-    listed: dict[str, dict[str, tuple[Object, ...]]] = defaultdict(dict)
-    sizes, problems, matcher = {}, Problems(request), SizeMatcher(folder.root)
+    collector = Collector(folder, request)
     shapeless = 0
     for name in files:
-        with problems.noted():
+        with collector.problems.noted():
             file = folder.root / name
             document = _parse(file)
             if document.tag != "annotation":
                 continue
             image = folder.image_of(name, _text(document, "filename"))
-            sizes[image] = picture_size(folder.root / image)
-            stated = stated_size(_text(document, "size/width"), _text(document, "size/height")) or sizes[image]
+            size = stated_size(_text(document, "size/width"), _text(document, "size/height"))
+            size = size or collector.size_of(image)
             elements = [each for each in document.findall("object") if len(each)]
             shaped = [each for each in elements if any(each.find(tag) is not None for tag in _SHAPES)]
             shapeless += len(elements) - len(shaped)
-            objects = tuple(_object(each, file, *stated, request.masks) for each in shaped)
-            listed[image][name] = matcher.matched(Annotation(image, *stated, objects), *sizes[image]).objects
-    notices = problems.check() + matcher.notices()
+            objects = tuple(_object(each, file, *size, request.masks) for each in shaped)
+            collector.add(name, Annotation(image, *size, objects))
+    labels = collector.labels("with no XML file")
     if shapeless:
-        notices.append(f"Left out {counted(shapeless, 'object')} with no <bndbox>, as a point or a line has none.")
-    labels = merged_labels(folder.root, listed, sizes)
-    labels.notices = notices + unlabelled(folder, labels, "with no XML file")
+        count = counted(shapeless, "object")
+        labels.notices.append(f"Left out {count} with no <bndbox>, as a point or a line has none.")
     return labels
 
 

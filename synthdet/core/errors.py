@@ -2,9 +2,12 @@
 
 import errno
 import logging
+import os
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 _log = logging.getLogger("synthdet")
 notice = _log.warning
@@ -40,6 +43,15 @@ def blaming(key: str) -> Iterator[None]:
         raise
 
 
+def as_path(given: Any, name: str) -> Path:
+    """A caller's argument as a path. A command's result, such as `generate`'s, stands for its folder."""
+    place = getattr(given, "folder", given)
+    text = os.fspath(place) if isinstance(place, os.PathLike) else place
+    if not isinstance(text, str) or "\0" in text:
+        raise UsageError(f"`{name}` takes a path, not {given!r}.")
+    return Path(text)
+
+
 def explained(error: OSError) -> str:
     """The file, the cause and the fix, with no full stop."""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -63,10 +75,18 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def muted() -> Iterator[None]:
-    """For going over files whose notices the user has had already."""
-    was, _log.disabled = _log.disabled, True
+def collected_notices() -> Iterator[list[str]]:
+    """Those that this thread gives in the block, which the user then does not get."""
+    notices: list[str] = []
+    thread = threading.get_ident()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            notices.append(record.getMessage())
+        return record.thread != thread
+
+    _log.addFilter(collect)
     try:
-        yield
+        yield notices
     finally:
-        _log.disabled = was
+        _log.removeFilter(collect)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from synthdet.core.errors import SynthdetError, UsageError
+from synthdet.core.errors import SynthdetError, UsageError, collected_notices
 from synthdet.core.system.extras import install_command, is_installed
 from synthdet.core.system.files import PRESETS, is_signed, replacing
 from synthdet.core.system.shell import command_line
@@ -21,7 +21,6 @@ from synthdet.show.sheet import IMAGES
 from synthdet.sources.like import FITTED_KEYS
 from synthdet.web.fields import form
 from synthdet.web.folders import Folders
-from synthdet.web.notices import collected_notices
 from synthdet.web.recipe_view.draft import DEFAULT_OUT, Draft, differences, preset_recipe
 from synthdet.web.recipe_view.job import Job, Order
 from synthdet.web.recipe_view.previews import Previews

@@ -14,6 +14,7 @@ from synthdet.compose.sample import Sample
 from synthdet.compose.scene import Scene
 from synthdet.compose.sprites import SpriteSource
 from synthdet.core.annotations import Annotation, image_name
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.system.files import STARTER_SPRITES
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
@@ -37,6 +38,7 @@ class Generator:
     that a bad one is named at once; otherwise each is read when it is first drawn.
     """
 
+    @checked
     def __init__(
         self,
         sprites: Sprites = None,
@@ -48,6 +50,7 @@ class Generator:
         self._loader = Loader()
         self._set_recipe(load_recipe(config, self._loader.folder_of(sprites), **options), check_photos)
 
+    @checked
     def with_options(
         self, sprites: Sprites = None, config: RecipeSource = None, **options: Unpack[RecipeOptions]
     ) -> Self:

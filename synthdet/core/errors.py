@@ -2,12 +2,10 @@
 
 import errno
 import logging
-import os
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 _log = logging.getLogger("synthdet")
 notice = _log.warning
@@ -41,15 +39,6 @@ def blaming(key: str) -> Iterator[None]:
     except SynthdetError as error:
         error.by_key = error.by_key or {key: str(error)}
         raise
-
-
-def as_path(given: Any, name: str) -> Path:
-    """A caller's argument as a path. A command's result, such as `generate`'s, stands for its folder."""
-    place = getattr(given, "folder", given)
-    text = os.fspath(place) if isinstance(place, os.PathLike) else place
-    if not isinstance(text, str) or "\0" in text:
-        raise UsageError(f"`{name}` takes a path, not {given!r}.")
-    return Path(text)
 
 
 def explained(error: OSError) -> str:

@@ -9,6 +9,7 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
+from synthdet.core.arguments import checked
 from synthdet.core.system.files import StrPath, tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
@@ -45,13 +46,14 @@ class TextEvaluation:
     scores: TextScores
 
 
+@checked
 def evaluate(
     model: StrPath,
     real: StrPath,
     out: StrPath = "evaluation",
     *,
     imgsz: int | None = None,
-    device: str | None = None,
+    device: str | int | None = None,
     **read_options: Unpack[ReadOptions],
 ) -> Evaluation | TextEvaluation:
     """Score `model` on the labelled folder `real`. Classes are matched by name.

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.system.files import StrPath, unused
 from synthdet.core.system.scratch import ScratchFolder
@@ -17,6 +18,7 @@ from synthdet.recipe import load_recipe
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}
 
 
+@checked
 def export(
     model: StrPath,
     format: ExportFormat,
@@ -29,8 +31,6 @@ def export(
 
     `size` is that of the app's images. With it, an ONNX file takes such an image as it is, and gives the final boxes.
     """
-    if format not in _SUFFIXES:
-        raise UsageError("--format is coreml or onnx.")
     image_size = load_recipe(size=size).size if size else None
     weights = model_file(model, WEIGHTS_SUFFIXES)
     stem = "{}-{}x{}".format(weights.stem, *image_size) if image_size else weights.stem

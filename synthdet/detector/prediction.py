@@ -12,7 +12,8 @@ from PIL import Image
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.errors import SynthdetError
+from synthdet.core.arguments import checked
+from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.imaging.drawing import save_signed
 from synthdet.core.imaging.video import Video, frames_of, is_video
 from synthdet.core.system.files import StrPath, check_room, tsv_row
@@ -52,6 +53,7 @@ class Predicted:
         return "".join(tsv_row(str(file), text, f"{confidence:.3f}") for file, (text, confidence) in self.texts.items())
 
 
+@checked
 def predict(
     model: StrPath,
     images: StrPath | Iterable[StrPath],
@@ -60,7 +62,7 @@ def predict(
     text: bool = False,
     conf: float | None = None,
     imgsz: int | None = None,
-    device: str | None = None,
+    device: str | int | None = None,
 ) -> Predicted:
     """Run `model` on pictures, videos, or folders of them. Write `drawn/`, `createml/` and `counts.csv` in `out`.
 
@@ -95,6 +97,9 @@ def as_labels(found: Detections, image: str) -> Annotation:
 
 
 def _files_in(places: Iterable[StrPath], target: Path) -> list[Path]:
+    places = list(places)
+    if not all(isinstance(place, str | os.PathLike) for place in places):
+        raise UsageError("`predict` takes the paths of pictures and videos. Give images in memory to a `Detector`.")
     files = list(dict.fromkeys(file for place in places for file in pictures_in(Path(place), "images", videos=True)))
     if any(file.resolve().is_relative_to(target.resolve()) for file in files):
         raise SynthdetError(f"{target} holds some of the images to read. Choose another folder with --out.")

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from synthdet.compose.generator import Generator
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.extras import install_command
 
@@ -25,6 +26,7 @@ class TorchDataset(torch.utils.data.Dataset):  # type: ignore[misc]
     An item depends on nothing else, so it works with any number of loader workers, and with a DistributedSampler.
     """
 
+    @checked
     def __init__(self, generator: Generator, length: int, *, masks: bool = False) -> None:
         if length < 1:
             raise UsageError("length is the number of images in an epoch, and must be at least 1.")

@@ -7,6 +7,7 @@ from typing import Unpack
 
 from tqdm import tqdm
 
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, a_few, bullets, counted, notice
 from synthdet.core.system.files import EXTRACT_MARK, StrPath, check_replaceable, sole_writer, unused
 from synthdet.core.system.shell import quoted
@@ -19,7 +20,7 @@ from synthdet.extraction.store.contact_sheet import write_contact_sheet
 from synthdet.extraction.store.record import CutRecord
 from synthdet.extraction.store.sprite_folder import SpriteFolder, may_hold_sprites
 from synthdet.formats.opening import ReadOptions
-from synthdet.sources.folders import path_argument, picture_files
+from synthdet.sources.folders import picture_files
 
 CONTACT_SHEET = "contact-sheet.jpg"
 
@@ -49,20 +50,20 @@ class Extracted:
         return str(self.folder)
 
 
+@checked
 def extract(
     photos: StrPath,
     out: StrPath = "sprites",
     *,
     model: StrPath | Segmenter | None = None,
-    device: str | None = None,
+    device: str | int | None = None,
     **read_options: Unpack[ReadOptions],
 ) -> Extracted:
     """Cut the objects out of labelled or unlabelled photos, or the frames out of sprite sheets, into `out`.
 
     `model` is a SAM 2 model's name or folder. Objects that an earlier call has dealt with are left as they are.
     """
-    place, root = path_argument(photos, "photos"), path_argument(out, "out")
-    _check_read_options(read_options)
+    place, root = Path(photos), Path(out)
     _check_out(place, root)
     segmenter = segmenter_for(model, device)
     found, division = find_photos(place, read_options)
@@ -81,14 +82,6 @@ def extract(
         run.keep_fallbacks()
         write_contact_sheet(root / CONTACT_SHEET, list(filter(folder.holds, folder.record.entries())))
         return _summary(run, folder, division.left_out, from_labels)
-
-
-def _check_read_options(options: ReadOptions) -> None:
-    unknown = options.keys() - ReadOptions.__annotations__.keys()
-    if unknown:
-        raise UsageError(f"`{min(unknown)}` is not an option of extract.")
-    if options.get("classes") is not None:
-        path_argument(options["classes"], "classes")
 
 
 def _check_out(place: Path, root: Path) -> None:

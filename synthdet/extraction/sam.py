@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from synthdet.core.errors import SynthdetError, UsageError, notice
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.imaging import Pixels
 from synthdet.core.system.devices import chosen_device
 from synthdet.core.system.extras import require
@@ -81,14 +81,10 @@ class SamPhoto:
         return [Proposal(logits, score) for logits, score in zip(grids, scores, strict=True)]
 
 
-def segmenter_for(model: StrPath | Segmenter | None, device: str | None) -> Segmenter:
+def segmenter_for(model: StrPath | Segmenter | None, device: str | int | None) -> Segmenter:
     """From a SAM 2 model's name or folder, unless the caller has a segmenter of their own."""
-    if not isinstance(device, str | int | None):
-        raise UsageError(f"device: {device!r} is no device. Give cpu, mps or a GPU's number.")
     if isinstance(model, str | os.PathLike | None):
         return Sam(model or DEFAULT_MODEL, None if device is None else str(device))
-    if not hasattr(model, "encode") or isinstance(model, bytes):
-        raise UsageError(f"model: this {type(model).__name__} is no model. Give a SAM 2 model's name or folder.")
     return model
 
 

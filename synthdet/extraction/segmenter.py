@@ -1,6 +1,6 @@
 """What extraction asks of a segmentation model: encode a photo once, slowly, and then prompt it often, quickly."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -45,5 +45,6 @@ class EncodedPhoto(Protocol):
         """A few masks, since a prompt may mean a part or the whole."""
 
 
+@runtime_checkable
 class Segmenter(Protocol):
     def encode(self, rgb: Pixels) -> EncodedPhoto: ...

@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import Unpack
 
-from synthdet.core.errors import SynthdetError, UsageError, as_path, notice
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.system.files import AUTO_DATASET, AUTO_MARK, DATASET_MARK, StrPath, absolute
 from synthdet.core.system.shell import quoted
 from synthdet.dataset.dataset import LEVELS_UP, Dataset
@@ -20,8 +20,8 @@ from synthdet.dataset.store import Store
 from synthdet.formats.read.folder import Folder
 from synthdet.formats.read.foreign import READERS, open_edited, open_foreign
 from synthdet.formats.read.json_files import JSON_KINDS
-from synthdet.formats.read.labels import Anchor, Request, UnclearLabelsError, Units
 from synthdet.formats.read.labels import ReadOptions as ReadOptions
+from synthdet.formats.read.labels import Request, UnclearLabelsError
 from synthdet.formats.read.split_names import split_named
 from synthdet.formats.read.yolo.config import is_data_yaml
 from synthdet.recipe import Recipe
@@ -40,7 +40,7 @@ def open_dataset(
     A caller that needs only boxes saves time with `masks=False`. With `skip_unreadable`, an image that is damaged
     or missing is left out and named, and is no error.
     """
-    request = Request(checked_options(read_options), masks, skip_unreadable=skip_unreadable)
+    request = Request(read_options, masks, skip_unreadable=skip_unreadable)
     return _with_notices_said(read_dataset(folder, request))
 
 
@@ -84,8 +84,8 @@ def read_dataset(folder: StrPath, request: Request) -> Dataset:
 def read_part(
     place: StrPath, read_options: ReadOptions | None = None, *, masks: bool = True, skip_unreadable: bool = False
 ) -> Dataset | None:
-    place = as_path(place, "folder")
-    request = Request(checked_options(read_options or {}), masks, skip_unreadable=skip_unreadable)
+    place = Path(place)
+    request = Request(read_options or {}, masks, skip_unreadable=skip_unreadable)
 
     def read(root: Path) -> Dataset:
         try:
@@ -142,7 +142,7 @@ def dataset_root(folder: StrPath) -> Path:
 
     The folder of `auto` means its dataset.
     """
-    root = as_path(folder, "folder")
+    root = Path(folder)
     if not root.is_dir():
         raise SynthdetError(f"{root} is not a folder. Give the folder that holds the images and their labels.")
     if (root / AUTO_MARK).is_dir():
@@ -153,20 +153,6 @@ def dataset_root(folder: StrPath) -> Path:
     if place.name == "yolo" and is_edited(place):
         return root
     return root.parent if root.name == place.name else place.parent
-
-
-def checked_options(read_options: ReadOptions) -> ReadOptions:
-    """For a command's other keywords, which may be anything."""
-    given: dict[str, Any] = dict(read_options)
-    unknown = given.keys() - ReadOptions.__annotations__.keys()
-    if unknown:
-        raise UsageError(f"There is no option `{min(unknown)}`.")
-    for key, choices in (("anchor", get_args(Anchor)), ("units", get_args(Units))):
-        if given.get(key) not in (None, *choices):
-            raise UsageError(f"--{key} is one of {', '.join(choices)}.")
-    if given.get("classes"):
-        as_path(given["classes"], "classes")
-    return read_options
 
 
 def _with_notices_said(dataset: Dataset) -> Dataset:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, counted, notice
 from synthdet.core.system.extras import require
 from synthdet.core.system.files import AUTO_DATASET, AUTO_MARK, StrPath, absolute, is_empty, sole_writer
@@ -45,6 +46,7 @@ class Built(Trained):
     """Of the same model, trained with no generated image, if `auto` held out some of the labelled photos."""
 
 
+@checked
 def auto(
     pictures: StrPath | None = None,
     out: StrPath = "auto",

@@ -1,7 +1,7 @@
 """Building a recipe in layers: a preset, the files that extend it, then the caller's settings."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -11,6 +11,7 @@ from typing import Any, TypedDict, Unpack
 import yaml
 from pydantic import ValidationError
 
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.system.files import DATASET_MARK, PRESETS, StrPath
 from synthdet.core.yaml_text import MAX_BYTES, MAX_DEPTH, parse_yaml
@@ -31,7 +32,7 @@ class RecipeOptions(TypedDict, total=False):
     per_class: int | None
     count: int | None
     seed: int | None
-    size: str | tuple[int, int] | None
+    size: str | int | tuple[int, int] | None
     objects: str | int | tuple[int, int] | None
     object_size: str | float | tuple[float, float] | None
     rotation: str | float | tuple[float, float] | None
@@ -40,20 +41,20 @@ class RecipeOptions(TypedDict, total=False):
     like: StrPath | None
     cutout: bool | None
     chars: str | None
-    fonts: StrPath | Sequence[StrPath] | None
+    fonts: StrPath | Iterable[StrPath] | None
     pattern: str | None
     words: StrPath | None
     templates: StrPath | None
     settings: Mapping[str, Any] | None
 
 
+@checked
 def load_recipe(
     config: RecipeSource = None, sprites: StrPath | None = None, **options: Unpack[RecipeOptions]
 ) -> Recipe:
     """The recipe `config` (a preset's name, a file, or its keys as a mapping) with the options laid over it."""
-    if unknown := options.keys() - RecipeOptions.__annotations__.keys():
-        raise UsageError(f"`{min(unknown)}` is not a recipe option. Give any other recipe key in `settings`.")
-    if (named := options.pop("recipe", None)) is not None:
+    named = options.pop("recipe", None)
+    if named is not None:
         if config is not None:
             raise UsageError("`recipe` is another name for `config`. Give one of them.")
         config = named

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
 from statistics import mean
 from typing import Unpack
@@ -11,7 +10,8 @@ from typing import Unpack
 from tqdm import tqdm
 
 from synthdet.compose.generator import Generator
-from synthdet.core.errors import SynthdetError, UsageError, a_few, as_path, notice
+from synthdet.core.arguments import checked
+from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.system.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
 from synthdet.core.system.scratch import is_scratch
 from synthdet.dataset.manifest import Manifest, add_to, totals_of
@@ -47,6 +47,7 @@ class Generated:
         return str(self.folder)
 
 
+@checked
 def generate(
     sprites: Sprites = None,
     out: StrPath = "output",
@@ -63,11 +64,8 @@ def generate(
     """
     if cluster and workers:
         raise UsageError("--workers is for this machine. With --cluster, start as many Dask workers as you want.")
-    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-        raise UsageError("--workers must be a whole number, at least 1.")
-    if cluster and not isinstance(cluster, str):
-        raise UsageError(f"--cluster takes the address of a Dask scheduler, not {cluster!r}.")
-    out = as_path(out, "out")
+    if workers is not None and workers < 1:
+        raise UsageError("--workers must be at least 1.")
     recipe = load_recipe(config, **options)
     if not (recipe.count or recipe.per_class):
         recipe = load_recipe(recipe, per_class=DEFAULT_PER_CLASS)

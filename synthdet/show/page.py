@@ -8,13 +8,14 @@ from typing import Any, Unpack
 
 from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, as_path, collected_notices
+from synthdet.core.arguments import checked
+from synthdet.core.errors import SynthdetError, collected_notices
 from synthdet.core.imaging.decode import read_rgb
 from synthdet.core.imaging.drawing import css_colour
 from synthdet.core.system.files import StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.recipe import recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
@@ -39,18 +40,19 @@ class Report:
     findings: tuple[Finding, ...]
 
 
+@checked
 def report(
     folder: StrPath, out: StrPath | None = None, *, real: StrPath | None = None, **read_options: Unpack[ReadOptions]
 ) -> Report:
     """Write `out` (by default `folder/report.html`). The labelled images in `real` are laid over the same charts."""
-    dataset = open_dataset(folder, **checked_options(read_options))
-    file = as_path(out, "out") if out else dataset.root / "report.html"
+    dataset = open_dataset(folder, **read_options)
+    file = Path(out) if out else dataset.root / "report.html"
     check_replaceable(file)
     made, recipe, catalog = DatasetStats(dataset), dataset.recipe, _catalog(dataset)
     all_stats = [made]
     findings: list[Finding] = []
     if real:
-        real = as_path(real, "real")
+        real = Path(real)
         real_dataset = open_dataset(real, masks=False, **read_options)
         all_stats.append(DatasetStats(real_dataset))
         findings += real_findings(made, RealScenes.of(real_dataset.annotations()), real, recipe)

@@ -7,6 +7,7 @@ from typing import Unpack
 import cv2
 
 from synthdet.compose.generator import Generator
+from synthdet.core.arguments import checked
 from synthdet.core.errors import a_few, notice
 from synthdet.core.imaging.drawing import caption_for, contact_sheet, marked, save_signed
 from synthdet.core.system.files import StrPath, check_replaceable
@@ -16,6 +17,7 @@ from synthdet.sources.sprites.in_memory import Sprites
 IMAGES, TILE = 12, 480
 
 
+@checked
 def preview(
     sprites: Sprites = None,
     out: StrPath = "preview.jpg",

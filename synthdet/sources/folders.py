@@ -1,24 +1,15 @@
 """Finding the pictures in a folder, and putting classes in order."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
+from synthdet.core.errors import SynthdetError, a_few, notice
 from synthdet.core.imaging.decode import SUFFIXES, NotAPictureError, picture_size
 from synthdet.core.imaging.svg import is_svg
 from synthdet.core.imaging.video import is_video
 from synthdet.core.system.files import is_signed, walk
-
-
-def path_argument(given: object, name: str) -> Path:
-    """The argument `name` of a public function, which must be a path."""
-    text = os.fspath(given) if isinstance(given, os.PathLike) else given
-    if not isinstance(text, str) or "\0" in text:
-        raise UsageError(f"{name}: this {type(given).__name__} is not a path. Give one, as text or as a Path.")
-    return Path(text)
 
 
 def pictures_in(place: Path, role: str, videos: bool = False) -> list[Path]:

@@ -17,7 +17,6 @@ from synthdet.core.imaging.video import is_video
 from synthdet.recipe import Recipe
 from synthdet.sources.backgrounds import distinct_frames
 from synthdet.sources.cache import ArrayCache
-from synthdet.sources.folders import path_argument
 from synthdet.sources.photos.lasting_cache import key_for, open_photo_cache
 from synthdet.sources.photos.photo import BackgroundPhoto
 from synthdet.sources.sprites.in_memory import Sprites, save_sprites
@@ -69,7 +68,7 @@ class Loader:
         if sprites is None:
             return None
         if isinstance(sprites, str | os.PathLike):
-            return path_argument(sprites, "sprites")
+            return Path(sprites)
         folder = self._cache.folder / secrets.token_hex(4)
         save_sprites(sprites, folder)
         return folder

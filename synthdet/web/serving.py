@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
-from synthdet.core.errors import UsageError
+from synthdet.core.arguments import checked
 from synthdet.core.system.extras import require
 from synthdet.core.system.files import StrPath
 from synthdet.extraction.sam import segmenter_for
 from synthdet.extraction.segmenter import Segmenter
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.load import preset_under
-from synthdet.sources.folders import path_argument
 from synthdet.web.access.address import HOST, Invitation, claimed_address
 from synthdet.web.folders import Folders
 from synthdet.web.recipe_view.draft import Draft
 from synthdet.web.session import Session
 
 
+@checked
 def studio(
     sprites: StrPath | None = None,
     *,
@@ -28,15 +28,13 @@ def studio(
     real: StrPath | None = None,
     no_browser: bool = False,
     model: StrPath | Segmenter | None = None,
-    device: str | None = None,
+    device: str | int | None = None,
     **options: Unpack[RecipeOptions],
 ) -> None:
     """Serve the studio's page on this machine until Ctrl-C, and open it in a browser.
 
     `sprites` may be an empty or a new folder. The images in `real` are shown beside the generated ones.
     """
-    if "browser" in options:
-        raise UsageError("`browser` is not an option of studio. Give no_browser=True to open none.")
     browser = None if no_browser else webbrowser.open
     running = running_studio(sprites, config=config, real=real, model=model, device=device, browser=browser, **options)
     with suppress(KeyboardInterrupt), running as address:
@@ -52,7 +50,7 @@ def running_studio(
     config: RecipeSource = None,
     real: StrPath | None = None,
     model: StrPath | Segmenter | None = None,
-    device: str | None = None,
+    device: str | int | None = None,
     browser: Callable[[str], object] | None = None,
     **options: Unpack[RecipeOptions],
 ) -> Iterator[str]:
@@ -65,8 +63,6 @@ def running_studio(
 
     from synthdet.web.app import QuietHandler, create_app
 
-    sprites = None if sprites is None else path_argument(sprites, "sprites")
-    real = None if real is None else path_argument(real, "real")
     recipe = load_recipe(config, sprites, **options)
     folders = Folders.of(recipe, real)
     source = config or options.get("recipe")

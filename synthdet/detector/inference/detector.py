@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from synthdet.core.annotations import Box
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.imaging import Pixels
 from synthdet.core.system.files import StrPath
@@ -26,6 +27,7 @@ class Detector:
     `conf` and `imgsz` override the model's own threshold and image size.
     """
 
+    @checked
     def __init__(
         self, model: StrPath, *, conf: float | None = None, imgsz: int | None = None, device: str | int | None = None
     ) -> None:

@@ -22,8 +22,8 @@ class TrainOptions(ReadOptions, total=False):
     """`dinov2`, `mobilenet`, `reader`, named YOLO weights, your own weights, or a .yaml to train from scratch."""
     epochs: int | None
     imgsz: int | None
-    batch: int | None
-    device: str | None
+    batch: float | None
+    device: str | int | None
     real: StrPath | None
     """Labelled images to score on, or images/ with a truth.tsv."""
     mix: StrPath | None

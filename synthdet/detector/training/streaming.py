@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from synthdet.compose.generator import Generator
+from synthdet.core.arguments import checked
 from synthdet.core.errors import UsageError
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.store import Store
@@ -27,6 +28,7 @@ class RecipeAndTrainOptions(RecipeOptions, TrainOptions, total=False):
     pass
 
 
+@checked
 def train_stream(
     sprites: Sprites = None,
     out: StrPath = "stream",

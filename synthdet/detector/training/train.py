@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.system.files import DATASET_MARK, StrPath, sole_writer, unused
 from synthdet.core.system.scratch import ScratchFolder
@@ -53,7 +54,11 @@ class Trained:
     diagnosis: str | None = None
     """Set if the detector has not learnt: its score, the likely cause and the fix."""
 
+    def __fspath__(self) -> str:
+        return str(self.weights)
 
+
+@checked
 def train(folder: StrPath, *, resume: bool = False, **options: Unpack[TrainOptions]) -> Trained:
     """Train on the dataset in `folder`, in a new folder under `folder/runs`.
 

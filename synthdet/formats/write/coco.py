@@ -11,15 +11,17 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Unpack
 
 from synthdet.core.annotations import Annotation, Object
+from synthdet.core.arguments import checked
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.masks import rle_of
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset, for_each, rounded
 
 
+@checked
 def to_coco(
     folder: StrPath,
     out: StrPath | None = None,
@@ -29,7 +31,7 @@ def to_coco(
     **read_options: Unpack[ReadOptions],
 ) -> Exported:
     """Write train, valid and test in `out` (by default `folder/coco`), each with its images and one JSON."""
-    dataset = open_dataset(folder, **checked_options(read_options))
+    dataset = open_dataset(folder, **read_options)
     return export_dataset("coco", dataset, out, split, partial(_write, dataset), link, files=0)
 
 

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any, TextIO, Unpack
 
 from synthdet.core.annotations import Annotation
+from synthdet.core.arguments import checked
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset, rounded
 
 _END = "\n]\n"
 
 
+@checked
 def to_createml(
     folder: StrPath,
     out: StrPath | None = None,
@@ -28,7 +30,7 @@ def to_createml(
 
     A generated dataset keeps its own images in `createml`, so there the default is `folder/createml-split`.
     """
-    dataset = open_dataset(folder, masks=False, **checked_options(read_options))
+    dataset = open_dataset(folder, masks=False, **read_options)
     default = dataset.root / ("createml-split" if dataset.is_generated else "createml")
     return export_dataset("createml", dataset, out or default, split, _write_splits, link, files=0)
 

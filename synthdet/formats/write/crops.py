@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from numbers import Real
 from pathlib import Path
 from typing import TextIO, Unpack
 
@@ -14,13 +13,14 @@ import numpy as np
 from PIL import Image
 
 from synthdet.core.annotations import Box, Object
+from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.imaging.decode import read_rgb
 from synthdet.core.system.files import StrPath, is_empty, tsv_row
 from synthdet.core.system.names import SafeNames
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset
 from synthdet.recipe.values import MAX_CANVAS_SIDE, sides
 
@@ -28,6 +28,7 @@ IMAGES_SAMPLED = 200  # to learn which classes carry lines of text, and how many
 Crops = Callable[[Entry], Iterator[tuple[str, Object, Image.Image]]]
 
 
+@checked
 def to_crops(
     folder: StrPath,
     out: StrPath | None = None,
@@ -45,9 +46,9 @@ def to_crops(
     With `lines`, write SPLIT/images/*.png, SPLIT/truth.tsv and labels.tsv (by default in `folder/lines`).
     """
     shape = None if size is None else _parse_size(size)
-    if not (isinstance(margin, Real) and 0 <= margin <= 1):
+    if not 0 <= margin <= 1:
         raise UsageError(f"--margin is a share of the box's long side, from 0 to 1, such as 0.1; not {margin}.")
-    dataset = open_dataset(folder, masks=False, **checked_options(read_options))
+    dataset = open_dataset(folder, masks=False, **read_options)
     first = list(islice(dataset.annotations(), IMAGES_SAMPLED))
     carriers = {each.label for annotation in first for each in annotation.objects if each.text}
     if lines and not carriers:

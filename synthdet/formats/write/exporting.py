@@ -17,7 +17,7 @@ import cv2
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
-from synthdet.core.errors import SynthdetError, as_path, notice
+from synthdet.core.errors import SynthdetError, notice
 from synthdet.core.imaging.decode import plain_suffix, read_rgb
 from synthdet.core.system.copying import copy_file
 from synthdet.core.system.files import BLOCK, StrPath, check_room
@@ -146,7 +146,7 @@ def export_dataset(
     **options: Any,
 ) -> Exported:
     """`files` is how many small files the format writes for an image. `options` go into the export's metadata."""
-    target = dataset.root / kind if out in (None, "") else as_path(out, "out")
+    target = Path(out or dataset.root / kind)
     inside_images = dataset.is_generated and target.resolve().is_relative_to(dataset.images.resolve())
     if inside_images or dataset.images.resolve().is_relative_to(target.resolve()):
         raise SynthdetError(f"{target} overlaps the dataset's own files. Choose another folder with --out.")

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Unpack
 
 from synthdet.core.annotations import Annotation, Object
+from synthdet.core.arguments import checked
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.split import SplitOption
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset
 
 _LISTS = {"train": ("train", "trainval"), "valid": ("val", "trainval"), "test": ("test",)}
 
 
+@checked
 def to_voc(
     folder: StrPath,
     out: StrPath | None = None,
@@ -24,7 +26,7 @@ def to_voc(
     **read_options: Unpack[ReadOptions],
 ) -> Exported:
     """Write Annotations, JPEGImages and ImageSets in `out` (by default `folder/voc`)."""
-    dataset = open_dataset(folder, masks=False, **checked_options(read_options))
+    dataset = open_dataset(folder, masks=False, **read_options)
     return export_dataset("voc", dataset, out, split, _write, link)
 
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal, Unpack, get_args
+from typing import Literal, Unpack
 
 import numpy as np
 import yaml
 from numpy.typing import NDArray
 
 from synthdet.core.annotations import Annotation, Object
-from synthdet.core.errors import SynthdetError, UsageError, a_few, counted, notice
+from synthdet.core.arguments import checked
+from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.imaging import Floats
 from synthdet.core.system.files import BLOCK, StrPath
 from synthdet.dataset.dataset import Dataset
@@ -20,7 +21,7 @@ from synthdet.dataset.origin import origin_of
 from synthdet.dataset.shares import SPLITS
 from synthdet.dataset.split import SplitOption
 from synthdet.formats.masks import mask_of_polygons
-from synthdet.formats.opening import ReadOptions, checked_options, open_dataset
+from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.outlines import oriented_box, polygon
 from synthdet.formats.rotated import corners_of
 from synthdet.formats.write.exporting import Entry, Exported, export_dataset, for_each
@@ -29,6 +30,7 @@ Task = Literal["detect", "segment", "obb"]
 LEAST_SIDE = 10  # Ultralytics skips smaller images
 
 
+@checked
 def to_yolo(
     folder: StrPath,
     out: StrPath | None = None,
@@ -39,9 +41,7 @@ def to_yolo(
     **read_options: Unpack[ReadOptions],
 ) -> Exported:
     """Write data.yaml and train, valid and test in `out` (by default `folder/yolo`)."""
-    if not isinstance(task, str) or task not in get_args(Task):
-        raise UsageError(f"--task is one of {', '.join(get_args(Task))}.")
-    dataset = open_dataset(folder, masks=task != "detect", **checked_options(read_options))
+    dataset = open_dataset(folder, masks=task != "detect", **read_options)
     return write_yolo(dataset, out, split, task, link)
 
 

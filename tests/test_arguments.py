@@ -1,7 +1,6 @@
 """From Python, a wrong argument works or raises UsageError."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,9 +18,8 @@ def made(sprites, tmp_path_factory):
 
 @pytest.mark.parametrize("command", TAKE_A_DATASET)
 def test_a_result_stands_for_its_folder(made, command):
-    for number, given in enumerate([made, SimpleNamespace(folder=made.folder)]):
-        getattr(synthdet, command)(given, f"out{number}")
-        assert Path(f"out{number}").exists()
+    getattr(synthdet, command)(made, "out")
+    assert Path("out").exists()
 
 
 def test_a_result_is_a_path(made):
@@ -67,3 +65,30 @@ def test_a_wrong_argument_of_one_command(made, command, wrong):
 def test_a_wrong_argument_of_generate(sprites, wrong):
     with pytest.raises(synthdet.UsageError):
         synthdet.generate(sprites, count=1, **wrong)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda made: synthdet.train(made, epoch=3),
+        lambda made: synthdet.train(made, epochs="many"),
+        lambda made: synthdet.train(),
+        lambda made: synthdet.predict("best.pt", [np.zeros((8, 8, 3), np.uint8)]),
+        lambda made: synthdet.Detector(None),
+        lambda made: synthdet.export("best.pt", "tflite"),
+        lambda made: synthdet.Generator(config=3),
+        lambda made: synthdet.Generator(settings=["seed=1"]),
+        lambda made: synthdet.Generator(config=made.recipe)[4:],
+        lambda made: synthdet.Generator(config=made.recipe)["a"],
+        lambda made: synthdet.Generator(config=made.recipe)[-1],
+        lambda made: synthdet.TorchDataset(made, 4),
+    ],
+)
+def test_a_wrong_call_of_the_other_functions(made, call):
+    with pytest.raises(synthdet.UsageError):
+        call(made)
+
+
+def test_a_generator_can_be_sliced(made):
+    generator = synthdet.Generator(config=made.recipe)
+    assert [each.annotation for each in generator[1:5:2]] == [generator[1].annotation, generator[3].annotation]

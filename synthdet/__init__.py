@@ -7,15 +7,14 @@ from synthdet.core.system.opencv import require_opencv as _require_opencv
 from synthdet.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from synthdet.compose.generator import Generator as Generator
     from synthdet.compose.sample import Sample as Sample
     from synthdet.core.annotations import Annotation as Annotation
     from synthdet.core.errors import SynthdetError as SynthdetError
     from synthdet.core.errors import UsageError as UsageError
+    from synthdet.detector.detector import Detector as Detector
     from synthdet.detector.evaluation import evaluate as evaluate
     from synthdet.detector.exporting import export as export
     from synthdet.detector.inference.detections import Detections as Detections
-    from synthdet.detector.inference.detector import Detector as Detector
     from synthdet.detector.prediction import predict as predict
     from synthdet.detector.torch_dataset import TorchDataset as TorchDataset
     from synthdet.detector.training.streaming import train_stream as train_stream
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from synthdet.formats.write.crops import to_crops as to_crops
     from synthdet.formats.write.voc import to_voc as to_voc
     from synthdet.formats.write.yolo import to_yolo as to_yolo
+    from synthdet.generator import Generator as Generator
     from synthdet.pipeline.building import auto as auto
     from synthdet.recipe import Recipe as Recipe
     from synthdet.recipe import load_recipe as load_recipe
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Annotation": "core.annotations",
     "Detections": "detector.inference.detections",
-    "Detector": "detector.inference.detector",
-    "Generator": "compose.generator",
+    "Detector": "detector.detector",
+    "Generator": "generator",
     "Recipe": "recipe",
     "Sample": "compose.sample",
     "SynthdetError": "core.errors",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from synthdet.compose.backgrounds.background import Background
 from synthdet.compose.backgrounds.crop import photos_for
 from synthdet.compose.drawable import Placement, Source
-from synthdet.compose.effects.sampler import EffectSampler
+from synthdet.compose.effect_sampler import EffectSampler
 from synthdet.compose.placement.classes import ClassSampler
 from synthdet.compose.placement.negatives import NegativeSampler
 from synthdet.compose.placement.objects import place_objects

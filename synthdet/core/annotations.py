@@ -7,13 +7,11 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-
-if TYPE_CHECKING:
-    from synthdet.core.imaging import Pixels
+from numpy.typing import NDArray
 
 Number = TypeVar("Number", bound=float, covariant=True)
 
@@ -32,7 +30,7 @@ class Box(NamedTuple, Generic[Number]):
     bottom: Number
 
     @staticmethod
-    def around(pixels: Pixels) -> Box[int]:
+    def around(pixels: NDArray[Any]) -> Box[int]:
         """The bounding box of whatever is not zero. It has no area if everything is."""
         x, y, width, height = cv2.boundingRect(np.ascontiguousarray(pixels, np.uint8))
         return Box(x, y, x + width, y + height)
@@ -89,7 +87,7 @@ class Mask(NamedTuple):
     """Run lengths along the rows, outside first: a digit for the bytes a run takes, then little-endian base64."""
 
     @classmethod
-    def of(cls, pixels: Pixels, left: int = 0, top: int = 0) -> Mask | None:
+    def of(cls, pixels: NDArray[Any], left: int = 0, top: int = 0) -> Mask | None:
         """From ones and zeros whose corner is at this place in the image. None if there are only zeros."""
         box = Box.around(pixels)
         if not box.area:
@@ -97,7 +95,7 @@ class Mask(NamedTuple):
         return cls.encode(box.moved(left, top), pixels[box.top : box.bottom, box.left : box.right])
 
     @classmethod
-    def encode(cls, box: Box[int], pixels: Pixels) -> Mask:
+    def encode(cls, box: Box[int], pixels: NDArray[Any]) -> Mask:
         flat = pixels.ravel()
         changes = np.empty(flat.size + 1, bool)
         changes[0], changes[-1] = flat[0], True
@@ -108,11 +106,11 @@ class Mask(NamedTuple):
         size = 1 if longest < 1 << 8 else 2 if longest < 1 << 16 else 4
         return cls(box, f"{size}{base64.b64encode(runs.astype(f'<u{size}').tobytes()).decode()}")
 
-    def lengths(self) -> Pixels:
+    def lengths(self) -> NDArray[Any]:
         """`runs` as an array."""
         return np.frombuffer(base64.b64decode(self.runs[1:]), f"<u{self.runs[0]}")
 
-    def decode(self, zoom: int = 1) -> Pixels:
+    def decode(self, zoom: int = 1) -> NDArray[Any]:
         """Ones and zeros, the shape of `box`. With `zoom`, each pixel is a square of that side."""
         lengths = self.lengths().astype(np.intp)
         values = np.zeros(len(lengths), np.uint8)

@@ -13,16 +13,16 @@ from synthdet.core.arguments import checked
 from synthdet.core.system.files import StrPath, tsv_row
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, staged
+from synthdet.detector.data.leaks import notice_if_trained_on
+from synthdet.detector.data.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
+from synthdet.detector.data.truth import Transcripts
+from synthdet.detector.detector import Detector
 from synthdet.detector.evaluation_page import write_page
-from synthdet.detector.inference.detector import Detector
-from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_real, scorable_by
 from synthdet.detector.scoring.average_precision import box_scores
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores, errors_in, text_scores
-from synthdet.detector.training.leaks import notice_if_trained_on
-from synthdet.detector.training.trainer import TrainingJob
-from synthdet.detector.truth import Transcripts
+from synthdet.detector.trainer import TrainingJob
 from synthdet.formats.masks import extent
 from synthdet.formats.opening import ReadOptions
 from synthdet.formats.outlines import oriented_box

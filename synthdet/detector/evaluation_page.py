@@ -9,7 +9,7 @@ from synthdet.dataset.dataset import Dataset
 from synthdet.detector.mistakes import draw_mistakes
 from synthdet.detector.scoring.matching import confidence_of, confusions
 from synthdet.detector.scoring.scores import Scores
-from synthdet.show.templates import rendered
+from synthdet.show.page import rendered
 
 PAGE = "report.html"
 MOST_CLASSES, MOST_IN_MATRIX = 200, 40  # those that score lowest

@@ -12,7 +12,7 @@ from synthdet.detector.inference.layout import layout_for
 from synthdet.detector.inference.onnx_pipeline import wrap_in_pipeline
 from synthdet.detector.inference.scaling import rounded_up
 from synthdet.detector.models import WEIGHTS_SUFFIXES, model_file, open_trainer
-from synthdet.detector.training.trainer import ExportFormat, ExportJob
+from synthdet.detector.trainer import ExportFormat, ExportJob
 from synthdet.recipe import load_recipe
 
 _SUFFIXES = {"onnx": ".onnx", "coreml": ".mlpackage"}

@@ -7,13 +7,12 @@ from synthdet.core.errors import SynthdetError
 from synthdet.core.system.files import AUTO_DATASET, StrPath
 from synthdet.detector.inference.description import KEY, Description
 from synthdet.detector.inference.onnx_pipeline import SIZE_KEY, PipelineRunner
-from synthdet.detector.inference.onnx_session import OnnxSession
+from synthdet.detector.inference.onnx_session import Dinov2OnnxRunner, OnnxSession
 from synthdet.detector.inference.reader import Reader
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch import backend as pytorch
 from synthdet.detector.pytorch.dinov2 import NAME
-from synthdet.detector.pytorch.dinov2.onnx_runner import Dinov2OnnxRunner
-from synthdet.detector.training.trainer import UNFINISHED, Trainer
+from synthdet.detector.trainer import UNFINISHED, Trainer
 from synthdet.detector.ultralytics import backend as ultralytics
 from synthdet.detector.ultralytics.runners import YoloOnnxRunner
 

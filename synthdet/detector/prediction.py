@@ -19,9 +19,9 @@ from synthdet.core.imaging.video import Video, frames_of, is_video
 from synthdet.core.system.files import StrPath, check_room, tsv_row
 from synthdet.core.system.names import SafeNames
 from synthdet.dataset.export_folder import ExportMetadata, staged
+from synthdet.detector.data.real import check_reads_text
+from synthdet.detector.detector import Detector
 from synthdet.detector.inference.detections import Detections
-from synthdet.detector.inference.detector import Detector
-from synthdet.detector.real import check_reads_text
 from synthdet.detector.scoring.matching import confidence_of
 from synthdet.detector.scoring.reading import Text, text_of
 from synthdet.detector.video_writer import VideoWriter

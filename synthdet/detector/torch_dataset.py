@@ -7,10 +7,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from synthdet.compose.generator import Generator
 from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.extras import install_command
+from synthdet.generator import Generator
 
 try:
     import torch

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from synthdet.core.errors import UsageError
 from synthdet.core.imaging.decode import has_alpha
 from synthdet.core.system.files import EXTRACT_MARK, PRESETS
-from synthdet.detector.training.trainer import READER, READER_IMAGES
+from synthdet.detector.trainer import READER, READER_IMAGES
 from synthdet.formats.opening import is_labelled
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.folders import picture_files, pictures_in

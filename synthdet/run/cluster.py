@@ -11,11 +11,11 @@ from threading import Lock
 
 import cv2
 
-from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, bullets, notice
 from synthdet.core.system.extras import require
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe
 from synthdet.run.engine import RangeResult, Workers, make_range
 from synthdet.run.provenance import manifest_of

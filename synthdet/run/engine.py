@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import cv2
 
-from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
@@ -17,6 +16,7 @@ from synthdet.core.system.processes import child_processes, in_order, usable_pro
 from synthdet.dataset.manifest import Totals, totals_of
 from synthdet.dataset.store import Store
 from synthdet.formats.write.createml import entry_of
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
 

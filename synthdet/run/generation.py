@@ -9,7 +9,6 @@ from typing import Unpack
 
 from tqdm import tqdm
 
-from synthdet.compose.generator import Generator
 from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.core.system.files import BLOCK, StrPath, check_room, digest, replacing, sole_writer
@@ -18,6 +17,7 @@ from synthdet.dataset.manifest import Manifest, add_to, totals_of
 from synthdet.dataset.store import Store
 from synthdet.formats.write.createml import write_json_list
 from synthdet.formats.write.exporting import name_stale_exports
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe, RecipeOptions, RecipeSource, load_recipe
 from synthdet.recipe.model import MAX_IMAGES
 from synthdet.run.cluster import cluster_workers

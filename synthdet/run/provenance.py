@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import PIL
 
-from synthdet.compose.generator import Generator
 from synthdet.core.system.files import digest, nfc
 from synthdet.dataset.manifest import FORMAT, Manifest, settings_of
+from synthdet.generator import Generator
 from synthdet.version import PIXELS_VERSION
 
 

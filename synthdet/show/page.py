@@ -6,23 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from synthdet.compose.generator import Generator
+import jinja2
+
 from synthdet.core.annotations import Annotation
 from synthdet.core.arguments import checked
 from synthdet.core.errors import SynthdetError, collected_notices
 from synthdet.core.imaging.decode import read_rgb
 from synthdet.core.imaging.drawing import css_colour
-from synthdet.core.system.files import StrPath, check_replaceable, replacing
+from synthdet.core.system.files import SIGNATURE, StrPath, check_replaceable, replacing
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import ReadOptions, open_dataset
+from synthdet.generator import Generator
 from synthdet.recipe import recipe_text
 from synthdet.run.provenance import fingerprints_of
 from synthdet.show.charts import histograms, position_map
 from synthdet.show.findings import Finding, dataset_findings, real_findings
 from synthdet.show.sprite_findings import flaw_titles, sprite_findings
 from synthdet.show.stats import POSITION_CELLS, DatasetStats
-from synthdet.show.templates import rendered
 from synthdet.show.thumbnails import box_in_square, data_url, sprite_picture, webp
 from synthdet.sources.catalog import Catalog
 from synthdet.sources.like import RealScenes
@@ -136,3 +137,9 @@ def _within(budget: int, items: Iterable[tuple[dict[str, Any], int]]) -> list[di
             kept.append(item)
             budget -= cost
     return kept
+
+
+def rendered(template: str, **values: object) -> str:
+    pages = jinja2.Environment(loader=jinja2.PackageLoader("synthdet.show", "."), autoescape=True, trim_blocks=True)
+    page = pages.get_template(template).render(signature=SIGNATURE.decode(), **values)
+    return page.encode(errors="replace").decode()  # a file name may be invalid text

@@ -6,11 +6,11 @@ from typing import Unpack
 
 import cv2
 
-from synthdet.compose.generator import Generator
 from synthdet.core.arguments import checked
 from synthdet.core.errors import a_few, notice
 from synthdet.core.imaging.drawing import caption_for, contact_sheet, marked, save_signed
 from synthdet.core.system.files import StrPath, check_replaceable
+from synthdet.generator import Generator
 from synthdet.recipe import RecipeOptions, RecipeSource
 from synthdet.sources.sprites.in_memory import Sprites
 

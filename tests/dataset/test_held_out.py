@@ -19,7 +19,7 @@ from PIL import Image
 
 from synthdet import Generator, SynthdetError, generate
 from synthdet.core.imaging.duplicates import find_copies
-from synthdet.detector.real import image_files, open_mix
+from synthdet.detector.data.real import image_files, open_mix
 from synthdet.detector.training.self_training.images import open_unlabelled
 from synthdet.extraction.inputs.photos import find_photos
 from synthdet.sources import like

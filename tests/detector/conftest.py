@@ -17,7 +17,7 @@ from synthdet.core.annotations import Box, Object
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.runner import Candidates
 from synthdet.detector.pytorch.dinov2.schedule import dinov2_schedule
-from synthdet.detector.training.trainer import Stream
+from synthdet.detector.trainer import Stream
 from synthdet.detector.ultralytics.schedule import mobilenet_schedule, yolo_schedule
 
 WATCH = """

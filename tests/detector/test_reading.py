@@ -13,9 +13,9 @@ from PIL import Image
 
 import synthdet
 from synthdet.core.annotations import Box, Object
+from synthdet.detector.data.truth import read_truth
 from synthdet.detector.scoring.reading import text_of
 from synthdet.detector.scoring.text import TextScores, text_scores
-from synthdet.detector.truth import read_truth
 
 
 def read(detections):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import synthdet
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.training.schedule import DataProfile
-from synthdet.detector.training.trainer import Settings
+from synthdet.detector.schedule import DataProfile
+from synthdet.detector.trainer import Settings
 from synthdet.detector.ultralytics.schedule import mobilenet_schedule
 
 

@@ -19,7 +19,7 @@ import hashlib, json
 from ultralytics.cfg import get_cfg
 from ultralytics.data import build_dataloader
 from synthdet import Generator
-from synthdet.detector.training.trainer import Stream
+from synthdet.detector.trainer import Stream
 from synthdet.detector.ultralytics.streaming import StreamingDataset
 
 def digest(label):

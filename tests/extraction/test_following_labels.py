@@ -15,9 +15,9 @@ from PIL import Image
 import synthdet
 from synthdet import SynthdetError, extract, generate
 from synthdet.core.system.files import PRESETS
-from synthdet.detector.real import open_real
-from synthdet.detector.training.data import in_splits
-from synthdet.detector.training.leaks import check_not_trained_on
+from synthdet.detector.data.leaks import check_not_trained_on
+from synthdet.detector.data.real import open_real
+from synthdet.detector.data.splits import in_splits
 from synthdet.formats.opening import open_dataset
 
 

@@ -11,11 +11,11 @@ from synthdet.compose.backgrounds.textures import (
     filled,
     gradient,
     grey_window,
+    lit,
     natural_colour,
     printed_colour,
     texture,
 )
-from synthdet.compose.effects.base import lit
 from synthdet.compose.randomness import scale_between
 from synthdet.core.imaging import Pixels
 

@@ -60,6 +60,13 @@ def gradient(rng: Random, width: int, height: int, start: Colour, end: Colour) -
     return cv2.resize(cv2.resize(corners.astype(np.uint8).reshape(2, 2, 3), (32, 32))[8:24, 8:24], (width, height))
 
 
+def lit(pixels: Pixels, gains: Floats) -> Pixels:
+    """`pixels` times a coarse grid of gains (0 to 2), stretched smoothly over them."""
+    coarse = cv2.cvtColor((gains * 128).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    field = cv2.resize(coarse, pixels.shape[1::-1])
+    return cv2.multiply(pixels, field, field, scale=1 / 128)
+
+
 def texture(rng: Random, width: int, height: int) -> Pixels:
     """A window of the bank, in shades of one colour or in several."""
     base = np.array(natural_colour(rng))

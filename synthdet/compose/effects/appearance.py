@@ -8,8 +8,8 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
-from synthdet.compose.backgrounds.textures import LUMA, Colour, printed_colour
-from synthdet.compose.effects.base import Effect, colour_cast, lit
+from synthdet.compose.backgrounds.textures import LUMA, Colour, lit, printed_colour
+from synthdet.compose.effects.base import Effect, colour_cast
 from synthdet.compose.patch import Patch
 from synthdet.compose.randomness import scale_between
 from synthdet.cutouts.matte import object_mask

@@ -13,7 +13,8 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
-from synthdet.compose.effects.base import Effect, colour_cast, lit, scaling
+from synthdet.compose.backgrounds.textures import lit
+from synthdet.compose.effects.base import Effect, colour_cast, scaling
 from synthdet.compose.randomness import scale_between
 from synthdet.core.imaging import Pixels
 

@@ -11,7 +11,8 @@ import cv2
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.imaging import Floats, Pixels
-from synthdet.detector.inference.description import Size
+from synthdet.detector.inference.description import Description, Size
+from synthdet.detector.inference.runner import Candidates
 
 NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 ONLY_ERRORS = 3
@@ -67,3 +68,13 @@ def _without_telemetry() -> Iterator[None]:
     finally:
         if is_ours:
             del os.environ[NO_TELEMETRY]
+
+
+class Dinov2OnnxRunner:
+    fixed_size: Size | None = None
+
+    def __init__(self, session: OnnxSession, description: Description) -> None:
+        self._session, self.description = session, description
+
+    def __call__(self, rgb: Pixels, threshold: float) -> Candidates:
+        return Candidates.above(threshold, *self._session.run_network(rgb))

@@ -8,7 +8,7 @@ from synthdet.core.system.extras import is_installed, require
 from synthdet.detector.inference.reader import Reader
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch.dinov2 import NAME as DINOV2
-from synthdet.detector.training.trainer import READER, Trainer
+from synthdet.detector.trainer import READER, Trainer
 
 WEIGHTS_SUFFIX = ".safetensors"
 

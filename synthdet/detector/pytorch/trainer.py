@@ -10,7 +10,7 @@ from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.devices import chosen_device
 from synthdet.detector.inference.description import Description
 from synthdet.detector.pytorch.weights import read_description, read_tensors, save_weights
-from synthdet.detector.training.trainer import Report, Settings, Trainer, TrainingJob
+from synthdet.detector.trainer import Report, Settings, Trainer, TrainingJob
 
 WEIGHTS, CHECKPOINT = Path("weights", "best.safetensors"), "checkpoint"
 

@@ -1,1 +1,1 @@
-"""What to train on, the leak checks, and the course of a run. No model is known here."""
+"""The course of a run, from its options to its scores. No model is known here."""

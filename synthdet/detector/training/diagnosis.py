@@ -1,10 +1,10 @@
 """Telling that a run has not learnt, and the likeliest reason."""
 
 from synthdet.core.system.shell import quoted
+from synthdet.detector.schedule import DataProfile
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.scoring.text import TextScores
-from synthdet.detector.training.schedule import DataProfile
-from synthdet.detector.training.trainer import TrainingJob
+from synthdet.detector.trainer import TrainingJob
 
 # The mAP50 on the valid split, or the share read exactly, that a run must reach.
 # Generated images are easy: a sound run passes 0.8 on them.

@@ -5,21 +5,21 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import NamedTuple
 
-from synthdet.compose.generator import Generator
 from synthdet.core.errors import SynthdetError, notice
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.inference.description import Description
-from synthdet.detector.inference.layout import tiling_for
-from synthdet.detector.training.crops import (
+from synthdet.detector.data.crops import (
     LEAST_CROPS_AN_IMAGE,
     TRAINING_CROPS,
     VALIDATION_CROPS,
     CropGenerator,
     cropped,
 )
-from synthdet.detector.training.data import TrainingData, validation_for_stream
-from synthdet.detector.training.schedule import Cropping, DataProfile, Schedule
-from synthdet.detector.training.trainer import Mix, Settings, Stream, Trainer, TrainingJob
+from synthdet.detector.data.splits import TrainingData, validation_for_stream
+from synthdet.detector.inference.description import Description
+from synthdet.detector.inference.layout import tiling_for
+from synthdet.detector.schedule import Cropping, DataProfile, Schedule
+from synthdet.detector.trainer import Mix, Settings, Stream, Trainer, TrainingJob
+from synthdet.generator import Generator
 
 LEAST_OWN_SHARE = 0.15  # of the training images, which stay the dataset's own in self-training
 MIX_SHARE = 0.25  # of an epoch, at least, so that even a few real images count

@@ -7,8 +7,8 @@ from typing import cast
 
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.files import replacing
+from synthdet.detector.trainer import UNFINISHED
 from synthdet.detector.training.setup import TrainOptions
-from synthdet.detector.training.trainer import UNFINISHED
 
 UNRECORDED_EPOCHS = 50  # synthdet 0.1 recorded the number only if it was given
 PATH_OPTIONS = ("real", "mix", "unlabelled", "classes")

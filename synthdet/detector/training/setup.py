@@ -7,11 +7,11 @@ from pathlib import Path
 from synthdet.core.errors import SynthdetError, UsageError
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.data.leaks import check_not_among
+from synthdet.detector.data.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
 from synthdet.detector.models import TEACHER, open_trainer
-from synthdet.detector.real import Real, check_outside, check_scorable, image_files, open_mix, open_real
-from synthdet.detector.training.leaks import check_not_among
+from synthdet.detector.trainer import Settings, Trainer
 from synthdet.detector.training.self_training.images import open_unlabelled
-from synthdet.detector.training.trainer import Settings, Trainer
 from synthdet.formats.opening import ReadOptions
 from synthdet.formats.write.yolo import Task
 from synthdet.sources.held_out import Division

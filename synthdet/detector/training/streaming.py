@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Unpack, cast
 
-from synthdet.compose.generator import Generator
 from synthdet.core.arguments import checked
 from synthdet.core.errors import UsageError
 from synthdet.core.system.files import StrPath
 from synthdet.dataset.store import Store
+from synthdet.detector.data.splits import open_for_training
 from synthdet.detector.models import open_trainer
-from synthdet.detector.training.data import open_for_training
+from synthdet.detector.trainer import Stream
 from synthdet.detector.training.setup import TrainOptions, check_setup, read_options_of
 from synthdet.detector.training.train import Trained, resume_training, run_training
-from synthdet.detector.training.trainer import Stream
 from synthdet.formats.opening import dataset_root
+from synthdet.generator import Generator
 from synthdet.recipe import RecipeOptions, RecipeSource, load_recipe
 from synthdet.run.generation import write_dataset
 from synthdet.sources.loader import Loader

@@ -11,28 +11,27 @@ from synthdet.core.errors import SynthdetError, UsageError, notice
 from synthdet.core.system.files import DATASET_MARK, StrPath, sole_writer, unused
 from synthdet.core.system.scratch import ScratchFolder
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, validate
-from synthdet.detector.inference.detector import Detector
-from synthdet.detector.models import open_trainer
-from synthdet.detector.real import check_close_crops, scorable_by, with_classes, with_transcripts
-from synthdet.detector.scoring.scores import Scores
-from synthdet.detector.scoring.text import TextScores
-from synthdet.detector.training.data import (
+from synthdet.detector.data.leaks import MODEL_LABELLED, check_not_trained_on, record_mix, without_held_out
+from synthdet.detector.data.real import check_close_crops, scorable_by, with_classes, with_transcripts
+from synthdet.detector.data.splits import (
     in_splits,
     open_for_training,
     resumed_generator,
     task_of,
 )
+from synthdet.detector.detector import Detector
+from synthdet.detector.evaluation import Evaluation, TextEvaluation, score, validate
+from synthdet.detector.models import open_trainer
+from synthdet.detector.scoring.scores import Scores
+from synthdet.detector.scoring.text import TextScores
+from synthdet.detector.trainer import Stream
 from synthdet.detector.training.diagnosis import diagnose
-from synthdet.detector.training.leaks import check_not_trained_on, record_mix, without_held_out
 from synthdet.detector.training.planning import Planner
 from synthdet.detector.training.progress import ProgressBar
 from synthdet.detector.training.runs import UnfinishedRun, latest_unfinished_run
-from synthdet.detector.training.self_training.images import MODEL_LABELLED
 from synthdet.detector.training.self_training.model_labels import write_model_labelled
 from synthdet.detector.training.self_training.teaching import SelfTraining, remove_teachers
 from synthdet.detector.training.setup import Setup, TrainOptions, check_setup, read_options_of
-from synthdet.detector.training.trainer import Stream
 from synthdet.formats.opening import dataset_root
 from synthdet.formats.write.yolo import Task
 from synthdet.recipe import Recipe

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from synthdet.core.errors import UsageError
-from synthdet.detector.training.trainer import Settings
+from synthdet.detector.trainer import Settings
 from synthdet.detector.ultralytics.job import ChildJob
 from synthdet.detector.ultralytics.mobilenet import short_run_arguments
 

@@ -14,8 +14,8 @@ from synthdet.core.system.processes import POLLING_SECONDS, awaited
 from synthdet.core.system.scratch import ScratchFolder
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.runner import Runner
-from synthdet.detector.training.schedule import DataProfile, Schedule
-from synthdet.detector.training.trainer import ExportJob, Report, Settings, Stream, Trainer, TrainingJob
+from synthdet.detector.schedule import DataProfile, Schedule
+from synthdet.detector.trainer import ExportJob, Report, Settings, Stream, Trainer, TrainingJob
 from synthdet.detector.ultralytics import arguments, data, mobilenet, models, training
 from synthdet.detector.ultralytics.child import Child, open_child
 from synthdet.detector.ultralytics.download import mobilenet_backbone, pretrained_weights

@@ -13,7 +13,7 @@ from synthdet.core.system.files import is_junk
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import read_metadata
 from synthdet.dataset.split import has_latest_split
-from synthdet.detector.training.trainer import Mix, Stream, TrainingJob
+from synthdet.detector.trainer import Mix, Stream, TrainingJob
 from synthdet.formats.write.exporting import entries_of
 from synthdet.formats.write.yolo import Task, is_yolo_export, write_data_yaml, write_entries, write_yolo
 

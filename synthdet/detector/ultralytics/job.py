@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from synthdet.detector.inference.description import Description
-from synthdet.detector.training.schedule import Schedule
-from synthdet.detector.training.trainer import Settings, Stream
+from synthdet.detector.schedule import Schedule
+from synthdet.detector.trainer import Settings, Stream
 
 VARIABLE = "SYNTHDET_TRAINING_JOB"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from synthdet.detector.training.schedule import Schedule
+from synthdet.detector.schedule import Schedule
 from synthdet.detector.ultralytics.download import mobilenet_backbone
 
 NAME = "mobilenet"

@@ -9,7 +9,7 @@ from synthdet.core.errors import SynthdetError
 from synthdet.detector.inference.description import KEY, Description
 from synthdet.detector.inference.onnx_pipeline import OPSET
 from synthdet.detector.inference.runner import NMS_IOU
-from synthdet.detector.training.trainer import ExportJob
+from synthdet.detector.trainer import ExportJob
 from synthdet.detector.ultralytics import mobilenet
 from synthdet.detector.ultralytics.arguments import device_to_run_on
 

@@ -2,8 +2,8 @@
 
 import math
 
-from synthdet.detector.training.schedule import DataProfile, Schedule, notice_image_limit
-from synthdet.detector.training.trainer import Settings
+from synthdet.detector.schedule import DataProfile, Schedule, notice_image_limit
+from synthdet.detector.trainer import Settings
 
 DEFAULT_EPOCHS = 50
 

@@ -18,7 +18,7 @@ from ultralytics.utils import RANK
 
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import IMAGES_PER_BACKGROUND
-from synthdet.detector.training.trainer import Stream
+from synthdet.detector.trainer import Stream
 
 # Neighbouring images share a background, so this many are generated together and handed out in random order.
 SHUFFLED_IMAGES = 4 * IMAGES_PER_BACKGROUND

@@ -7,11 +7,11 @@ from typing import Any
 import cv2
 from cachetools import LRUCache
 
-from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation
 from synthdet.core.errors import SynthdetError
 from synthdet.core.imaging.drawing import css_colour
 from synthdet.cutouts.masks import resized
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe
 from synthdet.run.engine import encoded
 from synthdet.show.thumbnails import data_url

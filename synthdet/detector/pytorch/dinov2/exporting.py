@@ -7,7 +7,7 @@ import torch
 
 from synthdet.detector.inference.onnx_pipeline import OPSET
 from synthdet.detector.pytorch.dinov2.network import Network
-from synthdet.detector.training.trainer import ExportJob
+from synthdet.detector.trainer import ExportJob
 
 
 def export(job: ExportJob) -> None:

@@ -18,7 +18,7 @@ from synthdet.core.imaging.decode import read_bgr
 from synthdet.core.sampling import picked
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.inference.scaling import resized, scaled_size
-from synthdet.detector.training.trainer import Stream, TrainingJob
+from synthdet.detector.trainer import Stream, TrainingJob
 
 ZOOMS = 0.48, 1.3  # the long side of an image over the mosaic's
 IMAGES_A_MOSAIC = 4  # if more fit, they are repeated

@@ -3,8 +3,8 @@
 import math
 
 from synthdet.detector.inference.scaling import rounded_up
-from synthdet.detector.training.schedule import MOST_ENLARGEMENT, STRIDE, DataProfile, Schedule, notice_image_limit
-from synthdet.detector.training.trainer import Settings
+from synthdet.detector.schedule import MOST_ENLARGEMENT, STRIDE, DataProfile, Schedule, notice_image_limit
+from synthdet.detector.trainer import Settings
 
 # A run takes about the same time on any dataset, as DINOv2 always encodes about as many pixels.
 USUAL_SIDE, USUAL_BATCH, USUAL_IMAGES = 416, 6, 1000

@@ -10,8 +10,8 @@ from synthdet.detector.pytorch.dinov2.network import Network
 from synthdet.detector.pytorch.dinov2.schedule import USUAL_SIDE, dinov2_schedule
 from synthdet.detector.pytorch.dinov2.training import Training
 from synthdet.detector.pytorch.trainer import PyTorchTrainer
-from synthdet.detector.training.schedule import DataProfile, Schedule
-from synthdet.detector.training.trainer import ExportJob, Report, Settings, TrainingJob
+from synthdet.detector.schedule import DataProfile, Schedule
+from synthdet.detector.trainer import ExportJob, Report, Settings, TrainingJob
 
 
 class Dinov2Trainer(PyTorchTrainer):

@@ -18,7 +18,7 @@ from synthdet.detector.pytorch.dinov2.losses import boxes_to_refine, dense_loss,
 from synthdet.detector.pytorch.dinov2.mosaics import Mosaic, Mosaics
 from synthdet.detector.pytorch.dinov2.network import Network, proposed_cells
 from synthdet.detector.pytorch.precision import mixed_precision, training_precision
-from synthdet.detector.training.trainer import Report, TrainingJob
+from synthdet.detector.trainer import Report, TrainingJob
 
 PASSES = 6  # over each chunk
 ENCODING_COST = 8  # in passes; for the progress bar

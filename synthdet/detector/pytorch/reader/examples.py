@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import read_bgr
@@ -17,8 +16,9 @@ from synthdet.core.system.processes import awaited, child_processes, usable_proc
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.inference.description import Description, ReaderSpec
 from synthdet.detector.inference.reader import shrunk
+from synthdet.detector.schedule import SAMPLED_IMAGES
 from synthdet.detector.scoring.reading import is_character, lines_of, transcript_of
-from synthdet.detector.training.schedule import SAMPLED_IMAGES
+from synthdet.generator import Generator
 from synthdet.recipe.characters import MAX_ROWS, transcript_pattern
 from synthdet.recipe.model import TextConfig
 

@@ -1,5 +1,6 @@
 """The `Trainer` for `--model reader`."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from synthdet.core.system.extras import require
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.pytorch.reader.examples import reader_description
 from synthdet.detector.pytorch.reader.network import Network
-from synthdet.detector.pytorch.reader.schedule import reader_schedule
 from synthdet.detector.pytorch.reader.training import Training
 from synthdet.detector.pytorch.trainer import PyTorchTrainer
-from synthdet.detector.training.schedule import DataProfile, Schedule
-from synthdet.detector.training.trainer import READER, READER_IMAGES, ExportJob, Report, Settings, TrainingJob
+from synthdet.detector.schedule import DataProfile, Schedule, notice_image_limit
+from synthdet.detector.trainer import READER, READER_IMAGES, ExportJob, Report, Settings, TrainingJob
 
+USUAL_BATCH, MOST_SECONDS = 64, 13 * 60
 FEW_IMAGES = READER_IMAGES // 10
 
 
@@ -26,7 +27,14 @@ class ReaderTrainer(PyTorchTrainer):
         return replace(super().prepare(settings), is_reader=True)
 
     def schedule(self, settings: Settings, data: DataProfile) -> Schedule:
-        return reader_schedule(settings, data)
+        batch = settings.batch or USUAL_BATCH
+        if settings.epochs:
+            return Schedule(settings.epochs, data.canvas, batch)
+        budget = math.ceil(READER_IMAGES * (1 - data.mix_share))
+        epochs = math.ceil(budget / data.images)
+        if budget < data.images:
+            notice_image_limit(budget, data.images)
+        return Schedule(epochs, data.canvas, batch, max(1, budget // epochs), seconds=MOST_SECONDS)
 
     def trained(self, job: TrainingJob, seed: int, checkpoint: Path, report: Report) -> Network:
         if isinstance(job.train, Dataset) and job.dataset.is_generated and job.train.count < FEW_IMAGES:

@@ -14,7 +14,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from synthdet.compose.generator import Generator
 from synthdet.core.sampling import picked
 from synthdet.core.system.devices import chosen_device
 from synthdet.detector.pytorch.checkpoint import Checkpoint
@@ -22,7 +21,8 @@ from synthdet.detector.pytorch.precision import mixed_precision, training_precis
 from synthdet.detector.pytorch.reader.augmentation import augmented
 from synthdet.detector.pytorch.reader.examples import NO_HINT, Examples, examples_of
 from synthdet.detector.pytorch.reader.network import Network
-from synthdet.detector.training.trainer import Report, Stream, TrainingJob
+from synthdet.detector.trainer import Report, Stream, TrainingJob
+from synthdet.generator import Generator
 
 PASSES = 8  # over each chunk
 CHUNK_IMAGES = 28_000

@@ -22,7 +22,6 @@ from synthdet.sources.folders import pictures_in
 from synthdet.sources.held_out import Division, training_files
 from synthdet.sources.loader import read_all, refuse_problems
 
-MODEL_LABELLED = "model-labelled"  # the folder of the run that they end up in
 MOST_IMAGES = 1000
 FRAMES_A_SECOND = 4  # frames that are closer together add little
 MASK_WORDS = re.compile("mask|segmentation", re.IGNORECASE)  # in the path of a dataset's mask files

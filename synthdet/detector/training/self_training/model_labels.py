@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from synthdet.core.system.copying import copy_file
-from synthdet.detector.inference.detector import Detector
+from synthdet.detector.detector import Detector
 from synthdet.detector.prediction import as_labels
 from synthdet.formats.write.createml import write_createml
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from synthdet.compose.generator import Generator
 from synthdet.core.annotations import Annotation, Box
 from synthdet.core.errors import SynthdetError, a_few, collected_notices
 from synthdet.core.imaging import Pixels
@@ -18,6 +17,7 @@ from synthdet.detector.inference.scaling import scaled_size
 from synthdet.detector.training.self_training.pseudo_labels import PseudoLabels
 from synthdet.formats.opening import holds_labels, open_dataset
 from synthdet.formats.write.createml import write_createml
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe
 from synthdet.recipe.model import BackgroundConfig, Choices
 from synthdet.recipe.values import LEAST_CANVAS_SIDE

@@ -8,8 +8,8 @@ import numpy as np
 
 from synthdet.core.annotations import Box, Object
 from synthdet.core.imaging import Pixels
+from synthdet.detector.detector import Detector
 from synthdet.detector.inference.description import IMGSZ_LIMITS
-from synthdet.detector.inference.detector import Detector
 from synthdet.detector.scoring.matching import confidence_of
 
 DOUBTFUL = 0.2  # a detection with less confidence is taken for background

@@ -17,12 +17,13 @@ from synthdet.core.errors import collected_notices, counted, notice
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import picture_size, read_rgb
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.data.crops import LEAST_CROPS_AN_IMAGE
+from synthdet.detector.data.leaks import free_for_self_training
+from synthdet.detector.detector import Detector
 from synthdet.detector.inference.description import Description
-from synthdet.detector.inference.detector import Detector
 from synthdet.detector.inference.scaling import resized, scaled_size
 from synthdet.detector.models import TEACHER, is_dinov2, open_trainer
-from synthdet.detector.training.crops import LEAST_CROPS_AN_IMAGE
-from synthdet.detector.training.leaks import free_for_self_training
+from synthdet.detector.trainer import Settings, Trainer, TrainingJob
 from synthdet.detector.training.planning import Plan, Planner, joined
 from synthdet.detector.training.progress import ProgressBar
 from synthdet.detector.training.self_training.images import copy_pictures
@@ -34,7 +35,6 @@ from synthdet.detector.training.self_training.pasting import (
     write_backgrounds,
 )
 from synthdet.detector.training.self_training.pseudo_labels import candidates_in, pseudo_labels
-from synthdet.detector.training.trainer import Settings, Trainer, TrainingJob
 from synthdet.sources.held_out import Division
 
 TEACHERS = "teachers"  # in the run's folder, until the run has finished

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from synthdet.compose.generator import Generator
 from synthdet.core.annotations import PHOTO_GROUP, Annotation
 from synthdet.core.errors import SynthdetError, bullets
 from synthdet.dataset.dataset import Dataset
@@ -16,6 +15,7 @@ from synthdet.dataset.split import save_record, split_dataset
 from synthdet.dataset.store import Store
 from synthdet.formats.opening import ReadOptions, open_dataset
 from synthdet.formats.write.yolo import Task, is_yolo_export
+from synthdet.generator import Generator
 from synthdet.recipe import Recipe
 from synthdet.run.provenance import manifest_of
 from synthdet.sources.backgrounds import Backgrounds

@@ -18,7 +18,6 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from synthdet.compose.generator import Generator
 from synthdet.compose.sample import Sample
 from synthdet.core.annotations import Annotation, Box, Mask, Object
 from synthdet.core.imaging import Pixels
@@ -27,8 +26,9 @@ from synthdet.core.system.processes import cores
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.inference.layout import PADDING
 from synthdet.detector.inference.scaling import resized, scaled_size
-from synthdet.detector.training.schedule import Cropping
+from synthdet.detector.schedule import Cropping
 from synthdet.formats.masks import with_mask_of_corners
+from synthdet.generator import Generator
 
 TRAINING_CROPS, VALIDATION_CROPS = 2000, 200
 LEAST_CROPS_AN_IMAGE = 2  # as decoding a large image costs more than cropping it

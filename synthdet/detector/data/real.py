@@ -9,9 +9,9 @@ from statistics import median
 from synthdet.core.annotations import Annotation, Box, Object
 from synthdet.core.errors import SynthdetError, UsageError, a_few, notice
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.data.truth import TRUTH, Transcripts, read_truth
 from synthdet.detector.scoring.reading import is_character, transcript_of
 from synthdet.detector.scoring.text import without_separators
-from synthdet.detector.truth import TRUTH, Transcripts, read_truth
 from synthdet.formats.opening import ReadOptions, labelled_images, open_dataset
 from synthdet.sources.held_out import training_part
 

@@ -19,10 +19,10 @@ from synthdet.detector.pytorch.dinov2.heads import Dense
 from synthdet.detector.pytorch.dinov2.mosaics import Mosaics
 from synthdet.detector.pytorch.dinov2.network import proposed_cells
 from synthdet.detector.pytorch.dinov2.schedule import dinov2_schedule
+from synthdet.detector.schedule import DataProfile
+from synthdet.detector.trainer import Settings
 from synthdet.detector.training.progress import ProgressBar
-from synthdet.detector.training.schedule import DataProfile
 from synthdet.detector.training.train import ready_to_train
-from synthdet.detector.training.trainer import Settings
 
 QUICK = {"model": "dinov2", "epochs": 1, "imgsz": 64}
 

@@ -10,13 +10,13 @@ from synthdet.core.errors import SynthdetError, a_few, counted, notice
 from synthdet.core.imaging.duplicates import find_copies
 from synthdet.core.system.files import DATASET_MARK, EXTRACT_MARK, digest
 from synthdet.dataset.dataset import Dataset
-from synthdet.detector.real import Real, image_files
-from synthdet.detector.training.data import RealSources, TrainingData
-from synthdet.detector.training.self_training.images import MODEL_LABELLED
+from synthdet.detector.data.real import Real, image_files
+from synthdet.detector.data.splits import RealSources, TrainingData
 from synthdet.extraction.store.record import Record
 from synthdet.sources.sprites.class_names import extracted_home
 
 SET_ASIDE = "Running `synthdet extract` again sets aside the sprites of held-out photos."
+MODEL_LABELLED = "model-labelled"  # the folder of the run that they end up in
 MIXED = f"{DATASET_MARK}/mixed"  # in a run's folder: the digests of the images of --mix
 
 

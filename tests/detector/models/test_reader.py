@@ -20,7 +20,7 @@ from synthdet import Detector, SynthdetError, UsageError
 from synthdet.detector.inference.ctc import log_likelihoods
 from synthdet.detector.inference.description import Description, ReaderSpec
 from synthdet.detector.inference.reader import Reader
-from synthdet.detector.pytorch.reader import schedule, training
+from synthdet.detector.pytorch.reader import trainer, training
 from synthdet.recipe.characters import transcript_pattern
 
 PATTERN = r"[AX04]{2}(-|\n)[AX04]{2}"
@@ -111,7 +111,7 @@ def test_a_resumed_run_gives_the_weights_of_an_unbroken_one(fonts, monkeypatch):
 
 
 def test_a_slow_machine_ends_on_time_and_is_told_that_it_has_not_learnt(fonts, monkeypatch):
-    monkeypatch.setattr(schedule, "READER_IMAGES", 200)
+    monkeypatch.setattr(trainer, "READER_IMAGES", 200)
     minutes = iter(range(100))
     monkeypatch.setattr(training, "monotonic", lambda: 60 * next(minutes))
     assert "has not learnt" in synthdet.train(crops("output", fonts), model="reader", batch=2).diagnosis

@@ -14,8 +14,8 @@ from helpers import SMALL, drawn, save, tree
 import synthdet
 from synthdet.core.system.extras import install_command
 from synthdet.detector.models import open_trainer
+from synthdet.detector.trainer import Settings
 from synthdet.detector.training.train import ready_to_train
-from synthdet.detector.training.trainer import Settings
 from synthdet.detector.ultralytics import download
 
 TINY = ["--imgsz", "64", "plots=False"]
@@ -80,7 +80,7 @@ def test_an_old_ultralytics_is_refused_and_the_users_own_run_is_untouched(watche
 def test_apples_gpu_is_picked_unless_a_device_is_given(watched):
     said = watched.ultralytics("""
 import torch
-from synthdet.detector.training.trainer import Settings
+from synthdet.detector.trainer import Settings
 from synthdet.detector.ultralytics.arguments import checked_settings, device_to_run_on
 torch.backends.mps.is_available = lambda: True
 print("PICKED", checked_settings(Settings()).device, device_to_run_on(None).type, end=" ")

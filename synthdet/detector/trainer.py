@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from synthdet.compose.generator import Generator
 from synthdet.core.errors import UsageError
 from synthdet.dataset.dataset import Dataset
+from synthdet.detector.data.crops import CropGenerator
 from synthdet.detector.inference.description import Description, Size
-from synthdet.detector.training.crops import CropGenerator
-from synthdet.detector.training.schedule import DataProfile, Schedule
+from synthdet.detector.schedule import DataProfile, Schedule
 from synthdet.formats.write.yolo import Task
+from synthdet.generator import Generator
 from synthdet.show.stats import TRAINING_SIDE
 
 READER, READER_IMAGES = "reader", 112_000  # its name, and how many crops it learns from by default

@@ -1,0 +1,1 @@
+"""What a model is trained and scored on, and the checks that keep the two apart."""

@@ -17,4 +17,4 @@ appearance:
 camera:
   defocus: {chance: 0.1, strength: 0.6}
   low_resolution: 0.3
-  compression: 0.35
+  compression: 0.1

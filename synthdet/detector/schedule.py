@@ -63,6 +63,8 @@ class DataProfile:
     large_share: float
     """The same for all but a hundredth."""
     sizes_are_pixels: bool
+    close_crop: Size | None = None
+    """The canvas, if each image is a close crop of one object."""
 
     @classmethod
     def of(cls, dataset: Dataset, images: int, mix_share: float) -> Self:
@@ -74,7 +76,9 @@ class DataProfile:
             for each in annotation.objects
         ) or [1.0]
         small, large = shares[len(shares) // 10], shares[len(shares) * 99 // 100]
-        return cls(images, mix_share, canvas, small, large, bool(dataset.recipe and dataset.recipe.sizes_are_pixels))
+        recipe = dataset.recipe
+        close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
+        return cls(images, mix_share, canvas, small, large, bool(recipe and recipe.sizes_are_pixels), close_crop)
 
     def cropping(self, usual: int, given: int | None) -> Cropping | None:
         """None if whole images serve. `usual` is the model's image size, and `given` is the user's."""

@@ -21,6 +21,7 @@ from synthdet.recipe import Recipe
 from synthdet.run.jpeg import encode_jpeg
 
 IMAGES_WORTH_A_POOL = 200
+KEPT_BYTES = 30 << 20
 MOST_WORKERS = 61 if sys.platform == "win32" else 1024
 _job: tuple[Generator, Store]
 
@@ -93,6 +94,7 @@ def _start_worker(generator: Generator, store: Store) -> None:
     global _job
     _job = generator, store
     cv2.setNumThreads(0)  # not 1, which would wait for a pool of threads that did not survive the fork
+    bytes(KEPT_BYTES)  # once it has freed this much, glibc keeps the memory of each image for the next
     gc.freeze()  # the collector need not keep looking at what the imports made
 
 

@@ -76,12 +76,7 @@ class Gamma:
 
     def apply(self, image: Pixels, blur_unit: float) -> Pixels:
         curve = (255 * np.linspace(0, 1, 256) ** self.exponent).round().astype(np.uint8)
-        if image.size % 2:
-            return cv2.LUT(image, curve, image)
-        # Looking up two levels at a time is twice as fast.
-        pairs = image.reshape(1, -1).view(np.uint16)
-        table = curve.astype(np.uint16)[:, None] << 8 | curve
-        return cv2.LUT(pairs, table.ravel(), pairs).view(np.uint8).reshape(image.shape)
+        return cv2.LUT(image, curve, image)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ POSITIONS_TRIED = 8
 PLAIN_DECOY_PROBABILITY = 0.6  # the others have an object's own outline, so that shape alone is not enough
 OCCLUDER_SIZES, BADGE_SIZES = (0.5, 1.3), (0.2, 0.45)  # over the size of the object beneath
 OCCLUDER_OVERHANG = 0.6  # the share of its own size by which an occluder stands further out than a badge
-LINE_LENGTHS, LINE_THINNING = (1.5, 4), (2, 6)  # over the size of the object beneath; how much thinner than a bar
+LINE_LENGTHS, LINE_THINNING = (1.5, 2.5), (1.5, 4)  # over the size of the object beneath; how much thinner than a bar
 COLLAGE_PIECES = 3
 DISTANCES_FROM_CENTRE = 0.3, 0.55  # over the size of the object beneath, so that its middle stays clear
 

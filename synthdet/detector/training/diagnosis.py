@@ -39,7 +39,7 @@ def _likely_cause(job: TrainingJob, data: DataProfile) -> str:
     schedule, classes = job.schedule, len(job.dataset.classes)
     if tiny := data.tiny_objects(schedule.imgsz):
         return tiny
-    if job.description.close_crop and job.dataset.recipe and job.dataset.recipe.has_lines:
+    if job.dataset.recipe and job.dataset.recipe.is_for_reader:
         return "A detector needs a long run to learn characters. For close crops, use --model reader."
     if not schedule.is_pretrained:
         return "It began with no pretraining, which needs far more images and epochs. Try --model dinov2."

@@ -45,7 +45,7 @@ class Planner:
         train, valid = self._splits()
         mix_share = max(MIX_SHARE, mixed.count / (mixed.count + _length(train))) if mixed else 0
         profile = whole = DataProfile.of(dataset, _length(train), mix_share)
-        close_crop = recipe.size if recipe and recipe.layout.close == 1 else None
+        close_crop = whole.close_crop
 
         is_whole = close_crop or settings.is_reader
         cropping = None if is_whole else whole.cropping(trainer.usual_imgsz(settings), settings.imgsz)

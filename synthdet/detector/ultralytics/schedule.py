@@ -2,7 +2,8 @@
 
 import math
 
-from synthdet.detector.schedule import DataProfile, Schedule, notice_image_limit
+from synthdet.detector.inference.scaling import rounded_up
+from synthdet.detector.schedule import STRIDE, DataProfile, Schedule, notice_image_limit
 from synthdet.detector.trainer import Settings
 
 DEFAULT_EPOCHS = 50
@@ -21,8 +22,13 @@ def yolo_schedule(settings: Settings, data: DataProfile) -> Schedule:
 
 def mobilenet_schedule(settings: Settings, data: DataProfile) -> Schedule:
     """Larger images come in smaller batches, so that the run keeps its number of steps."""
-    imgsz = settings.imgsz or min(data.comfortable_imgsz(USUAL_SIDE), data.largest_imgsz)
-    cost = max(1, imgsz / USUAL_SIDE) ** 2
+    usual, largest = USUAL_SIDE, data.largest_imgsz
+    if data.close_crop:
+        # It gets as many pixels as a square would. The backbone tells characters apart only in its coarser layers, and
+        # at the canvas's own size, a character is about one cell of those.
+        usual = largest = rounded_up(USUAL_SIDE * math.sqrt(max(data.close_crop) / min(data.close_crop)), STRIDE)
+    imgsz = settings.imgsz or min(data.comfortable_imgsz(usual), largest)
+    cost = max(1, imgsz / usual) ** 2
     batch = settings.batch or max(SMALLEST_BATCH, round(USUAL_BATCH / cost))
     if settings.epochs:
         return Schedule(settings.epochs, imgsz, batch)

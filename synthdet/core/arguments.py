@@ -2,7 +2,8 @@
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import wraps
 from numbers import Integral, Real
@@ -25,6 +26,8 @@ _KINDS: dict[object, tuple[Any, str]] = {
     float: (Real, "a number"),
     str: (str, "text"),
     os.PathLike: (os.PathLike, "a path"),
+    Mapping: (Mapping, "a dict"),
+    Iterable: (Iterable, "a list"),
     tuple: _LISTS,
     Sequence: _LISTS,
 }
@@ -63,7 +66,7 @@ def _checked(name: str, value: object, hint: Any) -> Any:
     is_impossible_path = isinstance(value, str | Path) and "\0" in str(value)
     if is_impossible_path or not any(_fits(value, choice) for choice in choices):
         wanted = " or ".join(dict.fromkeys(_in_words(choice) for choice in choices if choice is not NoneType))
-        raise UsageError(f"`{name}` takes {wanted}, not {value!r:.60}.")
+        raise UsageError(f"`{name}` takes {wanted}, not {reprlib.repr(value)}.")
     return value
 
 

@@ -97,7 +97,7 @@ def test_a_generators_recipe_makes_a_dataset_that_outlives_it_and_no_run_deletes
         ({1: np.ones((8, 8, 4), np.uint8)}, "no class name"),
         ({"cat": np.zeros((8, 8, 4), np.uint8)}, "`cat` is empty, or every pixel is transparent"),
         ({"cat": Image.new("RGBA", (0, 0))}, "`cat` is empty"),
-        (np.ones((8, 8, 4), np.uint8), "Give a folder, or a dict"),
+        (np.ones((8, 8, 4), np.uint8), "a path or a dict"),
     ],
 )
 def test_a_wrong_picture_is_named(pictures, cause):

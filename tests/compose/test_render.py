@@ -30,7 +30,7 @@ def draw(tmp_path):
             )
             for label, (x, y, side) in zip("ab", squares, strict=False)
         )
-        return render(replace(generator.planner.plan(0), placements=placements), generator.recipe)
+        return render(replace(generator.planner.plan(0), placements=placements), generator.recipe, generator.classes)
 
     return draw
 

@@ -31,7 +31,7 @@ def open_real(folder: Path, read_options: ReadOptions) -> Real:
     return dataset
 
 
-def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool) -> Dataset:
+def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool = False) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
     if (folder / TRUTH).is_file():
         if not is_reader:

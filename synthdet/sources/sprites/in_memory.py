@@ -24,9 +24,8 @@ PNG_MODES = "1", "L", "LA", "I;16", "P", "RGB", "RGBA"
 
 def save_sprites(sprites: PicturesByClass, folder: Path) -> None:
     """The class folders are numbered, as a name such as `real` or `masks` would mean something else there."""
-    if not (isinstance(sprites, Mapping) and sprites):
-        fix = 'Give a folder, or a dict such as {"cat": image}.'
-        raise UsageError(f"sprites: this {type(sprites).__name__} names no class. {fix}")
+    if not sprites:
+        raise UsageError('sprites: the dict is empty. Give each class a picture, as in {"cat": image}.')
     classes = {}
     for number, (label, given) in enumerate(sprites.items()):
         if not (isinstance(label, str) and label):

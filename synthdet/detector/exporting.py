@@ -24,7 +24,7 @@ def export(
     format: ExportFormat,
     out: StrPath | None = None,
     *,
-    size: str | Size | None = None,
+    size: str | int | Size | None = None,
     imgsz: int | None = None,
 ) -> Path:
     """Write `out`, by default a free name beside the weights. Core ML is a pipeline with NMS, as Vision takes it.

@@ -21,8 +21,8 @@ WEIGHTS_SUFFIXES = (pytorch.WEIGHTS_SUFFIX, ultralytics.WEIGHTS_SUFFIX)
 EXAMPLE = f"output/runs/train/weights/best{pytorch.WEIGHTS_SUFFIX}"
 
 
-def is_dinov2(model: StrPath | None) -> bool:
-    """Or a reader: Ultralytics has no part in either. `model` is a name or a file, as `--model` takes it."""
+def is_plain_pytorch(model: StrPath | None) -> bool:
+    """As dinov2 and the reader are. `model` is a name or a file, as `--model` takes it."""
     return pytorch.trains(str(model))
 
 

@@ -15,7 +15,7 @@ from synthdet.dataset.store import Store
 from synthdet.detector.evaluation import Evaluation, evaluate
 from synthdet.detector.evaluation_page import PAGE
 from synthdet.detector.exporting import export
-from synthdet.detector.models import is_dinov2
+from synthdet.detector.models import is_plain_pytorch
 from synthdet.detector.scoring.scores import Scores
 from synthdet.detector.training.runs import unfinished_runs
 from synthdet.detector.training.streaming import RecipeAndTrainOptions, divided_options
@@ -76,12 +76,12 @@ class Builder:
         recipe, training = _without_none(for_recipe), _without_none(for_training)
         if pictures and pictures.suffix in RECIPE_SUFFIXES and not config and not is_labelled(pictures):
             pictures, config = None, pictures
-        kind, model = kind_of(pictures, config, recipe), MODEL
+        kind = kind_of(pictures, config, recipe)
         if kind == "text":
-            model, recipe = text_choices(config, recipe)
-        training.setdefault("model", model)
+            training["model"], recipe = text_choices(config, recipe, training.get("model"))
+        training.setdefault("model", MODEL)
         self._check_out(pictures)
-        if not is_dinov2(training["model"]):
+        if not is_plain_pytorch(training["model"]):
             require("onnx")
 
         with ready_to_train(self._dataset, "detect", **training), sole_writer(self._out / AUTO_MARK):

@@ -35,11 +35,12 @@ def kind_of(place: Path | None, config: RecipeSource, options: dict[str, Any]) -
     return "sprites" if 2 * sum(map(has_alpha, files)) > len(files) else "photos"
 
 
-def text_choices(config: RecipeSource, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The model, and the options for `generate`."""
+def text_choices(config: RecipeSource, given: dict[str, Any], model: object) -> tuple[object, dict[str, Any]]:
+    """The model, unless the user has given one, and the options for `generate`."""
     config = config or ("plates" if load_recipe(**given).has_lines else "glyphs")
     recipe = load_recipe(config, **given)
-    model, count = (READER, READER_IMAGES) if recipe.is_for_reader else (MODEL, COUNT)
+    model = model or (READER if recipe.is_for_reader else MODEL)
+    count = READER_IMAGES if model == READER else COUNT
     return model, {"config": config} | given | ({} if recipe.count or recipe.per_class else {"count": count})
 
 

@@ -18,10 +18,11 @@ MAX_ROWS = 2
 MAX_PATTERN = 10_000  # characters
 MAX_GROUP_REPEATS = 10_000  # the product of the counts on a pattern's groups
 
-# One token of a pattern. The group is set if it stands for a character.
+# One token of a pattern: its syntax, or something that stands for a character, with any count of repeats.
 _TOKEN = re.compile(
-    r"\(\?(?:P<\w+>|P=\w+\)|<?[=!]|[:>]|\w+[:)])|\{\d*,?\d*}|\\(?:[AZbB]|[1-9]\d?)|[()|*+?^$]"
-    r"|(\[]?(?:\\.|[^]\\])*]|\\(?:x\w{2}|u\w{4}|U\w{8}|N\{[^}]*}|.)|.)",
+    r"\(\?(?:P<\w+>|P=\w+\)|#[^)]*\)|<?[=!]|[:>]|\w+[:)])|\{\d*,?\d*}|\\(?:[AZbB]|[1-9]\d?)|[()|*+?^$]"
+    r"|(?P<character>\[]?(?:\\.|[^]\\])*]|\\(?:x\w{2}|u\w{4}|U\w{8}|N\{[^}]*}|.)|.)"
+    r"(?P<repeats>[?*+]|\{(?:\d*,)?(?P<most>\d*)})?",
     re.DOTALL,
 )
 
@@ -52,8 +53,11 @@ def transcript_pattern(pattern: str, labelled: Collection[str]) -> str:
     separators = {*string.punctuation, *" \n", *pattern}.difference(labelled)
 
     def optional(token: re.Match[str]) -> str:
-        is_separator = token[1] and any(re.fullmatch(token[1], each) for each in separators if not each.isalnum())
-        return f"(?:{token[0]}?)" if is_separator else token[0]
+        character = token["character"]
+        if not (character and any(re.fullmatch(character, each) for each in separators if not each.isalnum())):
+            return token[0]
+        most = 1 if token["repeats"] in (None, "?") else token["most"] or ""
+        return f"{character}{{0,{most}}}"
 
     return _TOKEN.sub(optional, pattern)
 

@@ -20,6 +20,7 @@ from synthdet.sources.photos.photo import BackgroundPhoto
 CLOSEST = 0.6  # a window's side over that of the widest window
 LEAST_PHOTO_PIXELS = 0.7  # to a pixel of the canvas; a closer window is allowed down to this, past which it would blur
 WINDOWS_TRIED = 8  # for one that cuts no labelled object
+LEAST_DEALT_SINGLY = 256
 MEAN_ROW_STEP = 16  # a border's colour needs only some of the photo's rows
 
 
@@ -121,13 +122,13 @@ class Crop(NamedTuple):
 def photos_for(index: int, attempt: int, photos: Sequence[BackgroundPhoto], seed: int) -> Sequence[BackgroundPhoto]:
     """Those that image `index` may show.
 
-    Photos are dealt from shuffled decks, so all are used before any is used again. After the first deck,
-    neighbouring images take their own crops of one photo, since decoding it is as slow as encoding an image.
+    Photos are dealt from shuffled decks. The first images get one each. After those, neighbouring images take their
+    own crops of one photo, since decoding it is as slow as encoding an image.
     """
     if attempt or not photos:
         return photos
-    count = len(photos)
-    turn = index if index < count else count + index // IMAGES_PER_BACKGROUND - count // IMAGES_PER_BACKGROUND
+    count, singly = len(photos), max(len(photos), LEAST_DEALT_SINGLY)
+    turn = index if index < singly else singly + index // IMAGES_PER_BACKGROUND - singly // IMAGES_PER_BACKGROUND
     deck, place = divmod(turn, count)
     return [photos[_shuffled(count, seed, deck)[place]]]
 

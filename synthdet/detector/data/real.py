@@ -36,8 +36,9 @@ def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool = False) -
     if (folder / TRUTH).is_file():
         if not is_reader:
             raise UsageError(f"--mix: {folder / TRUTH} gives text and no boxes, which only --model reader learns from.")
-        return read_truth(folder).as_dataset()
-    dataset = labelled_images(folder, read_options, masks=False) or open_dataset(folder)  # which names the formats
+        dataset = read_truth(folder).as_dataset()
+    else:
+        dataset = labelled_images(folder, read_options, masks=False) or open_dataset(folder)  # which names the formats
     training = training_part(folder, "--mix", dataset)
     if not any(annotation.objects for annotation in training.annotations()):
         raise SynthdetError(f"--mix: the training images in {folder} have no box. Give it with --real instead.")

@@ -28,8 +28,8 @@ class Transcripts:
 
     @classmethod
     def of(cls, dataset: Dataset, annotations: Iterable[Annotation]) -> Self:
-        """Of some of the images of a dataset of close crops."""
-        texts = {dataset.images / each.image: transcript_of(each.objects) for each in annotations}
+        """Of some of the images of a dataset of close crops. A line that was too faint to label is left out."""
+        texts = {dataset.images / each.image: transcript_of(each.objects) for each in annotations if each.objects}
         return cls(dataset.root, dataset.images, texts)
 
     def as_dataset(self) -> Dataset:

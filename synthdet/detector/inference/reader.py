@@ -16,7 +16,8 @@ from synthdet.detector.scoring.reading import is_character
 
 # Crops differ in how tight they are. Each view adds one of these shares of the crop to both of its sides.
 MARGINS_ACROSS, MARGINS_DOWN = (-0.03, 0, 0.04), (-0.12, -0.05, 0, 0.06, 0.14)
-PATTERN_ODDS = 1000  # a text that fits the pattern wins, unless another is so many times likelier
+PATTERN_ODDS = 1000  # a text that no view gave may be so many times less likely, if only it fits the pattern
+LONGEST_PLATE = 8
 # Few fonts draw a 1 as a plain bar, and many plates do. Among digits, past the opening letters, a bar is a 1.
 _BAR_AMONG_DIGITS = re.compile(r"(?<=\d)I|(?<=...)I(?=I*\d)|^I(?=\d)")
 
@@ -49,13 +50,13 @@ class Reader:
         views = np.array([shrunk(view, self._spec.size) for view in _views(grey)], np.float32)
         scores = self._network(views[:, None] / 255)
         readings = set(best_paths(scores, self._alphabet))
-        text, logs = self._likeliest(scores, readings)
+        text, logs = self._likeliest(scores, set(filter(self._fits, readings)) or readings)
         if not self._fits(text):
-            fitting = set(filter(self._fits, readings | _one_edit_from(text, self._alphabet)))
+            fitting = set(filter(self._fits, _one_edit_from(text, self._alphabet)))
             other, other_logs = self._likeliest(scores, fitting or {text})
             if other_logs.mean() + math.log(PATTERN_ODDS) > logs.mean():
                 text, logs = other, other_logs
-        if self._spec.ones_are_bars:
+        if self._spec.ones_are_bars and len(text) <= LONGEST_PLATE:
             with_ones = _BAR_AMONG_DIGITS.sub("1", text)
             text = with_ones if self._fits(with_ones) else text
         return text, min(float(np.exp(logs).mean()), 1)

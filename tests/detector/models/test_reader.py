@@ -144,6 +144,13 @@ def test_what_does_not_suit_a_reader_is_refused(trained, real, fonts, dataset):
             call()
 
 
+def test_held_out_crops_are_not_mixed_in(fonts):
+    made = crops("output", fonts, 40)
+    synthdet.to_crops(made, lines=True)
+    with pytest.raises(SynthdetError, match="held out"):
+        synthdet.train(made, mix="output/lines/valid", **SHORT)
+
+
 def test_a_detector_cannot_mix_in_crops_that_have_only_text(fake, real, dataset):
     with pytest.raises(UsageError, match="only --model reader"):
         synthdet.train(dataset, mix="real")
@@ -190,6 +197,7 @@ def test_likelihoods_are_those_of_torchs_ctc_loss(seed, texts):
         r"(?P<x>[AB])\n(?P=x)·1",
         r"^(A)\x2d\1[]/]2$",
         r"A\(1\)B*\+2",
+        r"A(?#the state)B -+?[12]",
     ],
 )
 def test_the_pattern_of_transcripts_matches_them_and_not_others(fonts, pattern):

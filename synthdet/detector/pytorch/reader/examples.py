@@ -100,7 +100,7 @@ def _examples(description: Description, source: Generator | Path, items: Sequenc
         made.texts[index, : len(text)] = text
         made.lengths[index] = len(text)
         made.hints[index] = _hints(annotation, spec, numbers)
-    return made
+    return Examples(*(column[made.lengths > 0] for column in made))  # a line that is too faint has no label
 
 
 def _pictures(source: Generator | Path, items: Sequence[Any]) -> Iterator[tuple[Pixels, Annotation]]:

@@ -56,7 +56,7 @@ class Training:
             if current % PASSES == 0 or current == first:
                 examples = self._examples(chunks[current // PASSES].tolist())
             torch.manual_seed(hash((self._seed, current)))
-            steps = math.ceil(len(examples.images) / self._own_batch)
+            steps = math.ceil(len(chunks[0]) / self._own_batch)
             for step, batch in enumerate(self._batches(examples, mixed, steps), current * steps + 1):
                 by_clock = first / passes + (monotonic() - started - GRACE_SECONDS) / self._paced_seconds
                 share_of_run = max((step - 0.5) / (passes * steps), by_clock)
@@ -68,6 +68,8 @@ class Training:
 
     def _batches(self, own: Examples, mixed: Examples | None, count: int) -> Iterator[list[Tensor]]:
         for indices in torch.randperm(len(own.images)).tensor_split(count):
+            if not len(indices):
+                return
             parts = [_rows(own, indices)]
             if mixed:
                 parts.append(_rows(mixed, torch.randint(len(mixed.images), (self._mixed_batch,))))
@@ -97,10 +99,11 @@ class Training:
         ctc = functional.ctc_loss(
             scores.transpose(0, 1), texts.long(), all_steps, lengths.long(), blank=classes - 1, zero_infinity=True
         )
-        hinted = functional.nll_loss(scores.transpose(1, 2), hints.long(), ignore_index=NO_HINT, reduction="none")
+        hinted = functional.nll_loss(scores.transpose(1, 2), hints.long(), ignore_index=NO_HINT, reduction="sum")
+        hinted = hinted / (hints != NO_HINT).sum().clamp(min=1)
 
         self._optimiser.zero_grad()
-        (ctc + HINT_WEIGHT * (1 - share_of_run) * hinted.mean()).backward()
+        (ctc + HINT_WEIGHT * (1 - share_of_run) * hinted).backward()
         nn.utils.clip_grad_norm_(self._network.parameters(), MOST_GRADIENT)
         cosine = (1 + math.cos(math.pi * share_of_run)) / 2
         self._optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(step / WARM_UP_STEPS, 1) * cosine

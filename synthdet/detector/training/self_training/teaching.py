@@ -22,7 +22,7 @@ from synthdet.detector.data.leaks import free_for_self_training
 from synthdet.detector.detector import Detector
 from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.scaling import resized, scaled_size
-from synthdet.detector.models import TEACHER, is_dinov2, open_trainer
+from synthdet.detector.models import TEACHER, is_plain_pytorch, open_trainer
 from synthdet.detector.trainer import Settings, Trainer, TrainingJob
 from synthdet.detector.training.planning import Plan, Planner, joined
 from synthdet.detector.training.progress import ProgressBar
@@ -57,7 +57,7 @@ class SelfTraining:
     def final_plan(self, trainer: Trainer, own: Plan) -> Plan:
         """Train the teachers, unless a stopped run has, and plan the last step. `own` is without the real images."""
         run, settings = own.job.run, own.job.settings
-        is_own_teacher = is_dinov2(settings.model)
+        is_own_teacher = is_plain_pytorch(settings.model)
         with open_trainer(TEACHER) as teaching:
             first = own if is_own_teacher else self._plan(teaching, _for_teacher(teaching, settings), run)
             teacher = _trained(teaching, first.job, run / TEACHERS / "0")

@@ -61,11 +61,12 @@ def evaluate(
     If `real` holds `images/` and `truth.tsv`, the model's reading of the text is scored.
     """
     detector = Detector(model, imgsz=imgsz, device=device)
-    images = open_real(Path(real), read_options)
+    is_reader = detector.description.reader is not None
+    images = open_real(Path(real), read_options, is_reader)
     check_outside(Path(out), images.images)
     notice_if_trained_on(images, detector.file)
     check_scorable(images, detector.description.task)
-    return score(detector, scorable_by(images, detector.classes, model, bool(detector.description.reader)), Path(out))
+    return score(detector, scorable_by(images, detector.classes, model, is_reader), Path(out))
 
 
 def score(detector: Detector, real: Real, out: Path) -> Evaluation | TextEvaluation:

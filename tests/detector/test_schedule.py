@@ -1,5 +1,6 @@
 """mobilenet's defaults keep a run short on any dataset, and its small objects large enough."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,9 @@ def test_small_objects_get_larger_images(object_side, imgsz):
 def test_given_epochs_pass_over_every_image():
     schedule = schedule_for(dataset_of(320, 100), 10**5, Settings(epochs=3, imgsz=128), 0)
     assert (schedule.epochs, schedule.imgsz, schedule.image_limit) == (3, 128, None)
+
+
+def test_a_close_crop_is_enlarged_to_as_many_pixels_as_a_square_has():
+    plates = replace(dataset_of(192, 40), recipe=synthdet.load_recipe("plates"))
+    schedule = schedule_for(plates, 4000, Settings(), 0)
+    assert (schedule.imgsz, schedule.batch, schedule.epochs) == (448, 16, 4)

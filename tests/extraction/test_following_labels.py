@@ -42,7 +42,7 @@ def painted(radius):
 
 
 def check_scoring_on_val(made):
-    check_not_trained_on(open_real(Path("real"), {}), in_splits(open_dataset(made.folder)))
+    check_not_trained_on(open_real(Path("real"), {}, is_reader=False), in_splits(open_dataset(made.folder)))
 
 
 @pytest.mark.parametrize("case", ["whole", "train only", "corrected mask", "rescued", "renamed"])

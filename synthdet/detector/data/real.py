@@ -12,7 +12,7 @@ from synthdet.dataset.dataset import Dataset
 from synthdet.detector.data.truth import TRUTH, Transcripts, read_truth
 from synthdet.detector.scoring.reading import is_character, transcript_of
 from synthdet.detector.scoring.text import without_separators
-from synthdet.formats.opening import ReadOptions, labelled_images, open_dataset
+from synthdet.formats.opening import ReadOptions, is_labelled, labelled_images, open_dataset
 from synthdet.sources.held_out import training_part
 
 SAMPLED_CROPS = 200
@@ -22,8 +22,8 @@ Real = Dataset | Transcripts
 """What `--real` gives: images with bounding boxes, or with their text."""
 
 
-def open_real(folder: Path, read_options: ReadOptions) -> Real:
-    if (folder / TRUTH).is_file():
+def open_real(folder: Path, read_options: ReadOptions, is_reader: bool) -> Real:
+    if _has_truth(folder, is_reader):
         return read_truth(folder)
     dataset = open_dataset(folder, masks=False, **read_options)
     if any(each.confidence is not None for annotation in dataset.annotations() for each in annotation.objects):
@@ -33,7 +33,7 @@ def open_real(folder: Path, read_options: ReadOptions) -> Real:
 
 def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool = False) -> Dataset:
     """The images of `folder` that may be trained on, which are all but those of its valid and test splits."""
-    if (folder / TRUTH).is_file():
+    if _has_truth(folder, is_reader):
         if not is_reader:
             raise UsageError(f"--mix: {folder / TRUTH} gives text and no boxes, which only --model reader learns from.")
         dataset = read_truth(folder).as_dataset()
@@ -43,6 +43,17 @@ def open_mix(folder: Path, read_options: ReadOptions, is_reader: bool = False) -
     if not any(annotation.objects for annotation in training.annotations()):
         raise SynthdetError(f"--mix: the training images in {folder} have no box. Give it with --real instead.")
     return training
+
+
+def _has_truth(folder: Path, is_reader: bool) -> bool:
+    if (folder / TRUTH).is_file():
+        return True
+    if is_reader and not is_labelled(folder):
+        raise SynthdetError(
+            f"{folder} has no {TRUTH}. Put the crops in images/ there, and in {TRUTH} a file name, a tab and the text "
+            "for each."
+        )
+    return False
 
 
 def check_scorable(real: Real, task: str) -> None:

@@ -44,6 +44,8 @@ class Transcripts:
 
 def read_truth(folder: Path) -> Transcripts:
     file, images = folder / TRUTH, folder / "images"
+    if not images.is_dir():
+        raise SynthdetError(f"{folder} has no images/ beside its {TRUTH}. Move the pictures into that folder.")
     pictures = _Pictures(images)
     texts: dict[Path, str] = {}
     for place, name, text in _rows(file):
@@ -100,4 +102,4 @@ def _rows(file: Path) -> Iterator[tuple[str, str, str]]:
             raise SynthdetError(f"{place} has no tab. Write a file name, one tab, and the text.")
         if any(cells[2:]):
             raise SynthdetError(f"{place} has more than two columns. Keep only the file name and the text.")
-        yield place, cells[0], cells[1]
+        yield place, cells[0], cells[1].replace(r"\n", " ")

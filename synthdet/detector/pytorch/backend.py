@@ -1,16 +1,20 @@
 """The way in to each model. torch is imported only here, once a model needs it."""
 
-from contextlib import AbstractContextManager, nullcontext
+import json
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
+from synthdet.core.errors import SynthdetError
 from synthdet.core.system.devices import chosen_device
-from synthdet.core.system.extras import is_installed, require
+from synthdet.core.system.extras import require
+from synthdet.detector.inference.description import Description
 from synthdet.detector.inference.reader import Reader
 from synthdet.detector.inference.runner import Runner
 from synthdet.detector.pytorch.dinov2 import NAME as DINOV2
 from synthdet.detector.trainer import READER, Trainer
 
 WEIGHTS_SUFFIX = ".safetensors"
+LARGEST_HEADER = 10**8  # bytes, by the format's own limit
 
 
 def trains(model: str) -> bool:
@@ -41,9 +45,9 @@ def open_runner(weights: Path, device: str | None) -> Runner | Reader:
 def _is_reader(model: str) -> bool:
     """It is an error if the extra for this model is not installed."""
     is_reader = model == READER
-    if model.endswith(WEIGHTS_SUFFIX) and Path(model).is_file() and is_installed(READER):
-        from synthdet.detector.pytorch.weights import read_description
-
-        is_reader = read_description(Path(model)).model == READER
+    # The header of a safetensors file is read here, as its library may be what is missing.
+    with suppress(OSError, ValueError, KeyError, TypeError, SynthdetError), Path(model).open("rb") as stream:
+        header = json.loads(stream.read(min(int.from_bytes(stream.read(8), "little"), LARGEST_HEADER)))
+        is_reader = Description.from_metadata(header["__metadata__"], model).model == READER
     require(READER if is_reader else DINOV2)
     return is_reader

@@ -28,6 +28,6 @@ def errors_in(reading: str, truth: str, classes: Collection[str]) -> int:
 def text_scores(truths: Collection[str], readings: Iterable[str], classes: Collection[str]) -> TextScores:
     characters = without_separators("".join(truths), classes)
     if unknown := sorted(set(characters).difference(classes)):
-        notice(f"The model has no class for {a_few(unknown, 10)}, so those always count as errors.")
+        notice(f"The model has no class for {a_few(unknown, 10)}, so those always count as errors. Letter case counts.")
     errors = [errors_in(reading, truth, classes) for reading, truth in zip(readings, truths, strict=True)]
     return TextScores(errors.count(0) / len(errors), sum(errors) / max(len(characters), 1))

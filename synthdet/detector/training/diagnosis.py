@@ -32,7 +32,7 @@ def _diagnose_reader(validation: TextScores, job: TrainingJob) -> str | None:
     if validation.exact >= LEAST_ON_SYNTHETIC:
         return None
     fix = "Leave out --epochs" if job.settings.epochs else f"Try --epochs {4 * job.schedule.epochs}"
-    return f"The reader has not learnt: it reads {validation.exact:.0%} of the valid split. {fix}, and use --stream."
+    return f"The reader has not learnt: it reads {validation.exact:.0%} of the valid split. {fix}."
 
 
 def _likely_cause(job: TrainingJob, data: DataProfile) -> str:

@@ -52,7 +52,7 @@ def check_setup(trainer: Trainer, root: Path, task: Task, options: TrainOptions)
     """`task` is what the dataset is exported for."""
     read_options = read_options_of(options)
     settings = trainer.prepare(_settings_of(options, task))
-    real = open_real(Path(folder), read_options) if (folder := options.get("real")) else None
+    real = open_real(Path(folder), read_options, settings.is_reader) if (folder := options.get("real")) else None
     mix = open_mix(Path(folder), read_options, settings.is_reader) if (folder := options.get("mix")) else None
     for each in filter(None, (real, mix)):
         check_outside(root / "runs", each.images)

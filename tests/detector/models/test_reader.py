@@ -44,6 +44,10 @@ def trained(fonts, tmp_path_factory):
     return synthdet.train_stream(out=out, pattern=PATTERN, fonts=fonts, count=400, settings=CLEAN, **SHORT)
 
 
+def written(text):
+    return text.replace("\n", r"\n")
+
+
 @pytest.fixture
 def real(fonts):
     """Drawn by Pillow, in one row and in two."""
@@ -52,7 +56,7 @@ def real(fonts):
         sheet = Image.new("L", (300, 200))
         ImageDraw.Draw(sheet).text((20, 20), text, 255, ImageFont.truetype(fonts[1], 48))
         save(255 - np.pad(np.asarray(sheet.crop(sheet.getbbox())), 10), Path("real/images", name))
-    Path("real/truth.tsv").write_text("".join(f"{name}\t{' '.join(text.split())}\n" for name, text in texts.items()))
+    Path("real/truth.tsv").write_text("".join(f"{name}\t{written(text)}\n" for name, text in texts.items()))
     return {Path("real/images", name): re.sub(r"\W", "", text) for name, text in texts.items()}
 
 
@@ -86,6 +90,12 @@ def test_the_onnx_export_reads_the_same_without_torch(trained, fonts):
     found = Detector(trained.weights)(files)
     assert list(texts) == [each.text for each in found]
     assert confidences == pytest.approx([each.confidences[0] for each in found], abs=1e-3)
+
+
+def test_without_torch_its_weights_ask_for_the_readers_extra(trained, monkeypatch):
+    monkeypatch.setattr("synthdet.core.system.extras.find_spec", lambda name: None)
+    with pytest.raises(SynthdetError, match="the `reader` extra"):
+        Detector(trained.weights)
 
 
 def test_it_learns_the_texts_of_mixed_crops(trained, real, fonts):
@@ -137,6 +147,7 @@ def test_what_does_not_suit_a_reader_is_refused(trained, real, fonts, dataset):
         "says `ax04`, and the dataset has no a, x": lambda: synthdet.train(made, mix="lower", **SHORT),
         "In both --real and --mix": lambda: synthdet.train(made, mix="real", real="real", **SHORT),
         "--unlabelled is for detectors": lambda: synthdet.train(made, unlabelled="real", **SHORT),
+        "real.images has no truth.tsv": lambda: synthdet.evaluate(trained.weights, "real/images"),
         "Leave out --imgsz": lambda: Detector(trained.weights, imgsz=64),
         "exported with --format onnx": lambda: synthdet.export(trained.weights, "coreml"),
     }.items():

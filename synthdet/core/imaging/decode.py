@@ -180,13 +180,16 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _scale_transparent_colour(image: Image.Image) -> None:
-    """Pillow brings a PNG's pixels to 8 bits, but leaves its one transparent colour at the file's depth."""
+    """Pillow brings a PNG's pixels to 8 bits, but may leave its one transparent colour at the file's depth.
+
+    Scaling a grey repeats its bits, so the lowest are the same whether or not Pillow has scaled it.
+    """
     if image.format == "PNG" and "transparency" in image.info:
         colour, depth = image.info["transparency"], image.tile[0].args  # type: ignore[attr-defined]
         if depth == "L;2":
-            image.info["transparency"] = colour * 255 // 0b11
+            image.info["transparency"] = (colour & 0b11) * 0b01010101
         elif depth == "L;4":
-            image.info["transparency"] = colour * 255 // 0b1111
+            image.info["transparency"] = (colour & 0b1111) * 0b00010001
         elif depth == "RGB;16B":
             image.info["transparency"] = tuple(channel >> 8 for channel in colour)
 

@@ -65,6 +65,8 @@ def _checked(name: str, value: object, hint: Any) -> Any:
     choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
     if int in choices and isinstance(value, float | np.integer) and float(value).is_integer():  # such as 1e3
         value = int(value)
+    if int in choices and str not in choices and isinstance(value, str) and value.isdecimal():  # as in sys.argv
+        value = int(value)
     is_impossible_path = isinstance(value, str | Path) and "\0" in str(value)
     if is_impossible_path or not any(_fits(value, choice) for choice in choices):
         wanted = " or ".join(dict.fromkeys(_in_words(choice) for choice in choices if choice is not NoneType))

@@ -67,9 +67,16 @@ def test_a_run_that_has_learnt_is_scored_on_the_valid_split_alone(fake, sprites)
     assert trained.validation.overall.objects == synthdet.to_yolo(made.folder).images["valid"]
 
 
-@pytest.mark.parametrize(("step", "said"), [(1 / 180, "about 3 minutes."), (1 / 7200, "about 2.0 hours. Try less.")])
-def test_the_time_is_estimated_once_and_early(monkeypatch, caplog, step, said):
-    with progress.ProgressBar(advice="Try less.") as bar:
+@pytest.mark.parametrize(
+    ("step", "limit", "said"),
+    [
+        (1 / 180, 780, "about 3 minutes."),
+        (1 / 7200, 780, "about 13 minutes."),
+        (1 / 7200, 9000, "about 2.0 hours. Try less."),
+    ],
+)
+def test_the_time_is_estimated_once_and_early(monkeypatch, caplog, step, limit, said):
+    with progress.ProgressBar(advice="Try less.", most_seconds=limit) as bar:
         for second in range(20):
             monkeypatch.setattr(progress.time, "monotonic", lambda second=second: second)
             bar(second * step)

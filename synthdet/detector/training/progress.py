@@ -1,5 +1,6 @@
 """The progress bar of a training run, and the early estimate of its time."""
 
+import math
 import time
 from typing import Never, Self
 
@@ -13,10 +14,10 @@ BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 class ProgressBar:
-    """A `Report`. `advice` follows the estimate if the run will be long."""
+    """A `Report`. `advice` follows the estimate if the run will be long. No run outlasts `most_seconds`."""
 
-    def __init__(self, title: str = "Training", advice: str = "") -> None:
-        self._title, self._advice = title, advice
+    def __init__(self, title: str = "Training", advice: str = "", most_seconds: float = math.inf) -> None:
+        self._title, self._advice, self._most_seconds = title, advice, most_seconds
         self._bar: tqdm[Never] | None = None
         self._first_time = self._first_share = 0.0
         self._has_estimated = False
@@ -38,7 +39,8 @@ class ProgressBar:
         seconds = time.monotonic() - self._first_time
         if not self._has_estimated and seconds >= TIMED_SECONDS and self._first_share < share < 1:
             self._has_estimated = True
-            self._estimate(seconds / 60 * (1 - self._first_share) / (share - self._first_share))
+            expected = seconds * (1 - self._first_share) / (share - self._first_share)
+            self._estimate(min(expected, self._most_seconds) / 60)
 
     def _estimate(self, minutes: float) -> None:
         if minutes < 1:

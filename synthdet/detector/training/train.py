@@ -128,7 +128,8 @@ def run_training(dataset: Dataset, setup: Setup, stream: Stream | None = None, r
             record_mix(mixed, job.run)
         if self_training:
             job = self_training.final_plan(setup.trainer, own).job
-        with ProgressBar(advice=QUICKER if setup.settings.task == "detect" and not is_reader else "") as bar:
+        advice = QUICKER if setup.settings.task == "detect" and not is_reader else ""
+        with ProgressBar(advice=advice, most_seconds=job.schedule.seconds) as bar:
             weights = setup.trainer.train(job, bar)
         detector = Detector(weights, device=setup.settings.device)
         validation = validate(detector, job)

@@ -13,12 +13,12 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 import synthdet
-from synthdet.detector.pytorch.backend import PyTorchTrainer
 from synthdet.detector.pytorch.dinov2 import feature_cache, training
 from synthdet.detector.pytorch.dinov2.heads import Dense
 from synthdet.detector.pytorch.dinov2.mosaics import Mosaics
 from synthdet.detector.pytorch.dinov2.network import proposed_cells
 from synthdet.detector.pytorch.dinov2.schedule import dinov2_schedule
+from synthdet.detector.pytorch.trainer import PyTorchTrainer
 from synthdet.detector.schedule import DataProfile
 from synthdet.detector.trainer import Settings
 from synthdet.detector.training.progress import ProgressBar

@@ -13,6 +13,7 @@ import cv2
 
 from synthdet.core.errors import SynthdetError, bullets, notice
 from synthdet.core.system.extras import require
+from synthdet.core.system.workers import in_order
 from synthdet.dataset.manifest import Manifest
 from synthdet.dataset.store import Store
 from synthdet.generator import Generator
@@ -65,7 +66,7 @@ def cluster_workers(address: str, recipe: Recipe, manifest: Manifest, store: Sto
                 heading = "Each worker needs this synthdet and its libraries, the sources, and the output folder:"
                 raise SynthdetError(bullets(heading, faults[:10]))
             queue = max(LEAST_QUEUE, 4 * sum(client.nthreads().values()))
-            yield Workers(client.get_executor(pure=False), partial(_work, job), queue)
+            yield partial(in_order, client.get_executor(pure=False), partial(_work, job), queue=queue)
     except (distributed.CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
         raise SynthdetError(f"The cluster failed ({error}). Run the same command to carry on.") from None
     finally:

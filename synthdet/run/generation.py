@@ -119,8 +119,8 @@ def write_dataset(
                 cluster_workers(cluster, recipe, wanted, store)
                 if cluster
                 else local_workers(generator, store, work.ranges, workers)
-            ) as pool:
-                manifest = _finish(store, begin(store, old, wanted, saved, work), work, pool)
+            ) as make:
+                manifest = _finish(store, begin(store, old, wanted, saved, work), work, make)
             remade = [file.name for file, was in before.items() if digest(file) != was]
             if remade:
                 notice(f"Made again in {store.images}, as they had been lost or changed: {a_few(remade, 20)}")
@@ -158,9 +158,9 @@ def _check_room(store: Store, generator: Generator, work: Work) -> None:
     check_room(store.root, work.images * each - freed_bytes, work.images - freed_files)
 
 
-def _finish(store: Store, manifest: Manifest, work: Work, pool: Workers) -> Manifest:
+def _finish(store: Store, manifest: Manifest, work: Work, make: Workers) -> Manifest:
     """Make the ranges, and write annotations.json while they come in."""
-    done, made, totals = store.shards(), pool.make(work.ranges), totals_of([])
+    done, made, totals = store.shards(), make(work.ranges), totals_of([])
 
     def entries() -> Iterator[str]:
         for indices in sorted([*done, *work.ranges], key=lambda indices: indices.start):

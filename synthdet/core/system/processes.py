@@ -7,8 +7,7 @@ import secrets
 import signal
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -21,7 +20,6 @@ from tqdm import TMonitor
 from synthdet.core.system.scratch import ScratchFolder
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 POLLING_SECONDS = 0.2
 
 before_abandoning: list[Callable[[], None]] = []
@@ -53,18 +51,6 @@ def awaited(future: Future[T]) -> T:
     while wait([future], POLLING_SECONDS).not_done:
         pass
     return future.result()
-
-
-def in_order(pool: Executor, work: Callable[[Item], T], items: Iterable[Item], queue: int) -> Iterator[tuple[Item, T]]:
-    """Each item with its result. At most `queue` wait at once, so memory does not grow with the job."""
-    pending: deque[tuple[Item, Future[T]]] = deque()
-    for item in items:
-        pending.append((item, pool.submit(work, item)))
-        if len(pending) >= queue:
-            oldest, future = pending.popleft()
-            yield oldest, awaited(future)
-    for item, future in pending:
-        yield item, awaited(future)
 
 
 class _Pool(ProcessPoolExecutor):

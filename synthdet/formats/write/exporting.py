@@ -1,19 +1,16 @@
 """What every export does: split the dataset, hand each image to a format's writer, and swap the result into place."""
 
-import gc
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path, PurePosixPath
 from statistics import mean
 from typing import Any, NamedTuple, TypeVar
 
-import cv2
 from tqdm import tqdm
 
 from synthdet.core.annotations import Annotation
@@ -22,7 +19,8 @@ from synthdet.core.imaging.decode import plain_suffix, read_rgb
 from synthdet.core.system.copying import copy_file
 from synthdet.core.system.files import BLOCK, StrPath, check_room
 from synthdet.core.system.names import SafeNames, export_stem
-from synthdet.core.system.processes import child_processes, in_order, usable_processes
+from synthdet.core.system.processes import usable_processes
+from synthdet.core.system.workers import worker_map
 from synthdet.dataset.dataset import Dataset
 from synthdet.dataset.export_folder import ExportMetadata, exports_in, staged
 from synthdet.dataset.shares import SPLITS, Shares
@@ -113,22 +111,11 @@ def for_each(
 
     Close it, so that no worker writes on after an error.
     """
-    workers = min(usable_processes(), MOST_WORKERS)
-    if count < IMAGES_WORTH_WORKERS or workers == 1:
-        yield from ((entry, write(entry)) for entry in entries)
-        return
-    batches = iter(lambda: list(islice(entries, BATCH_IMAGES)), [])
-    try:
-        with child_processes(workers, _start_worker, may_fork=True) as pool:
-            for batch, results in in_order(pool, partial(_write_batch, write), batches, queue=3 * workers):
-                yield from zip(batch, results, strict=True)
-    except BrokenExecutor:
-        raise SynthdetError("A worker died, perhaps for lack of memory. Run the same command again.") from None
-
-
-def _start_worker() -> None:
-    cv2.setNumThreads(0)  # its threads did not survive the fork
-    gc.freeze()  # or the collector would touch, and so copy, all the parent's labels
+    workers = min(usable_processes(), MOST_WORKERS) if count >= IMAGES_WORTH_WORKERS else 1
+    batches, to_write = tee(iter(lambda: list(islice(entries, BATCH_IMAGES)), []))
+    with worker_map(partial(_write_batch, write), workers) as written:
+        for batch, results in zip(batches, written(to_write), strict=True):
+            yield from zip(batch, results, strict=True)
 
 
 def _write_batch(write: Callable[[Entry], Result], batch: list[Entry]) -> list[Result]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from synthdet.core.annotations import Annotation, Object
 from synthdet.core.imaging import Pixels
 from synthdet.core.imaging.decode import read_bgr
-from synthdet.core.system.processes import awaited, child_processes, usable_processes
+from synthdet.core.system.processes import usable_processes
+from synthdet.core.system.workers import worker_map
 from synthdet.dataset.dataset import Dataset
 from synthdet.detector.inference.description import Description, ReaderSpec
 from synthdet.detector.inference.reader import shrunk
@@ -28,8 +30,6 @@ HEIGHTS = {1: 32, 2: 48}  # by the number of rows
 TWO_ROWS_SHARE = 0.01  # of the images; fewer are single rows that slope too much to be told from two
 NO_HINT = -100  # torch's cross-entropy passes over it
 IMAGES_A_TASK, IMAGES_WORTH_A_POOL = 256, 4000
-
-_job: tuple[Description, Generator | Path]
 
 
 class Examples(NamedTuple):
@@ -67,24 +67,8 @@ def examples_of(
     """Of a generator's images with these numbers, or of these annotations of the images in a folder."""
     tasks = [items[start : start + IMAGES_A_TASK] for start in range(0, len(items), IMAGES_A_TASK)]
     workers = min(usable_processes(), math.ceil(len(items) / IMAGES_WORTH_A_POOL))
-    if workers == 1:
-        return _joined([_examples(description, source, task) for task in tasks])
-    with child_processes(workers, _start_worker, description, source) as pool:
-        return _joined([awaited(future) for future in [pool.submit(_work, task) for task in tasks]])
-
-
-def _start_worker(description: Description, source: Generator | Path) -> None:
-    global _job
-    _job = description, source
-    cv2.setNumThreads(0)
-
-
-def _work(items: Sequence[Any]) -> Examples:
-    return _examples(*_job, items)
-
-
-def _joined(parts: list[Examples]) -> Examples:
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    with worker_map(partial(_examples, description, source), workers, may_fork=False) as made:  # torch has threads
+        return Examples(*map(np.concatenate, zip(*made(tasks), strict=True)))
 
 
 def _examples(description: Description, source: Generator | Path, items: Sequence[Any]) -> Examples:

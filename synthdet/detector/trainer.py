@@ -14,7 +14,7 @@ from synthdet.formats.write.yolo import Task
 from synthdet.generator import Generator
 from synthdet.show.stats import TRAINING_SIDE
 
-READER, READER_IMAGES = "reader", 112_000  # its name, and how many crops it learns from by default
+READER = "reader"
 STREAM_START = 2**40  # far beyond the validation images, which are a stream's first
 UNFINISHED = "unfinished.json"  # in a run's folder, until the run has finished
 ExportFormat = Literal["coreml", "onnx"]

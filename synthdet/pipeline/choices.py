@@ -6,7 +6,7 @@ from typing import Any, Literal
 from synthdet.core.errors import UsageError
 from synthdet.core.imaging.decode import has_alpha
 from synthdet.core.system.files import EXTRACT_MARK, PRESETS
-from synthdet.detector.trainer import READER, READER_IMAGES
+from synthdet.detector.trainer import READER
 from synthdet.formats.opening import is_labelled
 from synthdet.recipe import RecipeSource, load_recipe
 from synthdet.sources.folders import picture_files, pictures_in
@@ -14,6 +14,7 @@ from synthdet.sources.folders import picture_files, pictures_in
 Kind = Literal["sprites", "photos", "labelled", "text"]
 
 MODEL, PRESET, COUNT = "dinov2", "photo", 2400
+READER_COUNT = 100_000  # which the reader repeats; more would take gigabytes
 CANVAS = "416x416"  # what dinov2 trains at
 ANY_SIZE, ANY_ANGLE, UPRIGHT_SHARE = "0.06:0.7", 180, 0.5
 
@@ -40,7 +41,7 @@ def text_choices(config: RecipeSource, given: dict[str, Any], model: object) -> 
     config = config or ("plates" if load_recipe(**given).has_lines else "glyphs")
     recipe = load_recipe(config, **given)
     model = model or (READER if recipe.is_for_reader else MODEL)
-    count = READER_IMAGES if model == READER else COUNT
+    count = READER_COUNT if model == READER else COUNT
     return model, {"config": config} | given | ({} if recipe.count or recipe.per_class else {"count": count})
 
 

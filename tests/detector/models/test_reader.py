@@ -41,7 +41,7 @@ def crops(folder, fonts, count=12, **options):
 @pytest.fixture(scope="module")
 def trained(fonts, tmp_path_factory):
     out = tmp_path_factory.mktemp("stream")
-    return synthdet.train_stream(out=out, pattern=PATTERN, fonts=fonts, count=400, settings=CLEAN, **SHORT)
+    return synthdet.train_stream(out=out, pattern=PATTERN, fonts=fonts, count=800, settings=CLEAN, **SHORT)
 
 
 def written(text):
@@ -125,7 +125,7 @@ def test_a_slow_machine_ends_on_time_and_is_told_that_it_has_not_learnt(fonts, m
     minutes = iter(range(100))
     monkeypatch.setattr(training, "monotonic", lambda: 60 * next(minutes))
     assert "has not learnt" in synthdet.train(crops("output", fonts), model="reader", batch=2).diagnosis
-    assert next(minutes) == 14
+    assert next(minutes) == 15
 
 
 def test_auto_picks_it_for_close_crops_of_text(fonts):

@@ -14,7 +14,7 @@ from synthdet.detector.inference.onnx_pipeline import OPSET
 from synthdet.detector.pytorch.reader.examples import COLUMN_WIDTH
 from synthdet.detector.pytorch.weights import load_weights, read_description
 
-FEATURES = 192
+FEATURES = 160
 VERTICAL_STRIDE = 2 * COLUMN_WIDTH
 LEAST_SPREAD = 2 / 255  # so that the noise of a blank crop is not amplified
 
@@ -25,13 +25,12 @@ class Columns(nn.Module):  # type: ignore[misc]
         width, height = size
         self._shape = rows, FEATURES, width // COLUMN_WIDTH
         self.convolutions = nn.Sequential(
-            _convolution(4, 32),
-            _convolution(32, 32),
-            _convolution(32, 64, stride=2),
-            _convolution(64, 64),
-            _convolution(64, 96, stride=(2, 1)),
-            _convolution(96, 96),
-            _convolution(96, rows * FEATURES, kernel=(height // VERTICAL_STRIDE, 1), padding=0),
+            _convolution(4, 24),
+            _convolution(24, 48, stride=2),
+            _convolution(48, 48),
+            _convolution(48, 80, stride=(2, 1)),
+            _convolution(80, 80),
+            _convolution(80, rows * FEATURES, kernel=(height // VERTICAL_STRIDE, 1), padding=0),
         )
 
     def forward(self, images: Tensor) -> Tensor:

@@ -12,10 +12,11 @@ from synthdet.detector.pytorch.reader.network import Network
 from synthdet.detector.pytorch.reader.training import Training
 from synthdet.detector.pytorch.trainer import PyTorchTrainer
 from synthdet.detector.schedule import DataProfile, Schedule, notice_image_limit
-from synthdet.detector.trainer import READER, READER_IMAGES, ExportJob, Report, Settings, TrainingJob
+from synthdet.detector.trainer import READER, ExportJob, Report, Settings, TrainingJob
 
-USUAL_BATCH, MOST_SECONDS = 64, 13 * 60
-FEW_IMAGES = READER_IMAGES // 10
+READER_IMAGES = 280_000  # that it learns from by default
+USUAL_BATCH, MOST_SECONDS = 64, 14 * 60
+FEW_IMAGES = 10_000
 
 
 class ReaderTrainer(PyTorchTrainer):
@@ -38,7 +39,7 @@ class ReaderTrainer(PyTorchTrainer):
 
     def trained(self, job: TrainingJob, seed: int, checkpoint: Path, report: Report) -> Network:
         if isinstance(job.train, Dataset) and job.dataset.is_generated and job.train.count < FEW_IMAGES:
-            notice(f"The reader learns best from about {READER_IMAGES:,} crops. Generate more, or train with --stream.")
+            notice("The reader learns best from 100,000 crops or more. Generate more, or train with --stream.")
         description = reader_description(job.dataset)
         if job.settings.model == self.name:
             network = Network(description)

@@ -1,6 +1,6 @@
 """The training loop.
 
-Generating or decoding a crop costs more than learning from it. So the crops are held in memory, a chunk at a time, and
+Generating a crop costs about as much as learning from it. So the crops are held in memory, a chunk at a time, and
 the network makes several passes over each chunk, with other augmentation in each.
 """
 
@@ -24,8 +24,8 @@ from synthdet.detector.pytorch.reader.network import Network
 from synthdet.detector.trainer import Report, Stream, TrainingJob
 from synthdet.generator import Generator
 
-PASSES = 8  # over each chunk
-CHUNK_IMAGES = 28_000
+PASSES = 4  # over each chunk
+CHUNK_IMAGES = 20_000
 GRACE_SECONDS = 90  # by which a run may fall behind its time limit, as it does while a chunk is loaded
 LEARNING_RATE, WEIGHT_DECAY, WARM_UP_STEPS, MOST_GRADIENT = 3e-3, 0.05, 50, 2
 HINT_WEIGHT = 4  # at first; it falls to nothing

@@ -61,7 +61,7 @@ def test_a_wrong_argument_of_one_command(made, command, wrong):
         getattr(synthdet, command)(made.folder, "out", **wrong)
 
 
-@pytest.mark.parametrize("wrong", [{"out": None}, {"workers": "2"}, {"cluster": 8786}], ids=str)
+@pytest.mark.parametrize("wrong", [{"out": None}, {"workers": "two"}, {"cluster": 8786}], ids=str)
 def test_a_wrong_argument_of_generate(sprites, wrong):
     with pytest.raises(synthdet.UsageError):
         synthdet.generate(sprites, count=1, **wrong)

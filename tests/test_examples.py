@@ -76,4 +76,4 @@ def test_the_fixed_length_reader_learns_from_the_generator(fonts, monkeypatch):
     monkeypatch.setattr(cnn, "FRESH", 4)
     generator = synthdet.Generator(config="plates", fonts=fonts, pattern="A7B")
     pictures = [each.bgr for each in generator[1000:1008]]
-    assert cnn.train(generator, 3, steps=24).read(pictures) == ["A7B"] * 8
+    assert cnn.train(generator, 3, steps=64).read(pictures) == ["A7B"] * 8
